@@ -1,0 +1,27 @@
+package org.gpulease.api;
+
+import java.time.Instant;
+import java.util.Optional;
+
+/** Whoever is at the other end of the socket. The kernel, not the request, says who that is. */
+public interface Caller {
+    String user();
+
+    /** Root, or the daemon's own user. */
+    boolean isAdmin();
+
+    /** One of the few environment variables that the relay sends. */
+    Optional<String> variable(String name);
+
+    /** How many arguments the relay kept back, after {@code --}. */
+    int withheldArguments();
+
+    /** When the caller first asked, which may be before the daemon last started. */
+    Instant since();
+
+    /** Writes to the caller's stdout, once the command has ended. */
+    void print(String text);
+
+    /** Writes one line to the caller's stderr now, after the program's name. */
+    void tell(String line);
+}

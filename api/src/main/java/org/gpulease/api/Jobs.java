@@ -1,0 +1,47 @@
+package org.gpulease.api;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Lease;
+
+/** Batch jobs and their GPUs, on all of their hosts. */
+public interface Jobs {
+    /**
+     * For the prologue: records a run of the job and reserves its shares on all hosts, or on none. Equal allocated
+     * shares get the same indices. When the future completes, modes are set and {@link JobVariables} and $PBS_GPUFILE
+     * are written. Repeating the call is harmless, and an earlier run of the same job is ended first.
+     *
+     * <p>It waits only for leases that are already ending. It fails with {@link ExitCode#NONE_FREE} if a later try may
+     * work (GPUs in use or failed, a daemon or driver down), with {@link ExitCode#FAILED} if a host has too few GPUs
+     * at all, and with {@link ExitCode#NOT_ALLOWED} unless the caller is an admin.
+     *
+     * @param shares by host; empty for a job that asks for no GPU
+     * @param mode empty for the site's setting
+     */
+    CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode);
+
+    /** For the epilogue: ends the job on all hosts. Modes are back and capacity is reported when this completes. */
+    CompletableFuture<Void> end(String jobId);
+
+    /** The job that the caller's PBS_JOBID names, if it is on this node and is the caller's. */
+    Optional<Job> current();
+
+    /** This host's GPUs of the {@link #current} job. */
+    CompletableFuture<Optional<Lease>> share();
+
+    /**
+     * For gpu-free in a {@link #current} job without GPUs: reserves one for each of its slots on every host, as the
+     * prologue would have, but may wait. The wish's count is not used.
+     *
+     * @return this host's share
+     */
+    CompletableFuture<Lease> takeShares(Leases.Wish wish);
+
+    /** Gives back, on every host, what {@link #takeShares} took. */
+    CompletableFuture<Void> releaseShares();
+
+    /** Changes the mode of the {@link #current} job's GPUs on every host, and fails if they did not follow. */
+    CompletableFuture<Void> changeMode(ComputeMode mode);
+}

@@ -1,0 +1,52 @@
+package org.gpulease.api;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.GpuFilter;
+import org.gpulease.lease.Lease;
+
+/** The node's leases, as one caller may see and change them. */
+public interface Leases {
+    /** Whom a lease is for. */
+    sealed interface Holder {
+        /** The shell that will use the printed value. */
+        record CallingShell() implements Holder {}
+
+        /** The caller itself, which goes on to exec the named command. */
+        record Command() implements Holder {}
+
+        /** One of the caller's processes. */
+        record Pid(int pid) implements Holder {}
+    }
+
+    /**
+     * What a caller asks for.
+     *
+     * @param patience how long to wait, or empty for as long as it takes
+     */
+    record Wish(int count, GpuFilter filter, Optional<ComputeMode> mode, Optional<Duration> patience) {}
+
+    /** Takes GPUs from the caller's pool. If the caller has to wait, it is told for what. */
+    CompletableFuture<Lease> take(Holder holder, Wish wish);
+
+    /** Whether the caller runs beneath a {@code gpulease run}, whose GPUs are then its pool. */
+    CompletableFuture<Boolean> isBeneathRun();
+
+    /** The leases that the caller's nearest lease-holding ancestor holds, or that the given process of theirs does. */
+    CompletableFuture<List<Lease>> heldBy(OptionalInt pid);
+
+    /** Every lease that belongs to one of the caller's processes. */
+    CompletableFuture<List<Lease>> own();
+
+    /** Ends one of {@link #own}. */
+    CompletableFuture<Void> release(Lease lease);
+
+    /** Changes the mode of one of {@link #own}, and fails if the GPUs did not follow. */
+    CompletableFuture<Void> changeMode(Lease lease, ComputeMode mode);
+
+    CompletableFuture<NodeStatus> status();
+}

@@ -1,0 +1,142 @@
+package org.gpulease.api.config;
+
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Optional;
+import org.gpulease.lease.ComputeMode;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
+
+/** The site's settings. Each is both a flag and a key of the configuration file, and is declared only here. */
+public final class Settings {
+    /** A compute mode for leases that name none. */
+    public enum ModePolicy {
+        EXCLUSIVE_PROCESS,
+        DEFAULT,
+        LEAVE;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** What a job that asks for no GPU may do. */
+    public enum UnrequestedJobs {
+        HIDE,
+        LEAVE,
+        FORBID;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    @Option(
+            names = "--run-dir",
+            paramLabel = "DIR",
+            description = "Holds the socket and the leases. Commands find another than the default through"
+                    + " GPULEASE_RUN_DIR.")
+    public Path runDir = Path.of("/run/gpulease");
+
+    @Option(names = "--state-dir", paramLabel = "DIR", description = "Holds what must outlast a reboot.")
+    public Path stateDir = Path.of("/var/lib/gpulease");
+
+    @Option(
+            names = "--simulate",
+            paramLabel = "PROFILE",
+            description = "Leases simulated GPUs instead of real ones: a built-in profile's name, or a JSON file.")
+    public Optional<String> simulate = Optional.empty();
+
+    @Option(
+            names = "--node-name",
+            paramLabel = "NAME",
+            description = "This node's name in Torque, if not its host name.")
+    public Optional<String> nodeName = Optional.empty();
+
+    @Option(
+            names = "--torque-home",
+            paramLabel = "DIR",
+            description = "Torque's spool directory. Without it, each job's prologue tells where that is.")
+    public Optional<Path> torqueHome = Optional.empty();
+
+    @Option(
+            names = "--torque-bin",
+            paramLabel = "DIR",
+            description = "Where qstat, qalter and qmgr are, with momctl there or in ../sbin, if not on PATH.")
+    public Optional<Path> torqueBin = Optional.empty();
+
+    @Option(names = "--maui-bin", paramLabel = "DIR", description = "Where Maui's releasehold is, if not on PATH.")
+    public Optional<Path> mauiBin = Optional.empty();
+
+    @Option(
+            names = "--compute-mode",
+            paramLabel = "MODE",
+            description = "The mode of leased GPUs: exclusive_process, default, or leave, which never touches modes.")
+    public ModePolicy computeMode = ModePolicy.EXCLUSIVE_PROCESS;
+
+    @Option(
+            names = "--multi-gpu-compute-mode",
+            paramLabel = "MODE",
+            description = "The mode for leases of several GPUs, if it is to differ.")
+    public Optional<ModePolicy> multiGpuComputeMode = Optional.empty();
+
+    @Option(
+            names = "--cores-per-gpu",
+            paramLabel = "N",
+            converter = AtLeastOne.class,
+            description = "In a job that asked for no GPU, gpu-free takes one GPU for this many of its processors.")
+    public int coresPerGpu = 1;
+
+    @Option(
+            names = "--unrequested-jobs",
+            paramLabel = "POLICY",
+            description = "For jobs that ask for no GPU: hide (they see none until they call gpu-free), leave (they"
+                    + " see all) or forbid (they see none and cannot lease).")
+    public UnrequestedJobs unrequestedJobs = UnrequestedJobs.HIDE;
+
+    @Option(
+            names = "--implied-gpus",
+            paramLabel = "RULES",
+            converter = ImpliedGpus.Converter.class,
+            description = "GPUs per host for jobs that ask for none, by queue or requested node property, as in"
+                    + " queue:gpu=1,property:v100=2.")
+    public ImpliedGpus impliedGpus = ImpliedGpus.NONE;
+
+    @Option(
+            names = "--same-indices",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Whether a job's hosts with equal shares must get the same GPU indices, as a plain mpirun"
+                    + " needs.")
+    public boolean sameIndices = true;
+
+    @Option(
+            names = "--peer-port",
+            paramLabel = "PORT",
+            converter = Port.class,
+            description = "The TCP port on which daemons talk, the same on all nodes.")
+    public int peerPort = 15_012;
+
+    @Option(names = "--munge-socket", paramLabel = "FILE", description = "munged's socket, if not libmunge's default.")
+    public Optional<Path> mungeSocket = Optional.empty();
+
+    /** The mode for a lease of this many GPUs that names none; empty leaves the GPUs as they are. */
+    public Optional<ComputeMode> modeFor(int count) {
+        ModePolicy policy = count > 1 ? multiGpuComputeMode.orElse(computeMode) : computeMode;
+        return policy == ModePolicy.LEAVE ? Optional.empty() : Optional.of(ComputeMode.valueOf(policy.name()));
+    }
+
+    static final class Port implements ITypeConverter<Integer> {
+        @Override
+        public Integer convert(String text) {
+            int port = new AtLeastOne().convert(text);
+            if (port > 65_535) {
+                throw new TypeConversionException("'" + text + "' is not a port; give a number from 1 to 65535");
+            }
+            return port;
+        }
+    }
+}

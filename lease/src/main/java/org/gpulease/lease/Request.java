@@ -1,0 +1,42 @@
+package org.gpulease.lease;
+
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * A wish for GPUs. Asking twice with one id is harmless.
+ *
+ * @param pool the lease to take them from, or empty for the node
+ * @param job the running job that the caller is in, to which prologues give way
+ * @param arrival the request's place in the queue
+ */
+public record Request(
+        String id,
+        String user,
+        Owner owner,
+        int count,
+        GpuFilter filter,
+        Optional<ComputeMode> mode,
+        Optional<String> pool,
+        Optional<String> job,
+        Manner manner,
+        Instant arrival) {
+
+    /** How a request stands to the queue. */
+    public enum Manner {
+        /** Takes its turn. */
+        WAIT,
+        /** Takes its turn only if that is now. */
+        NO_WAIT,
+        /** A prologue's: does not wait, and passes all waiters but running jobs. */
+        STARTING_JOB,
+        /** Keeps a place, and is never granted: its job waits for several hosts at once. */
+        KEEP_PLACE
+    }
+
+    public Request {
+        if (count < 1) {
+            throw new IllegalArgumentException("ask for at least 1 GPU, not " + count);
+        }
+    }
+}
