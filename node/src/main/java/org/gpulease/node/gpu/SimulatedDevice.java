@@ -1,0 +1,128 @@
+package org.gpulease.node.gpu;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Gpu;
+
+/**
+ * A GPU whose state is in files, so that it outlasts the daemon as a real one's does, and can be changed from outside.
+ * Each may be absent: {@code mode} has the compute mode, {@code processes} the pids that use the GPU for as long as they
+ * live, and {@code fault} one of "hang" and "lost".
+ */
+final class SimulatedDevice implements Device {
+    private static final Duration HANG_CHECK = Duration.ofMillis(50);
+    private static final Pattern WORD = Pattern.compile("[^\\s\\uFEFF]+");
+
+    private final Gpu gpu;
+    private final Path dir;
+
+    SimulatedDevice(Gpu gpu, Path dir) throws DriverException {
+        this.gpu = gpu;
+        this.dir = dir;
+        try {
+            Files.createDirectories(dir);
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+        sufferFault();
+    }
+
+    @Override
+    public Gpu gpu() {
+        return gpu;
+    }
+
+    @Override
+    public List<Integer> computeProcesses() throws DriverException {
+        sufferFault();
+        List<String> pids = words("processes");
+        if (!pids.stream().allMatch(pid -> pid.matches("\\d{1,9}"))) {
+            throw malformed("processes", "process ids");
+        }
+        return pids.stream()
+                .map(Integer::valueOf)
+                .distinct()
+                .filter(SimulatedDevice::isRunning)
+                .toList();
+    }
+
+    /** A zombie has no program, and no GPU context either. */
+    private static boolean isRunning(int pid) {
+        try {
+            return !Files.readString(Path.of("/proc/" + pid + "/status"), ISO_8859_1)
+                    .contains("\nState:\tZ");
+        } catch (IOException gone) {
+            return false;
+        }
+    }
+
+    @Override
+    public ComputeMode computeMode() throws DriverException {
+        sufferFault();
+        String name = String.join(" ", words("mode"));
+        try {
+            return name.isEmpty() ? ComputeMode.DEFAULT : ComputeMode.named(name);
+        } catch (IllegalArgumentException e) {
+            throw malformed("mode", "one of " + Arrays.toString(ComputeMode.values()));
+        }
+    }
+
+    @Override
+    public boolean setComputeMode(ComputeMode mode) throws DriverException {
+        sufferFault();
+        try {
+            Path next = Files.writeString(dir.resolve("mode.next"), mode + "\n");
+            Files.move(next, dir.resolve("mode"), StandardCopyOption.ATOMIC_MOVE);
+            return true;
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    private void sufferFault() throws DriverException {
+        while (true) {
+            switch (String.join(" ", words("fault"))) {
+                case "" -> {
+                    return;
+                }
+                case "hang" -> LockSupport.parkNanos(HANG_CHECK.toNanos());
+                case "lost" -> throw ReturnCode.failure(ReturnCode.GPU_IS_LOST, "reach simulated GPU " + gpu.index());
+                default -> throw malformed("fault", "hang, lost or nothing");
+            }
+        }
+    }
+
+    private List<String> words(String file) throws DriverException {
+        try {
+            return WORD.matcher(Files.readString(dir.resolve(file)))
+                    .results()
+                    .map(word -> word.group().toLowerCase(Locale.ROOT))
+                    .toList();
+        } catch (NoSuchFileException absent) {
+            return List.of();
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    private DriverException malformed(String file, String expected) {
+        return new DriverException("%s must hold %s; correct or delete it".formatted(dir.resolve(file), expected));
+    }
+
+    private DriverException unusable(IOException cause) {
+        return new DriverException("cannot keep a simulated GPU in %s (%s); make it a writable directory of text files"
+                .formatted(dir, cause));
+    }
+}
