@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -102,7 +103,25 @@ public final class StandIn {
 
     /** Lists a process on the GPU for as long as it lives. */
     public void addProcess(int index, long pid) {
-        Launch.of("sh", "-c", "echo " + pid + " >>" + file(index, "processes")).succeed();
+        append(file(index, "processes"), pid);
+    }
+
+    /** Puts a process on the GPU that, like Xorg, has no compute context. */
+    public void addGraphicsProcess(int index, long pid) {
+        append(file(index, "graphics"), pid);
+    }
+
+    public void addMpsClient(int index, long pid) {
+        append(file(index, "mps"), pid);
+    }
+
+    private static void append(Path list, long pid) {
+        Launch.of("sh", "-c", "echo " + pid + " >>" + list).succeed();
+    }
+
+    /** Makes every call on a GPU take this long. */
+    public void setCallTime(Duration time) {
+        replace(dir.resolve("call-ms"), time.toMillis() + "\n");
     }
 
     /** Makes the GPU's calls "hang" or return this NVML code; "" mends it. */
