@@ -1,0 +1,51 @@
+package org.gpulease.torque;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.gpulease.api.Job;
+
+/** $PBS_NODEFILE: a line for each of a job's processors, the mother superior's first. */
+final class NodeFile {
+    private static final Pattern HOST = Pattern.compile("\\w[\\w.-]{0,254}");
+
+    private NodeFile() {}
+
+    static List<Job.Host> read(Path file) throws IOException {
+        Map<String, Integer> slots = new LinkedHashMap<>();
+        for (String line : Files.readAllLines(file, ISO_8859_1)) {
+            if (HOST.matcher(line.strip()).matches()) {
+                slots.merge(line.strip(), 1, Integer::sum);
+            } else if (!line.isBlank()) {
+                throw new IOException(file + " has a line that is not a host name");
+            }
+        }
+        if (slots.isEmpty()) {
+            throw new IOException(file + " is empty");
+        }
+        return slots.entrySet().stream()
+                .map(host -> new Job.Host(host.getKey(), host.getValue()))
+                .toList();
+    }
+
+    /** The host of this name; failing that, the one of which it is the short or the long name. */
+    static Optional<String> hostNamed(String name, List<String> hosts) {
+        return hosts.stream()
+                .filter(name::equalsIgnoreCase)
+                .findFirst()
+                .or(() -> hosts.stream()
+                        .filter(host -> isLongFor(host, name) || isLongFor(name, host))
+                        .findFirst());
+    }
+
+    private static boolean isLongFor(String longName, String shortName) {
+        return longName.regionMatches(true, 0, shortName + ".", 0, shortName.length() + 1);
+    }
+}

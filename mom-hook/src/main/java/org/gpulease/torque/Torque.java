@@ -1,0 +1,68 @@
+package org.gpulease.torque;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import org.gpulease.api.BatchSystem;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Job;
+import org.gpulease.api.Outcome;
+import org.gpulease.api.Program;
+import org.gpulease.api.config.Settings;
+
+/** All that the daemon has to do with Torque. */
+public final class Torque {
+    private final Prologue prologue;
+    private final Spool spool;
+
+    public Torque(Settings settings) {
+        // Hooks must answer well before $prologalarm, and one refusal may take two commands.
+        var commands = new TorqueCommands(settings.torqueBin, Duration.ofSeconds(5));
+        Executor slowWork = slowWorkers();
+        spool = new Spool(settings);
+        prologue = new Prologue(
+                settings, spool, new TorqueChoice(commands::run), new BackOff(commands::run, slowWork), slowWork);
+    }
+
+    private static Executor slowWorkers() {
+        return Executors.newFixedThreadPool(16, work -> {
+            var thread = new Thread(work, "torque");
+            thread.setDaemon(true);
+            return thread;
+        });
+    }
+
+    public Program prologue() {
+        return forMotherSuperior(prologue);
+    }
+
+    public Program epilogue() {
+        return forMotherSuperior((session, arguments) -> {
+            if (arguments.isEmpty() || !Job.isId(arguments.get(0))) {
+                throw new Failure(
+                        ExitCode.USAGE, "the first argument is not a job id; only pbs_mom should run this hook");
+            }
+            return session.jobs().end(arguments.get(0)).thenApply(ended -> Outcome.SUCCESS);
+        });
+    }
+
+    public BatchSystem batchSystem() {
+        return spool;
+    }
+
+    /** {@code qsub -T} can make a MOM run a hook under another's name, so only PBS_NODENUM tells a sister. */
+    private static Program forMotherSuperior(Program hook) {
+        return (session, arguments) -> {
+            if (!session.caller().isAdmin()) {
+                throw new Failure(
+                        ExitCode.NOT_ALLOWED, "only pbs_mom, as root, may run this hook; use gpu-free to lease GPUs");
+            }
+            return session.caller().variable("PBS_NODENUM").orElse("0").equals("0")
+                    ? hook.run(session, arguments)
+                    : completedFuture(Outcome.SUCCESS);
+        };
+    }
+}

@@ -1,0 +1,69 @@
+package org.gpulease.torque;
+
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Job;
+import org.gpulease.api.Share;
+import org.gpulease.gpufile.GpuFile;
+import org.gpulease.gpufile.GpuFileException;
+
+/** The GPUs that pbs_server chose for a job, which pbs_mom writes to $PBS_GPUFILE before the prologue. */
+final class TorqueChoice {
+    private static final Pattern VERSION = Pattern.compile("(?i)version:? *([0-9]{1,3})\\.([0-9]{1,3})\\.([0-9]{1,3})");
+
+    /** From this release on, Torque takes a GPU's number for its device minor, and before it for NVML's index. */
+    private static final int[] FIRST_BY_MINOR = {6, 1, 2};
+
+    private final BiFunction<String, List<String>, TorqueCommands.Result> torque;
+
+    TorqueChoice(BiFunction<String, List<String>, TorqueCommands.Result> torque) {
+        this.torque = torque;
+    }
+
+    /** Blocks. */
+    Map<String, Share> shares(PrologueCall call, Job job) {
+        Map<String, List<Integer>> chosen;
+        try {
+            chosen = GpuFile.read(job.gpuFile()).indicesByHost();
+        } catch (GpuFileException e) {
+            throw new Failure(ExitCode.NONE_FREE, e.getMessage());
+        }
+        List<String> hosts = job.hosts().stream().map(Job.Host::name).toList();
+        // A MOM's $nodefile_suffix is added to the node file's names only.
+        String suffix = !call.motherSuperior().isEmpty() && job.motherSuperior().startsWith(call.motherSuperior())
+                ? job.motherSuperior().substring(call.motherSuperior().length())
+                : "";
+        boolean byMinor = readsMinors(call);
+        Map<String, Share> shares = new LinkedHashMap<>();
+        chosen.forEach((name, numbers) -> shares.put(
+                NodeFile.hostNamed(name + suffix, hosts)
+                        .or(() -> NodeFile.hostNamed(name, hosts))
+                        .orElseThrow(() -> new Failure(
+                                ExitCode.NONE_FREE,
+                                job.gpuFile() + " names " + name + ", which is not a host of the job; ask the admin to"
+                                        + " check the node names")),
+                new Share.Adopted(numbers.stream().sorted().toList(), byMinor)));
+        return shares;
+    }
+
+    /** If qstat does not tell, a Torque that names the script to its hooks is taken for a current one. */
+    private boolean readsMinors(PrologueCall call) {
+        TorqueCommands.Result result = torque.apply("qstat", List.of("--version"));
+        Matcher version = VERSION.matcher(result.out() + result.err());
+        if (!version.find()) {
+            return call.script().isPresent();
+        }
+        int[] numbers = IntStream.rangeClosed(1, 3)
+                .map(group -> Integer.parseInt(version.group(group)))
+                .toArray();
+        return Arrays.compare(numbers, FIRST_BY_MINOR) >= 0;
+    }
+}

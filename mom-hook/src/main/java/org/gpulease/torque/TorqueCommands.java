@@ -1,0 +1,95 @@
+package org.gpulease.torque;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.commons.exec.CommandLine;
+import org.apache.commons.exec.DefaultExecutor;
+import org.apache.commons.exec.ExecuteWatchdog;
+import org.apache.commons.exec.PumpStreamHandler;
+import org.gpulease.api.Text;
+import org.gpulease.api.config.Settings;
+
+/** Runs Torque's client programs, with no shell and with a deadline. Every call blocks. */
+public final class TorqueCommands {
+    public static final Duration USUAL_DEADLINE = Duration.ofSeconds(10);
+
+    /** How a command ended. One that could not be started, or ran out of time, has status -1 and says why in err. */
+    public record Result(int status, String out, String err) {
+        public boolean succeeded() {
+            return status == 0;
+        }
+
+        /** Why it failed, on one line. */
+        public String complaint() {
+            return err.isBlank()
+                    ? "exit status " + status
+                    : Text.printable(err.strip().replaceAll("\\s+", " "));
+        }
+    }
+
+    private final Optional<Path> bin;
+    private final Duration deadline;
+
+    public TorqueCommands(Settings settings) {
+        this(settings.torqueBin, USUAL_DEADLINE);
+    }
+
+    /** @param bin where the programs are, or in its ../sbin; PATH serves for those that are in neither */
+    public TorqueCommands(Optional<Path> bin, Duration deadline) {
+        this.bin = bin;
+        this.deadline = deadline;
+    }
+
+    public Result run(String program, String... arguments) {
+        return run(program, List.of(arguments));
+    }
+
+    /** Times in the arguments and the output are UTC, which has no hour that comes twice. */
+    public Result run(String program, List<String> arguments) {
+        var command = new CommandLine(locate(program).toString());
+        arguments.forEach(argument -> command.addArgument(argument, false));
+        Map<String, String> environment = new HashMap<>(System.getenv());
+        environment.put("TZ", "UTC0");
+        var out = new ByteArrayOutputStream();
+        var err = new ByteArrayOutputStream();
+        var streams = new PumpStreamHandler(out, err);
+        streams.setStopTimeout(Duration.ofSeconds(2));
+        ExecuteWatchdog watchdog =
+                ExecuteWatchdog.builder().setTimeout(deadline).get();
+        DefaultExecutor executor =
+                DefaultExecutor.builder().setExecuteStreamHandler(streams).get();
+        executor.setExitValues(null);
+        executor.setWatchdog(watchdog);
+        Result result;
+        try {
+            int status = executor.execute(command, environment);
+            result = new Result(status, out.toString(UTF_8), err.toString(UTF_8));
+        } catch (IOException e) {
+            result = new Result(
+                    -1, "", "cannot run " + program + " (" + e.getMessage() + "); check where it is installed");
+        }
+        return watchdog.killedProcess()
+                ? new Result(-1, "", program + " did not end within " + deadline.toSeconds() + " s")
+                : result;
+    }
+
+    private Path locate(String program) {
+        return bin.stream()
+                .map(Path::toAbsolutePath)
+                .flatMap(dir ->
+                        Stream.of(dir.resolve(program), dir.resolve("../sbin").resolve(program)))
+                .filter(Files::isExecutable)
+                .findFirst()
+                .orElse(Path.of(program));
+    }
+}
