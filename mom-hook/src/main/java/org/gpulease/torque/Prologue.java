@@ -102,26 +102,30 @@ final class Prologue implements Program {
     private CompletableFuture<Outcome> startWithGpus(
             Session session, PrologueCall call, Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
         Supplier<CompletableFuture<Void>> start = () -> session.jobs().start(job, shares, mode);
-        return (call.interactive() ? patiently(start, session.caller(), true) : start.get()).thenApply(started -> {
-            notes.writeForStarter(call, job, true);
-            backOff.started(job.id());
-            return Outcome.SUCCESS;
-        });
+        return (call.interactive() ? patiently(job.id(), start, session.caller(), true) : start.get())
+                .thenApply(started -> {
+                    notes.writeForStarter(call, job, true);
+                    backOff.started(job.id());
+                    return Outcome.SUCCESS;
+                });
     }
 
     /** Torque cannot requeue an interactive job, so that one tries again for a while. */
-    private CompletableFuture<Void> patiently(Supplier<CompletableFuture<Void>> start, Caller caller, boolean first) {
+    private CompletableFuture<Void> patiently(
+            String id, Supplier<CompletableFuture<Void>> start, Caller caller, boolean first) {
         return attempt(start).exceptionallyCompose(thrown -> {
             Optional<Failure> passing = Failure.within(thrown).filter(failure -> failure.code() == ExitCode.NONE_FREE);
             if (passing.isEmpty() || Instant.now().isAfter(caller.since().plus(INTERACTIVE_PATIENCE))) {
                 return failedFuture(thrown);
             }
             if (first) {
+                LOG.info("interactive job {} waits for its GPUs", id);
                 caller.tell("waiting up to " + INTERACTIVE_PATIENCE.toSeconds() + " s: "
                         + passing.get().getMessage());
             }
             Executor soon = CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, slowWork);
-            return CompletableFuture.runAsync(() -> {}, soon).thenCompose(waited -> patiently(start, caller, false));
+            return CompletableFuture.runAsync(() -> {}, soon)
+                    .thenCompose(waited -> patiently(id, start, caller, false));
         });
     }
 
