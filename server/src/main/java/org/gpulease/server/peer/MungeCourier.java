@@ -1,0 +1,106 @@
+package org.gpulease.server.peer;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import org.gpulease.api.Text;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Carries messages over TCP, vouched for by MUNGE. {@link Wire} describes an exchange. */
+public final class MungeCourier implements Courier, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(MungeCourier.class);
+    private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
+    private static final Duration CLOSING_TIME = Duration.ofSeconds(1);
+
+    private final InetSocketAddress address;
+    private final Munge munge;
+
+    /** Never shut down, so that a late reply finds a thread. Idle ones end by themselves. */
+    private final Executor workers = Executors.newCachedThreadPool(task -> daemon("peer-exchange", task));
+
+    private final Thread listener;
+
+    MungeCourier(
+            String nodeName,
+            InetSocketAddress address,
+            Optional<Path> mungeSocket,
+            Function<String, CompletableFuture<String>> handler) {
+        this.address = address;
+        munge = new Munge(mungeSocket);
+        var receiver = new Receiver(munge, new OwnNames(nodeName), handler, workers);
+        listener = daemon("peer-listener", () -> listen(receiver));
+        listener.start();
+    }
+
+    /**
+     * Returns at once. The port opens when munged answers and the port is free, however much later that is.
+     *
+     * @param handler gives the reply to a message, and is called on several threads. A {@link
+     *     org.gpulease.api.Failure} from it reaches the sender with its exit code.
+     */
+    public static MungeCourier start(
+            String nodeName,
+            int port,
+            Optional<Path> mungeSocket,
+            Function<String, CompletableFuture<String>> handler) {
+        return new MungeCourier(nodeName, new InetSocketAddress(port), mungeSocket, handler);
+    }
+
+    @Override
+    public CompletableFuture<String> send(String host, String message, Duration allowed) {
+        return new Errand(munge, host, address.getPort(), allowed).start(message, workers);
+    }
+
+    private void listen(Receiver receiver) {
+        Set<String> logged = new HashSet<>();
+        while (!Thread.currentThread().isInterrupted()) {
+            String obstacle;
+            try {
+                // The whole way round, which also shows that this process is root, and loads what a request needs.
+                Seal.open(munge, Seal.make(munge, Seal.Kind.REPLY, "", "", new byte[0]), Seal.Kind.REPLY, "");
+                try (var lobby = new Lobby(address)) {
+                    LOG.info("listening for other nodes on TCP port {}", address.getPort());
+                    logged.clear();
+                    lobby.serve(receiver);
+                    return;
+                }
+            } catch (Refusal refusal) {
+                obstacle = refusal.getMessage();
+            } catch (IOException e) {
+                obstacle = "cannot listen on TCP port %d (%s); free it, or give all nodes another peer-port"
+                        .formatted(address.getPort(), e.getMessage());
+            }
+            if (logged.add(obstacle)) {
+                LOG.warn("jobs that span nodes cannot use this one for now: {}", Text.printable(obstacle));
+            }
+            LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+        }
+    }
+
+    /** Closes the port. Exchanges that are under way run to their end. */
+    @Override
+    public void close() {
+        listener.interrupt();
+        try {
+            listener.join(CLOSING_TIME.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static Thread daemon(String name, Runnable task) {
+        var thread = new Thread(task, name);
+        thread.setDaemon(true);
+        return thread;
+    }
+}

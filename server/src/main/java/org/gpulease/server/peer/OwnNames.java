@@ -1,0 +1,45 @@
+package org.gpulease.server.peer;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Decides whether the host name that a sender used means this node. */
+record OwnNames(String nodeName) {
+    private static final Path KERNEL_NAME = Path.of("/proc/sys/kernel/hostname");
+
+    /** @param local whether the sender is on this host: to anyone else, a loopback address means another host */
+    boolean include(String name, boolean local) throws IOException {
+        return sameHost(name, nodeName)
+                || sameHost(name, Files.readString(KERNEL_NAME).strip())
+                || resolvesHere(name, local);
+    }
+
+    /** A short name matches a full one, but names in two domains differ. */
+    static boolean sameHost(String one, String other) {
+        return one.equalsIgnoreCase(other)
+                || one.equalsIgnoreCase(shortName(other))
+                || other.equalsIgnoreCase(shortName(one));
+    }
+
+    private static String shortName(String name) {
+        int dot = name.indexOf('.');
+        return dot < 0 ? name : name.substring(0, dot);
+    }
+
+    private static boolean resolvesHere(String name, boolean local) throws IOException {
+        try {
+            for (InetAddress address : InetAddress.getAllByName(name)) {
+                if (address.isLoopbackAddress() ? local : NetworkInterface.getByInetAddress(address) != null) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (UnknownHostException e) {
+            return false;
+        }
+    }
+}
