@@ -84,19 +84,29 @@ public final class Network implements AutoCloseable {
         Host host = host(name);
         host.launch("sh", "-c", "mkdir -p /run/munge && mount -t tmpfs -o mode=755 munge /run/munge")
                 .succeed();
+        Running munged = startMunged(host, dir.resolve("munge.key"), Path.of("/run/munge/munge.socket.2"));
+        started.add(munged);
+        return munged;
+    }
+
+    /** Starts a real munged that keeps its files beside its socket, and waits until it answers. */
+    public static Running startMunged(Host host, Path key, Path socket) {
         Running munged = host.launch(
                         "munged",
                         "--foreground",
                         "--force",
                         "--key-file",
-                        dir.resolve("munge.key"),
+                        key,
+                        "--socket",
+                        socket,
                         "--pid-file",
-                        "/run/munge/pid",
+                        socket + ".pid",
                         "--seed-file",
-                        "/run/munge/seed")
+                        socket + ".seed")
                 .start();
-        started.add(munged);
-        Eventually.holds(() -> assertThat(host.launch("munge", "-n").run().status())
+        Eventually.holds(() -> assertThat(host.launch("munge", "--no-input", "--socket", socket)
+                        .run()
+                        .status())
                 .as(munged.err())
                 .isZero());
         return munged;
