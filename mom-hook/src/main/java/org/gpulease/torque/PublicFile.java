@@ -9,10 +9,10 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 
 /** Writes a file that everyone can read, whatever the umask, and that nobody sees half written. */
-final class PublicFile {
+public final class PublicFile {
     private PublicFile() {}
 
-    static void write(Path file, String text, Instant date) throws IOException {
+    public static void write(Path file, String text, Instant date) throws IOException {
         Path draft = Files.createTempFile(file.resolveSibling("."), ".gpulease", "");
         try {
             Files.writeString(draft, text);

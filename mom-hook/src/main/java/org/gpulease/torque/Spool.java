@@ -21,6 +21,7 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.config.Settings;
 import org.gpulease.gpufile.GpuFile;
+import org.gpulease.torque.maui.CapacityReport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,9 +46,11 @@ final class Spool implements BatchSystem {
     }
 
     private final Optional<Path> home;
+    private final CapacityReport capacity;
 
     Spool(Settings settings) {
         this.home = settings.torqueHome;
+        this.capacity = new CapacityReport(settings);
     }
 
     /** @throws Failure if the node file cannot be read or trusted */
@@ -176,6 +179,6 @@ final class Spool implements BatchSystem {
 
     @Override
     public void reportCapacity(int inService, int free) {
-        LOG.debug("{} GPUs are in service and {} free", inService, free);
+        capacity.report(inService, free);
     }
 }

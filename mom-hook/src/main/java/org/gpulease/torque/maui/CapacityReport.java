@@ -1,0 +1,84 @@
+package org.gpulease.torque.maui;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.gpulease.api.config.Settings;
+import org.gpulease.torque.PublicFile;
+import org.gpulease.torque.TorqueCommands;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells Maui, through pbs_mom's status updates, how many GPUs this node has and how many are free. It does nothing
+ * unless pbs_mom's configuration has the line {@code gpulease !.../libexec/torque/capacity}. Not for concurrent use.
+ */
+public final class CapacityReport {
+    private static final Logger LOG = LoggerFactory.getLogger(CapacityReport.class);
+    private static final Path USUAL_TORQUE_HOME = Path.of("/var/spool/torque");
+    private static final Pattern CONFIG_LINE = Pattern.compile("(?m)^[ \\t]*gpulease[ \\t]+!");
+
+    private final Path momConfig;
+    private final Path file;
+    private final TorqueCommands commands;
+    private boolean failing;
+
+    public CapacityReport(Settings settings) {
+        momConfig = settings.torqueHome.orElse(USUAL_TORQUE_HOME).resolve("mom_priv/config");
+        file = settings.runDir.resolve("capacity");
+        commands = new TorqueCommands(settings);
+    }
+
+    /** Returns once pbs_server has the figures, or once that has failed, which is logged and not thrown. */
+    public void report(int inService, int free) {
+        if (!momAsks()) {
+            return;
+        }
+        Optional<String> fault = write(new Capacity(inService, free)).or(this::push);
+        if (fault.isPresent() && !failing) {
+            LOG.warn("{}", fault.get());
+        }
+        failing = fault.isPresent();
+    }
+
+    private boolean momAsks() {
+        try {
+            return CONFIG_LINE.matcher(Files.readString(momConfig, ISO_8859_1)).find();
+        } catch (IOException noMomOfOurs) {
+            return false;
+        }
+    }
+
+    /** The script takes the second size if this process is gone, so that Maui sends no GPU job to a dead daemon. */
+    private Optional<String> write(Capacity capacity) {
+        String text = "1 %d %s %s\n"
+                .formatted(
+                        ProcessHandle.current().pid(),
+                        DiskStandIn.size(capacity),
+                        DiskStandIn.size(new Capacity(capacity.inService(), 0)));
+        try {
+            PublicFile.write(file, text, Instant.now());
+            return Optional.empty();
+        } catch (IOException e) {
+            return Optional.of(
+                    "Maui's count of free GPUs is out of date: cannot write " + file + " (" + e + "); make room there");
+        }
+    }
+
+    /** pbs_mom sends the update before it serves another request, so the second one waits for that. */
+    private Optional<String> push() {
+        TorqueCommands.Result result = commands.run("momctl", "-C");
+        if (result.succeeded()) {
+            result = commands.run("momctl", "-q", "version");
+        }
+        return result.succeeded()
+                ? Optional.empty()
+                : Optional.of("Maui hears of free GPUs only at pbs_mom's next status update: momctl failed ("
+                        + result.complaint() + "); check that pbs_mom runs and that torque-bin is right");
+    }
+}

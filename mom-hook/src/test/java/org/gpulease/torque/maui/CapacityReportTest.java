@@ -1,0 +1,67 @@
+package org.gpulease.torque.maui;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.gpulease.api.config.Settings;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CapacityReportTest {
+    @TempDir
+    Path dir;
+
+    private CapacityReport report;
+
+    @BeforeEach
+    void installMomctl() throws IOException {
+        Files.createDirectory(dir.resolve("mom_priv"));
+        momctl("cat " + dir + "/capacity >>" + dir + "/pushed");
+        var settings = new Settings();
+        settings.runDir = dir;
+        settings.torqueHome = Optional.of(dir);
+        settings.torqueBin = Optional.of(dir);
+        report = new CapacityReport(settings);
+    }
+
+    private void momctl(String script) throws IOException {
+        Files.writeString(dir.resolve("momctl"), "#!/bin/sh\n" + script + "\n");
+        assertThat(dir.resolve("momctl").toFile().setExecutable(true)).isTrue();
+    }
+
+    private void configure(String text) throws IOException {
+        Files.writeString(dir.resolve("mom_priv/config"), text);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gpulease !/opt/capacity\n", "$logevent 255\r\n \tgpulease\t!/opt/capacity"})
+    void writesTheFiguresBeforeItPushes(String config) throws IOException {
+        configure(config);
+        report.report(4, 3);
+        assertThat(Files.readAllLines(dir.resolve("pushed")))
+                .containsOnly("1 " + ProcessHandle.current().pid() + " 3500000mb:4500000mb 500000mb:4500000mb");
+    }
+
+    @Test
+    void doesNothingWhereNoMomAsks() throws IOException {
+        report.report(4, 4);
+        configure("$job_starter /opt/gpulease/libexec/torque/job-starter\n#gpulease !/opt/capacity\n");
+        report.report(4, 3);
+        assertThat(dir.resolve("capacity")).doesNotExist();
+        assertThat(dir.resolve("pushed")).doesNotExist();
+    }
+
+    @Test
+    void aMomThatIsDownGetsTheFiguresWhenItReturns() throws IOException {
+        configure("gpulease !/opt/capacity\n");
+        momctl("exit 1");
+        report.report(4, 1);
+        assertThat(dir.resolve("capacity")).content().contains(" 1500000mb:4500000mb ");
+    }
+}
