@@ -68,7 +68,10 @@ public final class Settings {
             description = "Where qstat, qalter and qmgr are, with momctl there or in ../sbin, if not on PATH.")
     public Optional<Path> torqueBin = Optional.empty();
 
-    @Option(names = "--maui-bin", paramLabel = "DIR", description = "Where Maui's releasehold is, if not on PATH.")
+    @Option(
+            names = "--maui-bin",
+            paramLabel = "DIR",
+            description = "Where Maui's diagnose and releasehold are, if not on PATH.")
     public Optional<Path> mauiBin = Optional.empty();
 
     @Option(

@@ -1,0 +1,194 @@
+package org.gpulease.gate;
+
+import static java.util.stream.Collectors.toSet;
+
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.gpulease.api.Text;
+import org.gpulease.torque.GpuRequest;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Watches the queue and keeps every waiting GPU job in the form that Maui can count. What it remembers only saves
+ * questions: a new gate comes to the same conclusions.
+ *
+ * <p>Each round asks pbs_server for its summary alone. A change there leads to a list of ids, and new ids to a reading
+ * of those jobs. A user's qalter shows in none of these, so now and then the whole queue is read.
+ */
+final class Gate {
+    private static final Logger LOG = LoggerFactory.getLogger(Gate.class);
+
+    /** Few enough that a job is altered soon after it was read, before its owner is likely to alter it too. */
+    private static final int JOBS_A_ROUND = 100;
+
+    private final PbsServer server;
+    private final Planner planner;
+    private final Deferrals deferrals;
+    private final Pace sweeps;
+    private final Pace listings;
+    private final Pace nodeReadings;
+    private final Pace mauiReadings;
+    private final Pace wakings;
+    private final Trouble serverTrouble = new Trouble("pbs_server answers again");
+    private final Trouble mauiTrouble = new Trouble("Maui answers again");
+    private final Trouble nodeTrouble = new Trouble("the nodes' reports are in order again");
+    private final Trouble changeTrouble = new Trouble("pbs_server takes changes to jobs again");
+
+    private final Map<String, QueuedJob> known = new HashMap<>();
+    private final Map<String, GpuRequest> gpuJobs = new LinkedHashMap<>();
+    private final Set<String> unread = new LinkedHashSet<>();
+    private Fleet fleet = new Fleet(List.of());
+    private String queueMark = "";
+    private boolean mauiHasNews;
+    private boolean mauiNeedsWaking;
+
+    Gate(PbsServer server, Maui maui, Planner planner, InstantSource clock) {
+        this.server = server;
+        this.planner = planner;
+        deferrals = new Deferrals(maui, clock);
+        sweeps = new Pace(clock, Duration.ofSeconds(3), 50);
+        listings = new Pace(clock, Duration.ZERO, 5);
+        nodeReadings = new Pace(clock, Duration.ofMillis(500), 20);
+        mauiReadings = new Pace(clock, Duration.ofSeconds(1), 10);
+        wakings = new Pace(clock, Duration.ofMillis(200), 5);
+    }
+
+    void round() {
+        serverTrouble.attempt(() -> {
+            watchQueue();
+            if (!unread.isEmpty()) {
+                settleSome();
+            }
+            if (!gpuJobs.isEmpty()) {
+                watchNodes();
+                watchMaui();
+            }
+            if (mauiNeedsWaking && wakings.isDue()) {
+                mauiNeedsWaking = wakings.ask(() -> {
+                    server.wakeScheduler();
+                    return false;
+                });
+            }
+        });
+    }
+
+    private void watchQueue() {
+        String mark = server.summary().queueMark();
+        if (sweeps.isDue()) {
+            readNodes();
+            List<QueuedJob> jobs = sweeps.ask(server::waitingJobs);
+            keepOnly(jobs.stream().map(QueuedJob::id).collect(toSet()));
+            jobs.forEach(this::review);
+            queueMark = mark;
+        } else if (!mark.equals(queueMark) && listings.isDue()) {
+            Set<String> ids = listings.ask(server::waitingIds);
+            keepOnly(ids);
+            ids.stream().filter(id -> !known.containsKey(id)).forEach(unread::add);
+            queueMark = mark;
+        }
+    }
+
+    private void keepOnly(Set<String> ids) {
+        known.keySet().retainAll(ids);
+        gpuJobs.keySet().retainAll(ids);
+        unread.retainAll(ids);
+    }
+
+    /** A job that needs changing is read again first, since this reading of it may be old. */
+    private void review(QueuedJob job) {
+        Plan plan = planner.plan(job, fleet);
+        if (plan.changesJob()) {
+            unread.add(job.id());
+        } else {
+            unread.remove(job.id());
+            remember(job, plan);
+        }
+    }
+
+    private void remember(QueuedJob job, Plan plan) {
+        known.put(job.id(), job);
+        plan.counted().ifPresentOrElse(request -> gpuJobs.put(job.id(), request), () -> gpuJobs.remove(job.id()));
+    }
+
+    private void settleSome() {
+        List<String> ids = unread.stream().limit(JOBS_A_ROUND).toList();
+        watchNodes();
+        ids.forEach(unread::remove);
+        Map<Plan, List<String>> alike = new LinkedHashMap<>();
+        for (QueuedJob job : server.waitingJobs(ids)) {
+            Plan plan = planner.plan(job, fleet);
+            remember(job, plan);
+            if (plan.changesJob()) {
+                alike.computeIfAbsent(plan, any -> new ArrayList<>()).add(job.id());
+            }
+        }
+        alike.forEach(this::apply);
+    }
+
+    /** A change that fails is tried again after the next sweep. */
+    private void apply(Plan plan, List<String> ids) {
+        Optional<String> complaint = server.apply(plan, ids);
+        changeTrouble.set(complaint.map(text -> "a job could not be changed (" + text
+                + "); unless it has just started or ended, check that this user is among the server's operators"));
+        List<String> changed = complaint.isEmpty() ? ids : settledAmong(ids);
+        ids.stream().filter(id -> !changed.contains(id)).forEach(gpuJobs::remove);
+        if (changed.isEmpty()) {
+            return;
+        }
+        LOG.info("{}: {}", String.join(" ", changed), Text.printable(plan.describe()));
+        if (plan.hold() == Plan.Hold.LIFT) {
+            unread.addAll(changed);
+        }
+        if (plan.hold() != Plan.Hold.PLACE) {
+            mauiHasNews = true;
+            mauiNeedsWaking = true;
+        }
+    }
+
+    private List<String> settledAmong(List<String> ids) {
+        return server.waitingJobs(ids).stream()
+                .filter(job -> !planner.plan(job, fleet).changesJob())
+                .map(QueuedJob::id)
+                .toList();
+    }
+
+    private void watchNodes() {
+        if (nodeReadings.isDue()) {
+            readNodes();
+        }
+    }
+
+    private void readNodes() {
+        Fleet before = fleet;
+        fleet = nodeReadings.ask(server::fleet);
+        nodeTrouble.set(fleet.fault());
+        if (!fleet.outline().equals(before.outline())) {
+            known.values().stream()
+                    .filter(job -> planner.plan(job, fleet).changesJob())
+                    .forEach(job -> unread.add(job.id()));
+        }
+        Map<String, Integer> wasFree = before.freeGpus();
+        if (!gpuJobs.isEmpty()
+                && fleet.freeGpus().entrySet().stream()
+                        .anyMatch(free -> free.getValue() > wasFree.getOrDefault(free.getKey(), 0))) {
+            mauiHasNews = true;
+            mauiNeedsWaking = true;
+        }
+    }
+
+    private void watchMaui() {
+        if (mauiHasNews ? mauiReadings.canHurry() : mauiReadings.isDue()) {
+            mauiHasNews = false;
+            mauiTrouble.attempt(() -> mauiNeedsWaking |= mauiReadings.ask(() -> deferrals.lift(gpuJobs, fleet)));
+        }
+    }
+}

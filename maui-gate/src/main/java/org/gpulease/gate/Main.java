@@ -1,0 +1,86 @@
+package org.gpulease.gate;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
+import org.gpulease.api.config.ConfigFile;
+import org.gpulease.api.config.Settings;
+import org.gpulease.torque.TorqueCommands;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/** gpulease-gate. */
+@Command(
+        name = "gpulease-gate",
+        sortOptions = false,
+        description = {
+            "Makes stock Maui schedule jobs that ask for GPUs. It rewrites each waiting one so that Maui counts its"
+                    + " GPUs as disk, and holds, with a comment, those that can never run.",
+            "Run one, in the foreground, on pbs_server's host, as a Torque operator who is also a Maui admin. While it"
+                    + " is stopped, new GPU jobs wait and all others run.",
+            "It shares gpuleased's settings, and uses --torque-bin, --maui-bin and --implied-gpus."
+        },
+        footerHeading = "%nExample:%n",
+        footer = "  gpulease-gate --torque-bin /usr/local/bin --maui-bin /usr/local/maui/bin")
+public final class Main {
+    private static final Duration TICK = Duration.ofMillis(250);
+
+    /** Reading a long queue from a busy server takes a while. */
+    private static final Duration TORQUE_DEADLINE = Duration.ofMinutes(2);
+
+    /** Maui answers only between its scheduling cycles. */
+    private static final Duration MAUI_DEADLINE = Duration.ofSeconds(45);
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Shows this help.")
+    private boolean help;
+
+    @Mixin
+    private ConfigFile config = new ConfigFile();
+
+    @Mixin
+    private Settings settings = new Settings();
+
+    private Main() {}
+
+    public static void main(String[] arguments) throws InterruptedException {
+        var main = new Main();
+        var command = new CommandLine(main);
+        try {
+            main.config.parse(command, arguments);
+        } catch (ParameterException | Failure e) {
+            System.err.println(
+                    "gpulease-gate: " + Text.printable(String.valueOf(e.getMessage())) + " (see gpulease-gate --help)");
+            System.exit(ExitCode.USAGE.number());
+        }
+        if (main.help) {
+            command.usage(System.out);
+        } else {
+            main.watch();
+        }
+    }
+
+    private void watch() throws InterruptedException {
+        // Steady, so that setting the system's time neither stalls nor hurries the gate.
+        InstantSource clock = () -> Instant.EPOCH.plusNanos(System.nanoTime());
+        var gate = new Gate(
+                new TorqueClient(new TorqueCommands(settings.torqueBin, TORQUE_DEADLINE)),
+                new MauiClient(new TorqueCommands(settings.mauiBin, MAUI_DEADLINE)),
+                new Planner(settings.impliedGpus),
+                clock);
+        LoggerFactory.getLogger(Main.class).info("watching the queue");
+        while (true) {
+            gate.round();
+            Thread.sleep(TICK.toMillis());
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package org.gpulease.gate;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.torque.TorqueCommands;
+
+/** Reaches Maui through its own commands. */
+final class MauiClient implements Maui {
+    /** sethold replaces all of a job's holds, so a batch hold beside a deferral is Maui's own. */
+    private static final Pattern SETBACK =
+            Pattern.compile("(?m)^job (\\S+) +has the following hold\\(s\\) in place: +(Batch +)?Defer *$");
+
+    /** Maui copies the expression into 1,024 bytes, and a name takes up to 25. */
+    private static final int NAMES_AT_ONCE = 36;
+
+    private final TorqueCommands commands;
+
+    MauiClient(TorqueCommands commands) {
+        this.commands = commands;
+    }
+
+    @Override
+    public Map<String, Setback> setbacks() {
+        Map<String, Setback> setbacks = new LinkedHashMap<>();
+        SETBACK.matcher(answer("diagnose", "-q"))
+                .results()
+                .forEach(line -> setbacks.put(
+                        line.group(1), line.group(2) == null ? Setback.DEFERRED : Setback.DEFERRED_TOO_OFTEN));
+        return setbacks;
+    }
+
+    @Override
+    public void liftDeferrals(List<String> names) {
+        release("-a", names);
+    }
+
+    @Override
+    public void liftBatchHolds(List<String> names) {
+        release("-b", names);
+    }
+
+    private void release(String kind, List<String> names) {
+        for (int from = 0; from < names.size(); from += NAMES_AT_ONCE) {
+            String any = String.join("|", names.subList(from, Math.min(names.size(), from + NAMES_AT_ONCE)));
+            answer("releasehold", kind, "^(" + any.replace("[", "\\[").replace("]", "\\]") + ")$");
+        }
+    }
+
+    private String answer(String program, String... arguments) {
+        TorqueCommands.Result result = commands.run(program, arguments);
+        String all = result.out() + result.err();
+        // These two are how Maui says that there are no such jobs.
+        boolean none = all.contains("cannot evaluate blocked jobs") || all.contains("invalid job expression");
+        if (all.contains("not authorized")) {
+            throw trouble("Maui refused " + program + "; add this user to ADMIN1 in maui.cfg");
+        }
+        if (!result.succeeded() && !none) {
+            throw trouble(program + " failed (" + result.complaint() + "); check that Maui runs and maui-bin is right");
+        }
+        return result.out();
+    }
+
+    private static Failure trouble(String cause) {
+        return new Failure(ExitCode.FAILED, "GPU jobs that Maui has deferred stay so, since " + cause);
+    }
+}

@@ -1,0 +1,61 @@
+package org.gpulease.gate;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.gpulease.torque.Submission;
+import org.gpulease.torque.maui.Capacity;
+import org.gpulease.torque.maui.DiskStandIn;
+
+/**
+ * A node as pbs_server knows it.
+ *
+ * @param declaredGpus its {@code gpus=} in the nodes file, or 0
+ * @param size the {@code size=} that Maui takes from its status, or ""
+ */
+record Node(String name, boolean isUp, int processors, Set<String> properties, int declaredGpus, String size) {
+    private static final Pattern OUT_OF_SERVICE = Pattern.compile("down|offline|unknown");
+    private static final Pattern LAST_SIZE = Pattern.compile("(?s).*(?:^|,)size=([^,]*).*");
+    private static final Pattern NUMBER = Pattern.compile("[0-9]{1,9}");
+
+    Node {
+        properties = Set.copyOf(properties);
+    }
+
+    static Node of(Map<String, String> attributes) {
+        Matcher size = LAST_SIZE.matcher(attributes.getOrDefault("status", ""));
+        return new Node(
+                attributes.getOrDefault("name", ""),
+                !OUT_OF_SERVICE.matcher(attributes.getOrDefault("state", "")).find(),
+                number(attributes.getOrDefault("np", "")),
+                Set.copyOf(List.of(attributes.getOrDefault("properties", "").split(",", -1))),
+                number(attributes.getOrDefault("gpus", "")),
+                size.matches() ? size.group(1) : "");
+    }
+
+    private static int number(String text) {
+        return NUMBER.matcher(text).matches() ? Integer.parseInt(text) : 0;
+    }
+
+    boolean isReady() {
+        return properties.contains(Submission.READY_PROPERTY);
+    }
+
+    Optional<Capacity> report() {
+        return DiskStandIn.capacity(size);
+    }
+
+    /** What it offers now. */
+    Capacity capacity() {
+        return report().filter(any -> isUp).orElse(Capacity.NONE);
+    }
+
+    /** The most that it could offer once mended. Of a node that has told nothing, no limit is known. */
+    int mostGpus() {
+        return report().map(report -> Math.max(report.inService(), declaredGpus))
+                .orElse(declaredGpus > 0 ? declaredGpus : Integer.MAX_VALUE);
+    }
+}

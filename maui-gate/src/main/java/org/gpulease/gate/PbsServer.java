@@ -1,0 +1,34 @@
+package org.gpulease.gate;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The gate's dealings with pbs_server. Questions throw {@link Failure} if it does not answer. */
+interface PbsServer {
+    /**
+     * The server's own attributes, which cost the same in any queue.
+     *
+     * @param queueMark changes when a job is submitted or changes state
+     * @param wakesScheduler whether its {@code scheduling} is on
+     */
+    record Summary(String queueMark, boolean wakesScheduler) {}
+
+    Summary summary();
+
+    /** The jobs that wait in execution queues. */
+    Set<String> waitingIds();
+
+    List<QueuedJob> waitingJobs();
+
+    /** Those of the named jobs that still wait and could be read. */
+    List<QueuedJob> waitingJobs(Collection<String> ids);
+
+    Fleet fleet();
+
+    /** Carries out the plan on all these jobs, and returns the complaint if any was refused. */
+    Optional<String> apply(Plan plan, List<String> ids);
+
+    void wakeScheduler();
+}

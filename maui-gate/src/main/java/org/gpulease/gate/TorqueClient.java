@@ -1,0 +1,106 @@
+package org.gpulease.gate;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.torque.TorqueCommands;
+
+/** Reaches pbs_server through Torque's own commands. */
+final class TorqueClient implements PbsServer {
+    private static final Pattern QUEUE_COUNTS = Pattern.compile("(?m)^ *(state_count|next_job_number) = .*");
+    private static final Pattern SCHEDULING = Pattern.compile("(?m)^ *scheduling = True");
+
+    private final TorqueCommands commands;
+
+    TorqueClient(TorqueCommands commands) {
+        this.commands = commands;
+    }
+
+    @Override
+    public Summary summary() {
+        String text = answer("qstat", "-B", "-f", "-1");
+        return new Summary(
+                QUEUE_COUNTS.matcher(text).results().map(MatchResult::group).collect(joining()),
+                SCHEDULING.matcher(text).find());
+    }
+
+    @Override
+    public Set<String> waitingIds() {
+        return answer("qselect", "-e", "-s", "QHW")
+                .lines()
+                .map(String::strip)
+                .filter(QueuedJob::isSingle)
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    @Override
+    public List<QueuedJob> waitingJobs() {
+        return waiting(answer("qstat", "-x", "-t", "-e"));
+    }
+
+    @Override
+    public List<QueuedJob> waitingJobs(Collection<String> ids) {
+        // One job that has gone meanwhile fails the command, but the others are still printed.
+        return waiting(commands.run("qstat", join(List.of("-x"), ids)).out());
+    }
+
+    private static List<QueuedJob> waiting(String xml) {
+        return TorqueXml.read(xml, "Job", QueuedJob::of).stream()
+                .filter(QueuedJob::waits)
+                .toList();
+    }
+
+    @Override
+    public Fleet fleet() {
+        return new Fleet(TorqueXml.read(answer("pbsnodes", "-x"), "Node", Node::of));
+    }
+
+    @Override
+    public Optional<String> apply(Plan plan, List<String> ids) {
+        Optional<String> complaint =
+                plan.alteration().isEmpty() ? Optional.empty() : change("qalter", plan.alteration(), ids);
+        if (complaint.isPresent() || plan.hold() == Plan.Hold.KEEP) {
+            return complaint;
+        }
+        return change(plan.hold() == Plan.Hold.PLACE ? "qhold" : "qrls", List.of("-h", "o"), ids);
+    }
+
+    /** The exit status speaks only for the last job. */
+    private Optional<String> change(String program, List<String> options, List<String> ids) {
+        TorqueCommands.Result result = commands.run(program, join(options, ids));
+        return result.succeeded() && result.err().isBlank() ? Optional.empty() : Optional.of(result.complaint());
+    }
+
+    /** Neither qalter nor a node's report starts a scheduling cycle. This does, though it changes no setting. */
+    @Override
+    public void wakeScheduler() {
+        if (summary().wakesScheduler()) {
+            answer("qmgr", "-c", "set server scheduling=true");
+        }
+    }
+
+    private static List<String> join(List<String> options, Collection<String> ids) {
+        return Stream.concat(options.stream(), ids.stream()).toList();
+    }
+
+    private String answer(String program, String... arguments) {
+        TorqueCommands.Result result = commands.run(program, arguments);
+        if (!result.succeeded()) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "GPU jobs wait, since " + program + " failed (" + result.complaint() + "); check that pbs_server"
+                            + " and trqauthd run, that torque-bin is right and that this user is among the operators");
+        }
+        return result.out();
+    }
+}

@@ -1,0 +1,46 @@
+package org.gpulease.gate;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Reads the output of {@code qstat -x} and {@code pbsnodes -x}. It is not well-formed XML: nothing is escaped, and a
+ * {@code <} in a value becomes a control character. But so no value can pose as a tag, whereas in {@code qstat -f} one
+ * with a line break can pose as an attribute.
+ */
+final class TorqueXml {
+    private static final Pattern TAG = Pattern.compile("<(/?)([^<>]*+)>([^<]*+)");
+    private static final char LESS_THAN = 14;
+
+    private TorqueXml() {}
+
+    /** Each complete element of that name, as its values by path: {@code queue}, {@code Resource_List.nodes}. */
+    static <T> List<T> read(String text, String element, Function<Map<String, String>, T> convert) {
+        List<T> found = new ArrayList<>();
+        Map<String, String> values = new HashMap<>();
+        Deque<String> path = new ArrayDeque<>();
+        for (Matcher tag = TAG.matcher(text); tag.find(); ) {
+            boolean opens = tag.group(1).isEmpty();
+            if (tag.group(2).equals(element)) {
+                if (!opens) {
+                    found.add(convert.apply(values));
+                }
+                values = new HashMap<>();
+                path.clear();
+            } else if (opens) {
+                path.addLast(tag.group(2));
+                values.put(String.join(".", path), tag.group(3).replace(LESS_THAN, '<'));
+            } else {
+                path.pollLast();
+            }
+        }
+        return found;
+    }
+}
