@@ -18,6 +18,7 @@
       <fileset dir="src/tree"/>
     </copy>
     <paste file="relay.bash"/>
+    <paste file="job-tool.bash"/>
     <paste file="java.bash"/>
     <chmod dir="${tree}" includes="bin/** libexec/**" perm="755"/>
 

@@ -8,7 +8,11 @@ public final class GpuFileException extends RuntimeException {
 
     public GpuFileException(String explanation) {
         super(null, null, false, false);
-        this.explanation = explanation.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?");
+        this.explanation = printable(explanation);
+    }
+
+    static String printable(String text) {
+        return text.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?");
     }
 
     @Override

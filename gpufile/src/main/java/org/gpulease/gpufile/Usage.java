@@ -1,0 +1,67 @@
+package org.gpulease.gpufile;
+
+import java.util.OptionalInt;
+import picocli.CommandLine;
+import picocli.CommandLine.Help.Ansi;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/** Reads the command line of gpufile or gpu-mpirun. */
+public final class Usage {
+    public static final int FAILED = 1;
+    public static final int MISUSED = 2;
+
+    /** The options that both programs have. */
+    public static final class Help {
+        @Option(
+                names = {"-h", "--help"},
+                usageHelp = true,
+                description = "Shows this help.")
+        boolean help;
+
+        @Option(
+                names = {"-V", "--version"},
+                versionHelp = true,
+                description = "Shows the version.")
+        boolean version;
+    }
+
+    private Usage() {}
+
+    /**
+     * Fills in the command's options.
+     *
+     * @param endsAtProgram whether all from the first word that is no option belongs to another program
+     * @return the exit status, if help, the version or a complaint was printed and there is nothing left to do
+     */
+    public static OptionalInt parse(Object command, boolean endsAtProgram, String... arguments) {
+        var line = new CommandLine(command)
+                .setExpandAtFiles(false)
+                .setPosixClusteredShortOptionsAllowed(false)
+                .setStopAtPositional(endsAtProgram);
+        try {
+            line.parseArgs(arguments);
+        } catch (ParameterException e) {
+            return OptionalInt.of(complain(line.getCommandName(), String.valueOf(e.getMessage())));
+        }
+        if (line.isUsageHelpRequested()) {
+            line.usage(System.out, Ansi.OFF);
+        } else if (line.isVersionHelpRequested()) {
+            System.out.println(
+                    line.getCommandName() + " " + Usage.class.getPackage().getImplementationVersion());
+        } else {
+            return OptionalInt.empty();
+        }
+        return OptionalInt.of(0);
+    }
+
+    static int complain(String program, String cause) {
+        say(program, cause + "; see " + program + " --help");
+        return MISUSED;
+    }
+
+    /** Writes one line to stderr, with nothing in it that a terminal would obey. */
+    public static void say(String program, String message) {
+        System.err.println(program + ": " + GpuFileException.printable(message));
+    }
+}

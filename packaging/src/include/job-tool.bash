@@ -1,0 +1,27 @@
+source java.bash
+
+# Becomes a JVM that starts quickly, and under the `ulimit -v` that a batch system sets. Call it in a subshell.
+#
+#   _gpulease_job_tool [-DPROPERTY=VALUE...] CLASS ARGUMENT...
+_gpulease_job_tool() {
+  local IFS=:
+  local jars=("$_gpulease_home"/lib/{gpulease-gpufile,picocli,commons-exec,jackson}-*.jar)
+  # Options meant for the job's own Java programs would undo those below.
+  unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
+  # In the C locale, which is a job's, Java cannot open a file whose name is not ASCII.
+  { unset "${!LC_@}" && export LANG=C.UTF-8; } 2>/dev/null
+  # Each malloc arena takes 64 MB of address space. The heap is a quarter of MaxRAM, or half of the limit if less.
+  MALLOC_ARENA_MAX=1 exec "$_gpulease_java" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
+    -XX:MaxRAM=2g -Xms8m -XX:ReservedCodeCacheSize=16m -XX:CompressedClassSpaceSize=16m \
+    -XX:+DisplayVMOutputToStderr -Xlog:disable -XX:+SuppressFatalErrorMessage -cp "${jars[*]}" "$@"
+}
+
+# Exits with the tool's status. A JVM that lacks address space may die without a word.
+_gpulease_job_tool_failed() {
+  local status=$? limit
+  limit=$(ulimit -v)
+  if [[ $limit != unlimited ]] && ((limit < 1000000)); then
+    echo "${0##*/}: Java may not start under ulimit -v $limit; allow 1000000 or more, as with qsub -l pvmem=1gb" >&2
+  fi
+  exit "$status"
+}
