@@ -1,0 +1,56 @@
+package org.gpulease.gpufile.mpi;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.gpulease.gpufile.Usage;
+
+/** How many ranks each host runs. */
+record Layout(List<Host> hosts) {
+    record Host(String name, int gpus, int ranks) {}
+
+    Layout {
+        hosts = List.copyOf(hosts);
+    }
+
+    /**
+     * Too few ranks fill the first GPUs, which keeps them on few hosts; too many are spread evenly.
+     *
+     * @param ranks empty to fill all GPUs
+     */
+    static Layout of(Map<String, Integer> gpusByHost, Optional<Integer> ranks, int ranksPerGpu) {
+        long gpus = gpusByHost.values().stream().mapToLong(count -> count).sum();
+        long left = ranks.map(Long::valueOf).orElse(gpus * ranksPerGpu);
+        if (left > Count.MOST) {
+            throw new Refusal(Usage.FAILED, left + " ranks are over the limit of " + Count.MOST + "; give -np");
+        }
+        long each = Math.max(ranksPerGpu, left / gpus);
+        long extra = Math.max(0, left - each * gpus);
+        List<Host> hosts = new ArrayList<>();
+        for (Map.Entry<String, Integer> host : gpusByHost.entrySet()) {
+            long extraHere = Math.min(extra, host.getValue());
+            long here = Math.min(left, each * host.getValue() + extraHere);
+            if (here > 0) {
+                hosts.add(new Host(host.getKey(), host.getValue(), (int) here));
+            }
+            extra -= extraHere;
+            left -= here;
+        }
+        return new Layout(hosts);
+    }
+
+    int ranks() {
+        return hosts.stream().mapToInt(Host::ranks).sum();
+    }
+
+    /** Why the command cannot run on GPUs in exclusive mode, if so. */
+    Optional<String> needForDefaultMode(List<String> command) {
+        if (hosts.stream().anyMatch(host -> host.ranks() > host.gpus())) {
+            return Optional.of("several ranks share a GPU");
+        } else if (Amber.usesPeerAccess(command) && hosts.stream().anyMatch(host -> host.ranks() > 1)) {
+            return Optional.of("AMBER's ranks open each other's GPUs");
+        }
+        return Optional.empty();
+    }
+}

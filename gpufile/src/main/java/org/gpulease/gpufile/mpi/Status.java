@@ -1,0 +1,43 @@
+package org.gpulease.gpufile.mpi;
+
+import com.fasterxml.jackson.jr.ob.JSON;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.gpulease.gpufile.Usage;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code gpulease status --json} says of the node's GPUs. */
+record Status(List<Map<?, ?>> gpus) {
+    static Status parse(String json) {
+        try {
+            return new Status(objects(JSON.std.mapFrom(json).get("gpus")));
+        } catch (IOException e) {
+            throw new Refusal(Usage.FAILED, "cannot read `gpulease status --json`; ask the admin to restart gpuleased");
+        }
+    }
+
+    private static List<Map<?, ?>> objects(@Nullable Object array) {
+        return array instanceof List<?> list
+                ? list.stream().<Map<?, ?>>map(Map.class::cast).toList()
+                : List.of();
+    }
+
+    /** How many GPUs can come free without an admin's help. */
+    int inService() {
+        return (int) gpus.stream()
+                .filter(gpu -> !List.of("failed", "drained").contains(String.valueOf(gpu.get("state"))))
+                .count();
+    }
+
+    /** Whether the GPU, named by index or UUID, is leased to one of these processes or to this job. */
+    boolean isLeasedTo(String device, Set<String> pids, Optional<String> job) {
+        return gpus.stream()
+                .filter(gpu -> device.equals(String.valueOf(gpu.get("index"))) || device.equals(gpu.get("uuid")))
+                .flatMap(gpu -> objects(gpu.get("leases")).stream())
+                .anyMatch(lease -> pids.contains(String.valueOf(lease.get("pid")))
+                        || job.filter(id -> id.equals(lease.get("job"))).isPresent());
+    }
+}
