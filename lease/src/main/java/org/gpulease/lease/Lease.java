@@ -3,6 +3,7 @@ package org.gpulease.lease;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * GPUs held for an owner.
@@ -30,12 +31,28 @@ public record Lease(
         return gpus.stream().anyMatch(gpu -> gpu.uuid().equals(uuid));
     }
 
+    /** Whether a CUDA_VISIBLE_DEVICES value names some of these GPUs and no others. */
+    public boolean isNamedBy(String value) {
+        return Stream.of(value.split(",", -1))
+                .map(String::strip)
+                .allMatch(entry -> gpus.stream()
+                        .anyMatch(gpu -> entry.equals(gpu.uuid()) || entry.equals(Integer.toString(gpu.index()))));
+    }
+
     public Lease withOwner(Owner next) {
         return new Lease(id, user, next, gpus, pool, mode, since);
     }
 
     public Lease withMode(ComputeMode next) {
         return new Lease(id, user, owner, gpus, pool, Optional.of(next), since);
+    }
+
+    /** With the GPU as the driver now describes it, where the lease knew it by its UUID or only by its index. */
+    Lease withDescribed(Gpu gpu) {
+        List<Gpu> described = gpus.stream()
+                .map(held -> held.uuid().equals(gpu.uuid()) || held.equals(Gpu.unopened(gpu.index())) ? gpu : held)
+                .toList();
+        return new Lease(id, user, owner, described, pool, mode, since);
     }
 
     Lease withPool(Optional<String> next) {

@@ -6,6 +6,17 @@ public sealed interface Owner {
     boolean isPool();
 
     record Job(String jobId) implements Owner {
+        private static final String PREFIX = "job-";
+
+        /** A job has at most one lease on a node. */
+        public String leaseId() {
+            return PREFIX + jobId;
+        }
+
+        public static boolean isLeaseId(String id) {
+            return id.startsWith(PREFIX);
+        }
+
         @Override
         public boolean isPool() {
             return true;
@@ -16,10 +27,20 @@ public sealed interface Owner {
      * A shell that called gpu-free, or the command of {@code gpulease run}, which is a pool.
      *
      * @param name the process's name when the lease was taken
+     * @param keptBy for people: the processes that keep the lease from ending or from being reused, or ""
      */
-    record Program(ProcessId process, int uid, String name, boolean isPool, Trail trail) implements Owner {
+    record Program(ProcessId process, int uid, String name, boolean isPool, Trail trail, String keptBy)
+            implements Owner {
+        public Program(ProcessId process, int uid, String name, boolean isPool, Trail trail) {
+            this(process, uid, name, isPool, trail, "");
+        }
+
         public Program withTrail(Trail next) {
-            return new Program(process, uid, name, isPool, next);
+            return new Program(process, uid, name, isPool, next, keptBy);
+        }
+
+        public Program withKeptBy(String next) {
+            return new Program(process, uid, name, isPool, trail, next);
         }
     }
 }

@@ -39,4 +39,8 @@ public record Request(
             throw new IllegalArgumentException("ask for at least 1 GPU, not " + count);
         }
     }
+
+    public Request keepingPlace(String placeId) {
+        return new Request(placeId, user, owner, count, filter, mode, pool, job, Manner.KEEP_PLACE, arrival);
+    }
 }

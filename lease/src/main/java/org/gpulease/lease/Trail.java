@@ -44,6 +44,15 @@ public record Trail(
         return signs.contains(sign);
     }
 
+    /** Whether the value is known to have been put to use. */
+    public boolean showsUse() {
+        return has(Sign.EXPORTED) || has(Sign.SEEN);
+    }
+
+    public Trail withoutPreset() {
+        return new Trail(call, ancestors, image, outputs, "", heir, signs);
+    }
+
     public Trail with(Sign sign) {
         var more = EnumSet.of(sign);
         more.addAll(signs);

@@ -1,0 +1,31 @@
+package org.gpulease.lease;
+
+import java.util.List;
+
+/** Something that happened, for {@link LeaseTable#apply}. */
+public sealed interface Event {
+    /** The stored leases, before any other event. */
+    record Recovered(List<Lease> leases) implements Event {}
+
+    /** A GPU was read, perhaps for the first time. */
+    record Observed(Gpu gpu, Reading reading) implements Event {}
+
+    record Requested(Request request, Holdings holdings) implements Event {}
+
+    record HoldingsChanged(String requestId, Holdings holdings) implements Event {}
+
+    /** The request's patience ran out. A grant that is under way goes on. */
+    record TimedOut(String requestId) implements Event {}
+
+    /** The lease is over, or the request is no longer wanted, however far it has come. */
+    record Ended(String id) implements Event {}
+
+    /** The step of a grant that an {@link Effect.Step} asked for is done. */
+    record StepDone(long attempt) implements Event {}
+
+    record StepFailed(long attempt, String reason) implements Event {}
+
+    record OwnerChanged(String leaseId, Owner owner) implements Event {}
+
+    record ModeChanged(String leaseId, ComputeMode mode) implements Event {}
+}

@@ -1,0 +1,126 @@
+package org.gpulease.lease;
+
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.gpulease.lease.Effect.SetMode;
+
+/**
+ * Takes each grant through its steps: reserve, read the GPUs afresh, store the lease, set the modes. In that order, a
+ * crash between any two leaves nothing that recovery cannot see. It also keeps every GPU in the mode of its leases.
+ */
+final class Grants {
+    private enum Step {
+        INSPECT,
+        STORE,
+        SET_MODES
+    }
+
+    /** A grant under way. Its lease is already in the books. */
+    record Attempt(long number, Request request, Holdings holdings, Step step) {
+        /** Whether the store may have the lease. */
+        boolean reachedStore() {
+            return step != Step.INSPECT;
+        }
+    }
+
+    private final Books books;
+    private final Consumer<Effect> effects;
+    private final Map<String, Attempt> attempts = new LinkedHashMap<>();
+    private final Map<String, Optional<ComputeMode>> commanded = new HashMap<>();
+    private long lastNumber;
+
+    Grants(Books books, Consumer<Effect> effects) {
+        this.books = books;
+        this.effects = effects;
+    }
+
+    void begin(Request request, Holdings holdings, List<Gpu> gpus, Instant now) {
+        books.put(new Lease(request.id(), request.user(), request.owner(), gpus, request.pool(), request.mode(), now));
+        enter(Step.INSPECT, request, holdings);
+    }
+
+    /** For a caller that asks again after a crash, for a lease that is already stored. */
+    void resume(Request request) {
+        enter(Step.SET_MODES, request, Holdings.NONE);
+    }
+
+    Optional<Attempt> forLease(String id) {
+        return Optional.ofNullable(attempts.get(id));
+    }
+
+    /** Empty once the attempt was given up, so that late answers are ignored. */
+    Optional<Attempt> numbered(long number) {
+        return attempts.values().stream()
+                .filter(attempt -> attempt.number() == number)
+                .findAny();
+    }
+
+    void drop(String id) {
+        attempts.remove(id);
+    }
+
+    /** Whether one of the attempt's GPUs has turned out to be unfit. */
+    boolean isObstructed(Attempt attempt) {
+        Lease lease = leaseOf(attempt.request());
+        return books.view(Optional.empty()).stream()
+                .filter(status -> lease.holds(status.gpu().uuid()))
+                .map(status -> new GpuStatus(status.gpu(), status.reading(), List.of()).state())
+                .anyMatch(state -> attempt.step() == Step.INSPECT
+                        ? state != GpuStatus.State.FREE
+                        : state == GpuStatus.State.FAILED);
+    }
+
+    void advance(Attempt attempt) {
+        switch (attempt.step()) {
+            case INSPECT -> enter(Step.STORE, attempt.request(), attempt.holdings());
+            case STORE -> enter(Step.SET_MODES, attempt.request(), attempt.holdings());
+            case SET_MODES -> {
+                drop(attempt.request().id());
+                effects.accept(new Effect.Granted(leaseOf(attempt.request())));
+            }
+        }
+    }
+
+    private void enter(Step step, Request request, Holdings holdings) {
+        long number = ++lastNumber;
+        attempts.put(request.id(), new Attempt(number, request, holdings, step));
+        Lease lease = leaseOf(request);
+        effects.accept(
+                switch (step) {
+                    case INSPECT -> new Effect.Inspect(number, lease.gpus());
+                    case STORE -> new Effect.Store(number, lease);
+                    case SET_MODES ->
+                        new Effect.SetModes(
+                                number, lease.gpus().stream().map(this::command).toList());
+                });
+    }
+
+    /** Corrects each GPU's mode, but leaves one that is being handed on as it is: its grant will set it. */
+    void alignModes() {
+        for (Gpu gpu : books.gpus()) {
+            boolean handedOn = attempts.values().stream()
+                    .anyMatch(attempt -> attempt.step() != Step.SET_MODES
+                            && leaseOf(attempt.request()).holds(gpu.uuid()));
+            if (!handedOn && !books.modeOf(gpu).equals(commanded.get(gpu.uuid()))) {
+                effects.accept(command(gpu));
+            }
+        }
+    }
+
+    private SetMode command(Gpu gpu) {
+        var command = new SetMode(gpu, books.modeOf(gpu));
+        if (books.gpus().contains(gpu)) {
+            commanded.put(gpu.uuid(), command.mode());
+        }
+        return command;
+    }
+
+    private Lease leaseOf(Request request) {
+        return books.lease(request.id()).orElseThrow();
+    }
+}

@@ -1,0 +1,328 @@
+package org.gpulease.lease;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.gpulease.lease.Grants.Attempt;
+import org.gpulease.lease.Refusal.Reason;
+import org.gpulease.lease.Request.Manner;
+
+/** The lease rules for one node: events in, effects out. It has no I/O, threads or clock, and one thread owns it. */
+public final class LeaseTable {
+    public static final int MOST_WAITERS_PER_USER = WaitQueue.MOST_PER_USER;
+    public static final int MOST_WAITERS_PER_NODE = WaitQueue.MOST_PER_NODE;
+
+    private static final Optional<String> NODE = Optional.empty();
+
+    private final List<Effect> effects = new ArrayList<>();
+    private final Books books = new Books();
+    private final WaitQueue queue = new WaitQueue();
+    private final Grants grants = new Grants(books, effects::add);
+
+    /** Those that joined the queue during this event, and have yet to hear whether they wait. */
+    private final List<Request> arrivals = new ArrayList<>();
+
+    private final Set<String> toldToWait = new HashSet<>();
+    private final Set<String> outOfPatience = new HashSet<>();
+
+    /** The time of the event that is being applied. */
+    private Instant now = Instant.EPOCH;
+
+    public List<Effect> apply(Event event, Instant time) {
+        now = time;
+        handle(event);
+        queue.holders().forEach(this::reuse);
+        // Each refusal may let through those who were behind it.
+        do {
+            queue.pools().forEach(this::serve);
+        } while (breakDeadlock() || answerArrivals());
+        grants.alignModes();
+        List<Effect> result = List.copyOf(effects);
+        effects.clear();
+        return result;
+    }
+
+    public List<GpuStatus> gpus() {
+        return books.view(NODE);
+    }
+
+    /** The leases that have been granted. */
+    public List<Lease> leases() {
+        return books.leases().stream()
+                .filter(lease -> grants.forLease(lease.id()).isEmpty())
+                .toList();
+    }
+
+    public Optional<Lease> lease(String id) {
+        return books.lease(id).filter(lease -> grants.forLease(id).isEmpty());
+    }
+
+    public List<Request> waiting() {
+        return queue.all();
+    }
+
+    /** The GPUs that somebody waits for while a process without a lease is on them. No event tells when it leaves. */
+    public List<Gpu> contested() {
+        return queue.pools().stream()
+                .flatMap(pool -> books.view(pool).stream())
+                .filter(status -> status.state() == GpuStatus.State.BUSY)
+                .map(GpuStatus::gpu)
+                .distinct()
+                .toList();
+    }
+
+    /** The GPUs that a prologue could have now. */
+    public List<Gpu> openToStartingJobs() {
+        return open(NODE, queue.line(NODE), waiter -> waiter.job().isPresent());
+    }
+
+    /** The free GPUs that the request would not be taking from a waiter to whom it must give way. */
+    public List<Gpu> openTo(Request request) {
+        return request.manner() == Manner.STARTING_JOB
+                ? openToStartingJobs()
+                : open(request.pool(), queue.ahead(request), waiter -> true);
+    }
+
+    private List<Gpu> open(Optional<String> pool, Collection<Request> waiters, Predicate<Request> givesWayTo) {
+        Opening opening = Opening.ofFree(books.view(pool));
+        for (Request waiter : waiters) {
+            if (opening.isEmpty()) {
+                break;
+            } else if (givesWayTo.test(waiter)) {
+                opening.keepFor(waiter);
+            }
+        }
+        return opening.gpus();
+    }
+
+    public Obstacles obstaclesTo(Request request) {
+        NavigableSet<Request> ahead = queue.ahead(request);
+        Optional<Request> first = ahead.isEmpty() ? Optional.empty() : Optional.of(ahead.first());
+        return new Obstacles(request, books.view(request.pool()), ahead.size(), first);
+    }
+
+    private void handle(Event event) {
+        if (event instanceof Event.Recovered recovered) {
+            recover(recovered.leases());
+        } else if (event instanceof Event.Observed observed) {
+            books.observe(observed.gpu(), observed.reading());
+        } else if (event instanceof Event.Requested requested) {
+            admit(requested.request(), requested.holdings());
+        } else if (event instanceof Event.HoldingsChanged changed) {
+            queue.setHoldings(changed.requestId(), changed.holdings());
+        } else if (event instanceof Event.TimedOut timedOut) {
+            grants.forLease(timedOut.requestId()).ifPresent(attempt -> outOfPatience.add(timedOut.requestId()));
+            queue.find(timedOut.requestId()).ifPresent(waiter -> refuse(waiter, Reason.TIMED_OUT, ""));
+        } else if (event instanceof Event.Ended ended) {
+            end(ended.id());
+        } else if (event instanceof Event.StepDone done) {
+            grants.numbered(done.attempt()).ifPresent(attempt -> afterStep(attempt, Optional.empty()));
+        } else if (event instanceof Event.StepFailed failed) {
+            grants.numbered(failed.attempt()).ifPresent(attempt -> afterStep(attempt, Optional.of(failed.reason())));
+        } else if (event instanceof Event.OwnerChanged changed) {
+            lease(changed.leaseId()).ifPresent(lease -> update(lease.withOwner(changed.owner())));
+        } else if (event instanceof Event.ModeChanged changed) {
+            lease(changed.leaseId()).ifPresent(lease -> update(lease.withMode(changed.mode())));
+        }
+    }
+
+    private void recover(List<Lease> stored) {
+        stored.forEach(books::put);
+        for (Lease lease : stored) {
+            if (lease.pool().isPresent() && lease.pool().flatMap(books::lease).isEmpty()) {
+                update(lease.withPool(NODE));
+            }
+        }
+    }
+
+    private void admit(Request request, Holdings holdings) {
+        if (grants.forLease(request.id()).isPresent()) {
+            return;
+        }
+        if (books.lease(request.id()).isPresent()) {
+            grants.resume(request);
+        } else if (request.pool().isPresent()
+                && request.pool().flatMap(this::lease).isEmpty()) {
+            refuse(request, Reason.ENDED, "");
+        } else if (!Opening.ofFree(books.view(request.pool())).couldEverServe(request)) {
+            refuse(request, Reason.NEVER, "");
+        } else if (!queue.hasRoomFor(request)) {
+            refuse(request, Reason.QUEUE_FULL, "");
+        } else if (request.manner() == Manner.STARTING_JOB) {
+            Placement.choose(request, List.of(), openToStartingJobs())
+                    .ifPresentOrElse(gpus -> grant(request, gpus), () -> refuse(request, Reason.NONE_FREE, ""));
+        } else {
+            queue.add(request, holdings);
+            arrivals.add(request);
+        }
+    }
+
+    private void afterStep(Attempt attempt, Optional<String> failure) {
+        Request request = attempt.request();
+        if (grants.isObstructed(attempt)) {
+            abandon(attempt);
+            if (outOfPatience.contains(request.id())) {
+                refuse(request, Reason.TIMED_OUT, "");
+            } else {
+                admit(request, attempt.holdings());
+            }
+        } else if (failure.isPresent()) {
+            abandon(attempt);
+            refuse(request, Reason.STEP_FAILED, failure.get());
+        } else {
+            grants.advance(attempt);
+            if (grants.forLease(request.id()).isEmpty()) {
+                forgetCaller(request.id());
+            }
+        }
+    }
+
+    private void abandon(Attempt attempt) {
+        books.lease(attempt.request().id()).ifPresent(lease -> remove(lease, attempt.reachedStore()));
+    }
+
+    private void end(String id) {
+        queue.find(id).ifPresent(waiter -> refuse(waiter, Reason.ENDED, ""));
+        grants.forLease(id).ifPresent(attempt -> {
+            abandon(attempt);
+            refuse(attempt.request(), Reason.ENDED, "");
+        });
+        books.lease(id).ifPresent(lease -> remove(lease, true));
+    }
+
+    /** Leases taken from one that ends move up to its pool, since their programs may still run. */
+    private void remove(Lease lease, boolean stored) {
+        Optional<String> asPool = Optional.of(lease.id());
+        List.copyOf(queue.line(asPool)).forEach(waiter -> end(waiter.id()));
+        for (Lease inner : books.leases()) {
+            if (inner.pool().equals(asPool) && grants.forLease(inner.id()).isPresent()) {
+                end(inner.id());
+            } else if (inner.pool().equals(asPool)) {
+                Lease moved = inner.withPool(lease.pool());
+                update(inner.mode().or(lease::mode).map(moved::withMode).orElse(moved));
+            }
+        }
+        grants.drop(lease.id());
+        books.remove(lease.id());
+        if (stored) {
+            effects.add(new Effect.Forget(lease));
+        }
+    }
+
+    private void update(Lease lease) {
+        books.put(lease);
+        effects.add(new Effect.Update(lease));
+    }
+
+    /** A shell that has done with a lease gives it back, and has first call on its GPUs. */
+    private void reuse(Request waiter) {
+        List<GpuStatus> pool = books.view(waiter.pool());
+        List<Lease> spent = queue.holdingsOf(waiter).reusable().stream()
+                .flatMap(id -> lease(id).stream())
+                .filter(lease -> lease.pool().equals(waiter.pool()))
+                .filter(lease -> pool.stream()
+                        .noneMatch(gpu -> lease.holds(gpu.gpu().uuid())
+                                && !gpu.processes().isEmpty()))
+                .toList();
+        if (spent.isEmpty()) {
+            return;
+        }
+        List<Gpu> givenBack = spent.stream()
+                .flatMap(lease -> pool.stream()
+                        .filter(gpu -> gpu.inService() && gpu.leases().equals(List.of(lease))))
+                .map(GpuStatus::gpu)
+                .toList();
+        Optional<List<Gpu>> chosen = Placement.choose(waiter, givenBack, openTo(waiter));
+        if (chosen.isPresent() || waiter.manner() == Manner.WAIT) {
+            spent.forEach(lease -> remove(lease, true));
+            chosen.ifPresent(gpus -> grant(waiter, gpus));
+        }
+    }
+
+    private void serve(Optional<String> pool) {
+        Opening opening = Opening.ofFree(books.view(pool));
+        Map<Request, List<Gpu>> served = new LinkedHashMap<>();
+        for (Iterator<Request> line = queue.line(pool).iterator(); line.hasNext() && !opening.isEmpty(); ) {
+            Request waiter = line.next();
+            if (waiter.manner() != Manner.KEEP_PLACE && opening.canServe(waiter)) {
+                List<Gpu> gpus =
+                        Placement.choose(waiter, List.of(), opening.gpus()).orElseThrow();
+                opening.take(gpus);
+                served.put(waiter, gpus);
+            } else {
+                opening.keepFor(waiter);
+            }
+        }
+        served.forEach((waiter, gpus) -> grant(waiter, gpus));
+    }
+
+    private void grant(Request request, List<Gpu> gpus) {
+        Holdings holdings = queue.holdingsOf(request);
+        queue.remove(request.id());
+        grants.begin(request, holdings, gpus, now);
+    }
+
+    /** Refuses one waiter that could only wait for ever, if there is one. */
+    private boolean breakDeadlock() {
+        List<Request> holders = queue.holders().stream()
+                .filter(waiter -> !queue.holdingsOf(waiter).unused().isEmpty())
+                .toList();
+        for (Request waiter : holders) {
+            Opening rest = Deadlock.without(
+                    books.view(waiter.pool()), queue.holdingsOf(waiter).unused());
+            if (rest.couldEverServe(waiter) && !rest.canServe(waiter)) {
+                refuse(waiter, Reason.WAITS_FOR_ITSELF, "");
+                return true;
+            }
+        }
+        Optional<Request> victim = holders.stream()
+                .map(Request::pool)
+                .distinct()
+                .flatMap(pool -> Deadlock.victim(books.view(pool), queue.line(pool), queue::holdingsOf).stream())
+                .findFirst();
+        victim.ifPresent(
+                waiter -> refuse(waiter, waiter.manner() == Manner.WAIT ? Reason.DEADLOCK : Reason.NONE_FREE, ""));
+        return victim.isPresent();
+    }
+
+    /** Returns whether one was refused, which may let those behind it through. */
+    private boolean answerArrivals() {
+        boolean refused = false;
+        for (Request request : arrivals) {
+            if (queue.find(request.id()).isEmpty()) {
+                continue;
+            }
+            if (request.manner() == Manner.NO_WAIT) {
+                refuse(request, Reason.NONE_FREE, "");
+                refused = true;
+            } else if (request.manner() == Manner.WAIT && toldToWait.add(request.id())) {
+                effects.add(new Effect.Waiting(obstaclesTo(request)));
+            }
+        }
+        arrivals.clear();
+        return refused;
+    }
+
+    private void refuse(Request request, Reason reason, String detail) {
+        queue.remove(request.id());
+        forgetCaller(request.id());
+        // A whole queue can end at once, and nobody needs to hear who was ahead.
+        Obstacles obstacles =
+                reason == Reason.ENDED ? new Obstacles(request, List.of(), 0, Optional.empty()) : obstaclesTo(request);
+        effects.add(new Effect.Refused(new Refusal(reason, obstacles, detail)));
+    }
+
+    private void forgetCaller(String id) {
+        toldToWait.remove(id);
+        outOfPatience.remove(id);
+    }
+}
