@@ -1,0 +1,56 @@
+package org.gpulease.node.proc;
+
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.Trail;
+
+/**
+ * A call for GPUs that is under way.
+ *
+ * @param relay the process that asks
+ * @param carried its CUDA_VISIBLE_DEVICES, or ""
+ */
+public record Call(ProcessId relay, String carried, Owner.Program owner) {
+
+    /** A call on behalf of {@code owner}, with what is needed to know the grant's users later. */
+    public static Call of(
+            Processes processes,
+            ProcessId relay,
+            String carried,
+            Stat owner,
+            int uid,
+            boolean isPool,
+            Optional<Stat> heir) {
+        var trail = new Trail(
+                relay,
+                processes.lineage(owner).stream().skip(1).map(Stat::id).toList(),
+                owner.image(),
+                IntStream.of(1, 2)
+                        .mapToObj(number -> processes.descriptor(owner.pid(), number))
+                        .flatMap(Optional::stream)
+                        .filter(Descriptor::isPipe)
+                        .map(Descriptor::target)
+                        .toList(),
+                carried,
+                heir.map(Stat::id),
+                Set.of());
+        return new Call(relay, carried, new Owner.Program(owner.id(), uid, owner.name(), isPool, trail));
+    }
+
+    /** Whether the lease is an earlier grant to the same shell, directly or through a helper script. */
+    public boolean follows(Lease lease) {
+        if (!(lease.owner() instanceof Owner.Program earlier)
+                || earlier.isPool()
+                || owner.isPool()
+                || earlier.trail().call().equals(relay)) {
+            return false;
+        }
+        return earlier.process().equals(owner.process())
+                || (earlier.trail().has(Trail.Sign.INHERITED)
+                        && owner.trail().heir().equals(Optional.of(earlier.process())));
+    }
+}

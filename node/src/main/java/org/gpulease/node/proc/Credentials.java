@@ -1,0 +1,38 @@
+package org.gpulease.node.proc;
+
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.channels.SocketChannel;
+import jdk.net.ExtendedSocketOptions;
+
+/** Who is at the other end of a Unix socket, by the kernel's word. */
+public record Credentials(int pid, int uid, String user) {
+    /** May block, since it looks the user's name up. */
+    public static Credentials of(SocketChannel channel) throws IOException {
+        // The JDK gives the user but not the pid, nor the descriptor with which to ask for it.
+        int descriptor;
+        try {
+            Method getter = Class.forName("sun.nio.ch.SelChImpl").getMethod("getFDVal");
+            descriptor = (Integer) getter.invoke(channel);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("run Java with --add-exports java.base/sun.nio.ch=ALL-UNNAMED", e);
+        }
+        int solSocket = 1;
+        int soPeerCred = Platform.isPPC() ? 21 : 17;
+        int[] pidUidGid = new int[3];
+        if (Libc.getsockopt(descriptor, solSocket, soPeerCred, pidUidGid, new int[] {12}) != 0) {
+            throw new IOException("SO_PEERCRED failed with errno " + Native.getLastError());
+        }
+        // This throws if the channel was closed meanwhile, when its descriptor might have been another caller's.
+        String user =
+                channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().getName();
+        return new Credentials(pidUidGid[0], pidUidGid[1], user);
+    }
+
+    /** Root, or the user that this process runs as. */
+    public boolean isAdmin() {
+        return uid == 0 || uid == Libc.geteuid();
+    }
+}

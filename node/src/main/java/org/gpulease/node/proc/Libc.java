@@ -1,0 +1,30 @@
+package org.gpulease.node.proc;
+
+import com.sun.jna.Native;
+
+/** The system calls that the JDK does not offer. */
+final class Libc {
+    static {
+        Native.register(Libc.class, "c");
+    }
+
+    private Libc() {}
+
+    static native int getsockopt(int socket, int level, int name, int[] value, int[] length);
+
+    static native long syscall(long number, long first, long second);
+
+    static native int poll(int[] descriptors, long count, int timeoutMillis);
+
+    static native int eventfd(int initial, int flags);
+
+    static native int eventfd_write(int descriptor, long value);
+
+    static native int eventfd_read(int descriptor, long[] value);
+
+    static native int close(int descriptor);
+
+    static native int geteuid();
+
+    static native int umask(int mask);
+}

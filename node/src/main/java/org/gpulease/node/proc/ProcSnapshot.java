@@ -1,0 +1,150 @@
+package org.gpulease.node.proc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.gpulease.lease.ProcessId;
+
+/** {@link Processes} from /proc, read as it is asked for and then remembered. Make a new one for each decision. */
+public final class ProcSnapshot implements Processes {
+    private static final int FORKED_WITHOUT_EXEC = 0x40;
+    private static final int KERNEL_THREAD = 0x0020_0000;
+    private static final int LONGEST_ENVIRONMENT = 4 << 20;
+    private static final int MOST_DESCRIPTORS = 1024;
+
+    /** Bounds the search on a node that forks without pause. */
+    private static final int MOST_LISTINGS = 20;
+
+    private final Map<Integer, Optional<Stat>> stats = new HashMap<>();
+    private final Map<Integer, Optional<List<String>>> environments = new HashMap<>();
+    private final Set<Integer> kernelThreads = new HashSet<>();
+    private boolean listed;
+
+    @Override
+    public Optional<Stat> stat(int pid) {
+        return stats.computeIfAbsent(pid, unused -> read(pid, "stat", 2048).flatMap(text -> parse(pid, text)));
+    }
+
+    private Optional<Stat> parse(int pid, String text) {
+        int nameEnd = text.lastIndexOf(')');
+        if (nameEnd < 0) {
+            return Optional.empty();
+        }
+        // fields[N - 3] is field N of proc(5).
+        String[] fields = text.substring(nameEnd + 2).strip().split(" ", -1);
+        // A process whose first thread has ended shows as a zombie while its other threads run.
+        if ("ZX".contains(fields[0]) && Integer.parseInt(fields[17]) <= 1) {
+            return Optional.empty();
+        }
+        long flags = Long.parseLong(fields[6]);
+        if ((flags & KERNEL_THREAD) != 0) {
+            kernelThreads.add(pid);
+        }
+        return Optional.of(new Stat(
+                new ProcessId(pid, Long.parseLong(fields[19])),
+                text.substring(text.indexOf('(') + 1, nameEnd),
+                Integer.parseInt(fields[1]),
+                Integer.parseInt(fields[3]),
+                (flags & FORKED_WITHOUT_EXEC) != 0,
+                fields[25] + ":" + fields[45]));
+    }
+
+    @Override
+    public OptionalInt uid(int pid) {
+        return read(pid, "status", 2048).stream()
+                .flatMap(String::lines)
+                .filter(line -> line.startsWith("Uid:"))
+                .mapToInt(line -> Integer.parseUnsignedInt(line.split("\t", -1)[2]))
+                .findFirst();
+    }
+
+    @Override
+    public String executable(int pid) {
+        try {
+            String target =
+                    Files.readSymbolicLink(Path.of("/proc/" + pid + "/exe")).toString();
+            return target.substring(target.lastIndexOf('/') + 1).replace(" (deleted)", "");
+        } catch (IOException goneOrHidden) {
+            return "";
+        }
+    }
+
+    @Override
+    public Optional<Descriptor> descriptor(int pid, int number) {
+        Path link = Path.of("/proc/" + pid + "/fd/" + number);
+        try {
+            // The link's own mode tells the two ends of a pipe apart.
+            boolean readable = Files.getPosixFilePermissions(link, LinkOption.NOFOLLOW_LINKS)
+                    .contains(PosixFilePermission.OWNER_READ);
+            return Optional.of(
+                    new Descriptor(number, Files.readSymbolicLink(link).toString(), readable));
+        } catch (IOException closedOrHidden) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public List<Descriptor> descriptors(int pid) {
+        return numbered("/proc/" + pid + "/fd").stream()
+                .limit(MOST_DESCRIPTORS)
+                .flatMap(number -> descriptor(pid, number).stream())
+                .toList();
+    }
+
+    @Override
+    public Optional<List<String>> environment(int pid) {
+        return environments.computeIfAbsent(
+                pid,
+                unused -> read(pid, "environ", LONGEST_ENVIRONMENT)
+                        .map(text -> text.isEmpty() ? List.of() : List.of(text.split("\0", -1))));
+    }
+
+    @Override
+    public List<Stat> startedAfter(ProcessId mark) {
+        // A process can fork and exit between the listing and its stat, so list until nothing new appears.
+        for (int listing = 0; !listed && listing < MOST_LISTINGS; listing++) {
+            List<Integer> fresh = numbered("/proc").stream()
+                    .filter(pid -> !stats.containsKey(pid))
+                    .toList();
+            fresh.forEach(this::stat);
+            listed = fresh.isEmpty();
+        }
+        listed = true;
+        return stats.values().stream()
+                .flatMap(Optional::stream)
+                .filter(stat -> stat.id().startedAfter(mark) && !kernelThreads.contains(stat.pid()))
+                .toList();
+    }
+
+    private static List<Integer> numbered(String dir) {
+        String[] names = new File(dir).list();
+        return names == null
+                ? List.of()
+                : Stream.of(names)
+                        .filter(name -> Character.isDigit(name.charAt(0)))
+                        .map(Integer::valueOf)
+                        .toList();
+    }
+
+    private static Optional<String> read(int pid, String name, int most) {
+        try (var file = new FileInputStream("/proc/" + pid + "/" + name)) {
+            return Optional.of(new String(file.readNBytes(most), UTF_8));
+        } catch (IOException goneOrHidden) {
+            return Optional.empty();
+        }
+    }
+}
