@@ -49,4 +49,6 @@ public interface Leases {
     CompletableFuture<Void> changeMode(Lease lease, ComputeMode mode);
 
     CompletableFuture<NodeStatus> status();
+
+    Numbering numbering();
 }

@@ -1,0 +1,63 @@
+package org.gpulease.api;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Owner;
+import org.gpulease.lease.Reading;
+
+/** Words for holders and GPUs, the same in every message. */
+public final class Describe {
+    private Describe() {}
+
+    /** As in "job 12.head of alice" or "alice's bash (pid 4711)". */
+    public static String holder(String user, Owner owner) {
+        if (owner instanceof Owner.Program program) {
+            String kept = program.keptBy().isEmpty() ? "" : " through " + program.keptBy();
+            return "%s's %s (pid %d)%s"
+                    .formatted(user, program.name(), program.process().pid(), kept);
+        }
+        return "job " + ((Owner.Job) owner).jobId() + " of " + user;
+    }
+
+    /** Why a GPU is in its state, or "" if it is free. */
+    public static String reason(GpuStatus status) {
+        if (status.reading() instanceof Reading.Faulty faulty) {
+            return faulty.reason();
+        }
+        return switch (status.state()) {
+            case LEASED ->
+                "held by "
+                        + holder(
+                                status.leases().get(0).user(),
+                                status.leases().get(0).owner());
+            case BUSY ->
+                "used without a lease by pid "
+                        + status.processes().stream().map(String::valueOf).collect(joining(", "));
+            case DRAINED -> "set to compute mode prohibited";
+            case FREE, FAILED -> "";
+        };
+    }
+
+    /** Those that are not free, grouped by reason, as in "GPU 0,1: held by ...; GPU 2: ...". */
+    public static String unavailable(List<GpuStatus> gpus) {
+        Map<String, List<Gpu>> byReason = new LinkedHashMap<>();
+        gpus.stream()
+                .filter(status -> status.state() != GpuStatus.State.FREE)
+                .forEach(status -> byReason.computeIfAbsent(reason(status), reason -> new ArrayList<>())
+                        .add(status.gpu()));
+        return byReason.entrySet().stream()
+                .map(group -> "GPU " + Gpu.indices(group.getValue()) + ": " + group.getKey())
+                .collect(joining("; "));
+    }
+
+    /** To the nearest GiB, as cards are sold and as {@code --min-memory} counts. */
+    public static String memory(Gpu gpu) {
+        return Math.round(gpu.memoryBytes() / (double) (1L << 30)) + "G";
+    }
+}

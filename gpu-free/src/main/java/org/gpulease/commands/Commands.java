@@ -1,0 +1,71 @@
+package org.gpulease.commands;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Outcome;
+import org.gpulease.api.Session;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+
+/** The commands that people type. They run inside the daemon, so they parse as if the caller were hostile. */
+public final class Commands {
+    static final String EXIT_CODES = "%nExit status: 0 success, 2 usage, 69 daemon unreachable, 75 no GPU free now,"
+            + " 77 not allowed, 1 anything else.";
+
+    private static final List<String> SUBCOMMANDS = List.of("run", "status", "release", "mode");
+
+    private Commands() {}
+
+    public static CompletableFuture<Outcome> gpuFree(Session session, List<String> arguments) {
+        return run(new CommandLine(new GpuFree()), session, arguments);
+    }
+
+    public static CompletableFuture<Outcome> gpulease(Session session, List<String> arguments) {
+        // Building a subcommand's model is much of a call's cost, so build only the one that is named.
+        boolean named = !arguments.isEmpty() && SUBCOMMANDS.contains(arguments.get(0));
+        return run(gpulease(named ? arguments.subList(0, 1) : SUBCOMMANDS), session, arguments);
+    }
+
+    private static CommandLine gpulease(List<String> subcommands) {
+        var command = new CommandLine(new Gpulease());
+        for (String name : subcommands) {
+            command.addSubcommand(
+                    switch (name) {
+                        case "run" -> new CommandLine(new Run()).setStopAtPositional(true);
+                        case "status" -> new CommandLine(new Status());
+                        case "release" -> new CommandLine(new Release());
+                        default -> new CommandLine(new Mode());
+                    });
+        }
+        return command;
+    }
+
+    private static CompletableFuture<Outcome> run(CommandLine command, Session session, List<String> arguments) {
+        command.setExpandAtFiles(false).setInterpolateVariables(false).setCaseInsensitiveEnumValuesAllowed(true);
+        List<CommandLine> parsed;
+        try {
+            parsed = command.parseArgs(arguments.toArray(String[]::new)).asCommandLineList();
+        } catch (ParameterException e) {
+            throw usage(e.getCommandLine().getCommandSpec().qualifiedName(), String.valueOf(e.getMessage()));
+        }
+        for (CommandLine part : parsed) {
+            if (part.isUsageHelpRequested()) {
+                session.caller().print(part.getUsageMessage(CommandLine.Help.Ansi.OFF));
+                return completedFuture(Outcome.SUCCESS);
+            } else if (part.isVersionHelpRequested()) {
+                session.caller().print("gpulease " + Commands.class.getPackage().getImplementationVersion() + "\n");
+                return completedFuture(Outcome.SUCCESS);
+            }
+        }
+        Action action = parsed.get(parsed.size() - 1).getCommand();
+        return action.run(session);
+    }
+
+    static Failure usage(String command, String cause) {
+        return new Failure(ExitCode.USAGE, cause + "; see '" + command + " --help'");
+    }
+}

@@ -1,0 +1,117 @@
+package org.gpulease.commands;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Leases;
+import org.gpulease.api.Numbering;
+import org.gpulease.api.Session;
+import org.gpulease.api.config.AtLeastOne;
+import org.gpulease.lease.Capability;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuFilter;
+import org.gpulease.lease.Lease;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that gpu-free and {@code gpulease run} share. */
+final class LeaseOptions {
+    enum Format {
+        INDEX,
+        UUID
+    }
+
+    @Option(
+            names = {"-n", "--count"},
+            paramLabel = "N",
+            converter = AtLeastOne.class,
+            description = "How many GPUs: all of them or none.")
+    @Nullable
+    Integer count;
+
+    @Option(names = "--no-wait", description = "Fails at once if they are not free.")
+    boolean noWait;
+
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            converter = Values.Time.class,
+            description = "Waits at most this long, as in 30s, 10m or 2h.")
+    @Nullable
+    Duration timeout;
+
+    @Option(names = "--model", paramLabel = "TEXT", description = "Only GPUs with this in their name, as in V100.")
+    String model = "";
+
+    @Option(
+            names = "--min-memory",
+            paramLabel = "SIZE",
+            converter = Values.Bytes.class,
+            description = "Only GPUs with at least this much memory, as in 10G.")
+    long minMemoryBytes;
+
+    @Option(
+            names = "--min-capability",
+            paramLabel = "X.Y",
+            converter = Values.Version.class,
+            description = "Only GPUs of at least this compute capability.")
+    Capability minCapability = Capability.UNKNOWN;
+
+    @Option(
+            names = "--mode",
+            paramLabel = "MODE",
+            converter = Values.LeaseMode.class,
+            description = "exclusive_process, or default to let several processes use each GPU.")
+    @Nullable
+    ComputeMode mode;
+
+    @Option(
+            names = "--format",
+            paramLabel = "index|uuid",
+            description =
+                    "How to name the GPUs. Without it: indices where CUDA is sure to agree with them, else UUIDs.")
+    @Nullable
+    Format format;
+
+    @Option(
+            names = "--pid",
+            paramLabel = "PID",
+            converter = AtLeastOne.class,
+            description = "Holds the lease for this process of yours.")
+    @Nullable
+    Integer pid;
+
+    Leases.Wish wish() {
+        if (noWait && timeout != null) {
+            throw new Failure(ExitCode.USAGE, "--no-wait and --timeout contradict each other; give one of them");
+        }
+        return new Leases.Wish(
+                count == null ? 1 : count,
+                new GpuFilter(model.strip(), minMemoryBytes, minCapability, Set.of()),
+                Optional.ofNullable(mode),
+                noWait ? Optional.of(Duration.ZERO) : Optional.ofNullable(timeout));
+    }
+
+    Leases.Holder holder(Leases.Holder usual) {
+        return pid == null ? usual : new Leases.Holder.Pid(pid);
+    }
+
+    /** The lease's value for CUDA_VISIBLE_DEVICES. */
+    String value(Session session, Lease lease, boolean pciOrder) {
+        Numbering numbering = session.leases().numbering();
+        if (format == Format.INDEX && !numbering.indicesHold(lease.gpus(), pciOrder)) {
+            session.caller()
+                    .tell(
+                            pciOrder
+                                    ? "a GPU has failed, so CUDA may number the others differently; leave out --format index"
+                                    : "CUDA may number the GPUs differently; export CUDA_DEVICE_ORDER=PCI_BUS_ID");
+        }
+        if (format == null) {
+            return numbering.value(lease.gpus(), pciOrder);
+        }
+        return format == Format.INDEX ? Gpu.indices(lease.gpus()) : Gpu.uuids(lease.gpus());
+    }
+}

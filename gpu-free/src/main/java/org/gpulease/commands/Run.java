@@ -1,0 +1,66 @@
+package org.gpulease.commands;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.Leases;
+import org.gpulease.api.Outcome;
+import org.gpulease.api.Session;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "run",
+        sortOptions = false,
+        sortSynopsis = false,
+        showEndOfOptionsDelimiterInUsageHelp = true,
+        description = {
+            "Leases GPUs, then becomes COMMAND.",
+            "It takes one GPU unless told otherwise, and waits its turn. Inside a job with GPUs, or another run, it"
+                    + " takes them from those. The lease ends when COMMAND and what it started have ended.%n"
+        },
+        footer = {
+            "%nExample:",
+            "  for f in *.in; do gpulease run -- pmemd.cuda -i $f -o $f.out & done; wait",
+            Commands.EXIT_CODES + " Once COMMAND runs, its own."
+        })
+final class Run implements Action {
+    @Mixin
+    LeaseOptions options = new LeaseOptions();
+
+    @Mixin
+    HelpOptions helpOptions = new HelpOptions();
+
+    /** Only what was typed without {@code --}: the relay keeps back what follows that. */
+    @Parameters(paramLabel = "COMMAND", description = "The program and its arguments.")
+    List<String> command = new ArrayList<>();
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    @Override
+    public CompletableFuture<Outcome> run(Session session) {
+        if (command.isEmpty() && session.caller().withheldArguments() == 0) {
+            throw Commands.usage("gpulease run", "there is no command to run; put it after --");
+        }
+        int skip = spec.commandLine().getParseResult().originalArgs().size() - command.size();
+        return session.leases()
+                .take(options.holder(new Leases.Holder.Command()), options.wish())
+                .thenApply(lease -> {
+                    String value = options.value(session, lease, true);
+                    // A job's starter sets the container copies, which would otherwise show a task all of the job's
+                    // GPUs.
+                    return new Outcome.Exec(
+                            skip,
+                            Map.of(
+                                    "CUDA_DEVICE_ORDER", "PCI_BUS_ID",
+                                    "CUDA_VISIBLE_DEVICES", value,
+                                    "APPTAINERENV_CUDA_VISIBLE_DEVICES", value,
+                                    "SINGULARITYENV_CUDA_VISIBLE_DEVICES", value));
+                });
+    }
+}

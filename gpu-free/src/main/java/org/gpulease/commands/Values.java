@@ -1,0 +1,79 @@
+package org.gpulease.commands;
+
+import java.time.Duration;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.gpulease.lease.Capability;
+import org.gpulease.lease.ComputeMode;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Reads option values as people write them. */
+final class Values {
+    private Values() {}
+
+    private static Matcher match(Pattern pattern, String text, String what, String examples) {
+        Matcher matcher = pattern.matcher(text.strip().toLowerCase(Locale.ROOT));
+        if (text.isBlank() || !matcher.matches()) {
+            throw new TypeConversionException("'" + text + "' is not " + what + "; write, say, " + examples);
+        }
+        return matcher;
+    }
+
+    private static double number(Matcher matcher, int group) {
+        String digits = matcher.group(group);
+        return digits == null ? 0 : Double.parseDouble(digits);
+    }
+
+    static final class Time implements ITypeConverter<Duration> {
+        private static final String NUMBER = "(\\d{1,6}(?:\\.\\d{1,6})?)";
+        private static final Pattern UNITS =
+                Pattern.compile("(?:%1$s ?d ?)?(?:%1$s ?h ?)?(?:%1$s ?m(?:in)? ?)?(?:%1$s ?s?)?".formatted(NUMBER));
+        private static final Pattern WALLTIME = Pattern.compile("(?:(\\d{1,4}):)??(\\d{1,6}):(\\d\\d):(\\d\\d)");
+
+        @Override
+        public Duration convert(String text) {
+            Matcher parts = match(text.contains(":") ? WALLTIME : UNITS, text, "a time", "30s, 10m, 1h30m or 01:30:00");
+            double seconds =
+                    ((number(parts, 1) * 24 + number(parts, 2)) * 60 + number(parts, 3)) * 60 + number(parts, 4);
+            return Duration.ofMillis(Math.round(seconds * 1000));
+        }
+    }
+
+    static final class Bytes implements ITypeConverter<Long> {
+        private static final Pattern SIZE = Pattern.compile("(\\d{1,6}(?:\\.\\d{1,6})?) ?([mgt])(?:i?b)?");
+
+        @Override
+        public Long convert(String text) {
+            Matcher parts = match(SIZE, text, "a size with a unit", "10G or 512M");
+            double size = number(parts, 1);
+            // An "80 GB" card reports 79.6 GiB, so whole gigabytes count to the nearest one.
+            if (parts.group(2).equals("g") && size == Math.rint(size)) {
+                size -= 0.5;
+            }
+            return Math.round(size * (1L << (20 + 10 * "mgt".indexOf(parts.group(2)))));
+        }
+    }
+
+    static final class Version implements ITypeConverter<Capability> {
+        private static final Pattern DOTTED = Pattern.compile("(\\d{1,2})(?:\\.(\\d))?");
+
+        @Override
+        public Capability convert(String text) {
+            Matcher parts = match(DOTTED, text, "a compute capability", "7.0 or 8.6");
+            return new Capability((int) number(parts, 1), (int) number(parts, 2));
+        }
+    }
+
+    static final class LeaseMode implements ITypeConverter<ComputeMode> {
+        private static final Pattern NAME = Pattern.compile("default|exclusive[-_]process");
+
+        @Override
+        public ComputeMode convert(String text) {
+            return ComputeMode.named(match(NAME, text, "a mode for a lease", "default or exclusive_process")
+                    .group()
+                    .replace('-', '_'));
+        }
+    }
+}
