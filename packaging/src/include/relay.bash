@@ -14,7 +14,7 @@ _gpulease_limit=
 
 _gpulease_relay() {
   local LC_ALL=C IFS=' ' TMOUT=0 PATH=/usr/bin:/bin:$PATH
-  local name variables=() nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered
+  local name variables=() nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered told=''
   local began=$SECONDS away_since=$SECONDS
   for name in CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER PBS_JOBID PBS_MSHOST PBS_NODEFILE PBS_NODENUM \
     PBS_RESOURCE_GRES PBS_RESOURCE_NODES; do
@@ -42,13 +42,13 @@ _gpulease_relay() {
 _gpulease_ask() {
   local from to socat record seconds=15 status=0
   answered='' _gpulease_output='' _gpulease_final=''
-  # The first read holds the coprocess until its descriptors are copied: bash closes them when it exits.
+  # The first read holds the coprocess until its descriptors are moved: bash closes them when it exits.
   # socat gets no environment, lest it load a user's own libssl, and quits as soon as either end hangs up.
   coproc _gpulease_link {
     read -r && cd -- "$_gpulease_dir" && exec -c socat -t 0 STDIO UNIX-CONNECT:gpuleased.sock
   } 2>/dev/null
   socat=$!
-  exec {from}<&"${_gpulease_link[0]}" {to}>&"${_gpulease_link[1]}"
+  exec {from}<&"${_gpulease_link[0]}"- {to}>&"${_gpulease_link[1]}"-
   trap : PIPE
   {
     echo
@@ -59,7 +59,7 @@ _gpulease_ask() {
 
   while [[ -z $_gpulease_final ]]; do
     [[ -z $answered ]] || seconds=0
-    [[ -z $_gpulease_limit ]] || seconds=$((deadline > SECONDS ? deadline - SECONDS : 1))
+    [[ -z $deadline ]] || seconds=$((deadline > SECONDS ? deadline - SECONDS : 1))
     if ((seconds)); then
       IFS='' read -r -d '' -t "$seconds" -u "$from" record
     else
@@ -69,6 +69,7 @@ _gpulease_ask() {
       hello) answered=yes ;;
       out\ *) _gpulease_output+=${record#* } ;;
       err\ *) printf '%s\n' "${record#* }" >&2 ;;
+      waiting\ *) [[ -n $told ]] || printf '%s\n' "${record#* }" >&2 && told=yes ;;
       ticket\ *) ticket=${record#* } patience=120 ;;
       timeout\ *[!0-9]*) ;;
       timeout\ *) [[ -n $deadline ]] || deadline=$((began + 1 + ${record#* })) ;;

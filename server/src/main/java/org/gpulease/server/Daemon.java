@@ -1,0 +1,115 @@
+package org.gpulease.server;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.JobVariables;
+import org.gpulease.api.Jobs;
+import org.gpulease.api.Session;
+import org.gpulease.api.config.Settings;
+import org.gpulease.commands.Commands;
+import org.gpulease.lease.Event;
+import org.gpulease.lease.Lease;
+import org.gpulease.node.gpu.Driver;
+import org.gpulease.node.gpu.DriverException;
+import org.gpulease.node.gpu.NvmlDriver;
+import org.gpulease.node.gpu.Simulator;
+import org.gpulease.node.proc.Umask;
+import org.gpulease.server.core.Conductor;
+import org.gpulease.server.core.Explain;
+import org.gpulease.server.hardware.Hardware;
+import org.gpulease.server.jobs.JobService;
+import org.gpulease.server.owners.Owners;
+import org.gpulease.server.session.CallerLeases;
+import org.gpulease.server.session.Dispatcher;
+import org.gpulease.server.session.Node;
+import org.gpulease.server.socket.SocketServer;
+import org.gpulease.server.store.LeaseStore;
+import org.gpulease.server.store.ModeStore;
+import org.gpulease.server.store.RunDir;
+import org.gpulease.torque.Torque;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Puts the daemon's parts together, in the order that recovery needs. */
+final class Daemon {
+    private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
+
+    private Daemon() {}
+
+    /** Never returns. Stopping the daemon leaves leases and modes as they are, for the next one. */
+    static void serve(Settings settings) throws IOException {
+        Umask.worldReadable();
+        Driver driver = driver(settings);
+        RunDir runDir = RunDir.open(settings.runDir);
+        markUnrequestedJobs(settings);
+        String name = settings.nodeName.isPresent()
+                ? settings.nodeName.get()
+                : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+
+        var store = new LeaseStore(runDir);
+        List<Lease> stored = store.load(settings::modeFor);
+        var hardware = new Hardware(driver, new ModeStore(runDir), settings.computeMode != Settings.ModePolicy.LEAVE);
+        var conductor = new Conductor(store, hardware, new Explain(name));
+        var owners = new Owners(conductor, hardware);
+        var node = new Node(name, settings, hardware, conductor, owners);
+        conductor.post(new Event.Recovered(stored));
+        stored.forEach(owners::granted);
+        conductor.listen(owners);
+        hardware.listen((gpu, reading) -> conductor.post(new Event.Observed(gpu, reading)));
+        hardware.listen(owners::observed);
+        owners.start();
+        hardware.start();
+        Runtime.getRuntime().addShutdownHook(new Thread(hardware::stop));
+
+        var torque = new Torque(settings);
+        var jobs = new JobService(node, runDir, torque.batchSystem(), stored);
+        var dispatcher = new Dispatcher(
+                Map.of(
+                        "gpu-free",
+                        Commands::gpuFree,
+                        "gpulease",
+                        Commands::gpulease,
+                        "prologue",
+                        torque.prologue(),
+                        "epilogue",
+                        torque.epilogue()),
+                relay -> {
+                    Jobs callersJobs = jobs.jobsOf(relay);
+                    return new Session(relay, new CallerLeases(node, relay, callersJobs), callersJobs);
+                });
+        var socket = new SocketServer(runDir.socket(), dispatcher::dispatch);
+        LOG.info(
+                "serving {} at {}, with {} leases recovered{}",
+                name,
+                runDir.socket(),
+                stored.size(),
+                settings.simulate
+                        .map(profile -> "; the GPUs are simulated (" + profile + ")")
+                        .orElse(""));
+        socket.serve();
+    }
+
+    private static Driver driver(Settings settings) {
+        try {
+            return settings.simulate.isPresent()
+                    ? Simulator.load(settings.simulate.get(), settings.runDir.resolve("simulator"))
+                    : new NvmlDriver();
+        } catch (DriverException e) {
+            throw new Failure(ExitCode.USAGE, e.getMessage());
+        }
+    }
+
+    private static void markUnrequestedJobs(Settings settings) throws IOException {
+        Path marker = JobVariables.leaveAloneMarker(settings.runDir);
+        if (settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE) {
+            Files.writeString(marker, "");
+        } else {
+            Files.deleteIfExists(marker);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+package org.gpulease.server.core;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.gpulease.api.Describe;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Effect;
+import org.gpulease.lease.Event;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Holdings;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.LeaseTable;
+import org.gpulease.lease.Request;
+import org.gpulease.server.hardware.Hardware;
+import org.gpulease.server.store.FileWork;
+import org.gpulease.server.store.LeaseStore;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The one thread that owns the lease table. It never blocks: other threads carry out effects and send back events. */
+public final class Conductor {
+    private static final Logger LOG = LoggerFactory.getLogger(Conductor.class);
+    private static final Duration CONTESTED_POLL = Duration.ofMillis(100);
+
+    /** Hears, on the conductor's thread, of what the table did. */
+    public interface Listener {
+        /** Comes before the caller is answered. */
+        default void granted(Lease lease) {}
+
+        default void ended(Lease lease) {}
+
+        default void applied(LeaseTable table) {}
+    }
+
+    private record Asker(CompletableFuture<Lease> answer, Consumer<String> onWait) {}
+
+    private final LeaseTable table = new LeaseTable();
+    private final Executor thread = Threads.serial("conductor");
+    private final Executor storeThread = Threads.serial("store");
+    private final Map<String, Asker> askers = new HashMap<>();
+    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+    private final LeaseStore store;
+    private final Hardware hardware;
+    private final Explain explain;
+    private boolean pollingContested;
+
+    public Conductor(LeaseStore store, Hardware hardware, Explain explain) {
+        this.store = store;
+        this.hardware = hardware;
+        this.explain = explain;
+    }
+
+    public void listen(Listener listener) {
+        listeners.add(listener);
+    }
+
+    public void post(Event event) {
+        thread.execute(() -> Threads.inBackground(handle(event)));
+    }
+
+    /** Completes when the store and the GPUs have followed the event. */
+    public CompletableFuture<Void> apply(Event event) {
+        var done = new CompletableFuture<Void>();
+        thread.execute(() -> {
+            CompletableFuture<Void> effects = handle(event);
+            Threads.inBackground(effects);
+            Threads.whenDone(effects, () -> done.complete(null));
+        });
+        return done;
+    }
+
+    public <T> CompletableFuture<T> query(Function<LeaseTable, T> question) {
+        return CompletableFuture.supplyAsync(() -> question.apply(table), thread);
+    }
+
+    /**
+     * Asks for a lease. Cancelling the future withdraws the request.
+     *
+     * @param onWait hears once what it waits for, if it has to
+     */
+    public CompletableFuture<Lease> request(Request request, Holdings holdings, Consumer<String> onWait) {
+        var asker = new Asker(new CompletableFuture<>(), onWait);
+        thread.execute(() -> {
+            Asker earlier = askers.put(request.id(), asker);
+            if (earlier != null) {
+                earlier.answer()
+                        .completeExceptionally(
+                                new Failure(ExitCode.FAILED, "the same request was made again; use that one"));
+            }
+            Threads.inBackground(handle(new Event.Requested(request, holdings)));
+        });
+        Threads.whenDone(asker.answer(), () -> {
+            if (asker.answer().isCancelled()) {
+                post(new Event.Ended(request.id()));
+            }
+        });
+        return asker.answer();
+    }
+
+    /** Changes a lease's mode, and fails if its GPUs do not follow. */
+    public CompletableFuture<Void> changeMode(Lease lease, ComputeMode mode) {
+        return apply(new Event.ModeChanged(lease.id(), mode))
+                .thenCompose(done -> query(LeaseTable::gpus))
+                .thenAccept(gpus -> {
+                    List<Gpu> unchanged = gpus.stream()
+                            .filter(status -> lease.holds(status.gpu().uuid())
+                                    && !status.mode().equals(Optional.of(mode)))
+                            .map(GpuStatus::gpu)
+                            .toList();
+                    if (!unchanged.isEmpty()) {
+                        throw explain.modeUnchanged(unchanged, mode);
+                    }
+                });
+    }
+
+    private CompletableFuture<Void> handle(Event event) {
+        List<CompletableFuture<Void>> work = new ArrayList<>();
+        for (Effect effect : table.apply(event, Instant.now())) {
+            work.add(carryOut(effect));
+        }
+        listeners.forEach(listener -> listener.applied(table));
+        pollContested();
+        return Threads.all(work.stream());
+    }
+
+    private CompletableFuture<Void> carryOut(Effect effect) {
+        if (effect instanceof Effect.Inspect inspect) {
+            return answer(inspect, hardware.read(inspect.gpus()));
+        } else if (effect instanceof Effect.Store toStore) {
+            return answer(toStore, onStore("store the lease", () -> store.save(toStore.lease())));
+        } else if (effect instanceof Effect.SetModes set) {
+            return answer(set, Threads.all(set.modes().stream().map(hardware::setMode)));
+        } else if (effect instanceof Effect.SetMode set) {
+            return hardware.setMode(set);
+        } else if (effect instanceof Effect.Update update) {
+            return onStore("update a lease file", () -> store.save(update.lease()));
+        } else if (effect instanceof Effect.Forget forget) {
+            listeners.forEach(listener -> listener.ended(forget.lease()));
+            log("released", forget.lease());
+            return onStore("delete a lease file", () -> store.delete(forget.lease()));
+        } else if (effect instanceof Effect.Granted granted) {
+            listeners.forEach(listener -> listener.granted(granted.lease()));
+            dismiss(granted.lease().id()).ifPresent(asker -> asker.answer().complete(granted.lease()));
+            log("leased", granted.lease());
+        } else if (effect instanceof Effect.Waiting waiting) {
+            Optional.ofNullable(askers.get(waiting.obstacles().request().id()))
+                    .ifPresent(asker -> asker.onWait().accept(explain.waiting(waiting.obstacles())));
+        } else if (effect instanceof Effect.Refused refused) {
+            dismiss(refused.refusal().obstacles().request().id())
+                    .ifPresent(asker -> asker.answer().completeExceptionally(explain.failure(refused.refusal())));
+        }
+        return Threads.done();
+    }
+
+    private Optional<Asker> dismiss(String id) {
+        return Optional.ofNullable(askers.remove(id));
+    }
+
+    private CompletableFuture<Void> answer(Effect.Step step, CompletableFuture<Void> work) {
+        return work.handle((done, thrown) -> {
+            post(
+                    thrown == null
+                            ? new Event.StepDone(step.attempt())
+                            : new Event.StepFailed(
+                                    step.attempt(),
+                                    Failure.within(thrown)
+                                            .map(Failure::getMessage)
+                                            .orElseGet(thrown::toString)));
+            return null;
+        });
+    }
+
+    private CompletableFuture<Void> onStore(String purpose, FileWork work) {
+        return CompletableFuture.runAsync(() -> FileWork.attempt(purpose, work), storeThread);
+    }
+
+    /** Off this thread, since a log can block. */
+    private void log(String verb, Lease lease) {
+        storeThread.execute(() -> LOG.info(
+                "{} GPU {}: {}",
+                verb,
+                Gpu.indices(lease.gpus()),
+                Text.printable(Describe.holder(lease.user(), lease.owner()))));
+    }
+
+    private void pollContested() {
+        List<Gpu> contested = pollingContested ? List.of() : table.contested();
+        if (!contested.isEmpty()) {
+            pollingContested = true;
+            Threads.inBackground(Threads.delay(CONTESTED_POLL)
+                    .thenCompose(elapsed -> hardware.refresh(contested))
+                    .thenRunAsync(
+                            () -> {
+                                pollingContested = false;
+                                pollContested();
+                            },
+                            thread));
+        }
+    }
+}

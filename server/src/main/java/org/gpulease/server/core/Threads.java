@@ -1,0 +1,113 @@
+package org.gpulease.server.core;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The daemon's threads. A fault of ours in any of them ends the daemon: the store is sound, and memory may not be. */
+public final class Threads {
+    private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
+
+    /** For timers alone: what it runs must not block. */
+    private static final ScheduledThreadPoolExecutor TIMER =
+            new ScheduledThreadPoolExecutor(1, task -> thread("timer", task));
+
+    static {
+        TIMER.setRemoveOnCancelPolicy(true);
+    }
+
+    private Threads() {}
+
+    public static void start(String name, Runnable task) {
+        thread(name, task).start();
+    }
+
+    /** Runs tasks one at a time, in order. */
+    public static Executor serial(String name) {
+        return pool(name, 1);
+    }
+
+    public static Executor pool(String name, int size) {
+        var count = new AtomicInteger();
+        return Executors.newFixedThreadPool(
+                size, task -> thread(size == 1 ? name : name + "-" + count.incrementAndGet(), task));
+    }
+
+    /** A future that completes after the delay, unless it is cancelled. */
+    public static CompletableFuture<Void> delay(Duration delay) {
+        var elapsed = new CompletableFuture<Void>();
+        Future<?> timer = TIMER.schedule(() -> elapsed.complete(null), delay.toMillis(), TimeUnit.MILLISECONDS);
+        whenDone(elapsed, () -> timer.cancel(false));
+        return elapsed;
+    }
+
+    /** Runs the action if the work is not done in time. */
+    public static void unlessDoneIn(Duration time, CompletableFuture<?> work, Runnable action) {
+        Future<?> timer = TIMER.schedule(() -> guarded(action), time.toMillis(), TimeUnit.MILLISECONDS);
+        whenDone(work, () -> timer.cancel(false));
+    }
+
+    /** Completes when the work ends, however it ends, or when the time is up. */
+    public static CompletableFuture<Void> atMost(Duration time, CompletableFuture<?> work) {
+        CompletableFuture<Void> over = delay(time);
+        whenDone(work, () -> over.complete(null));
+        return over;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The task is guarded, and runs for good.
+    public static void every(Duration period, Runnable task) {
+        TIMER.scheduleWithFixedDelay(() -> guarded(task), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** Runs the action when the work ends, however it ends. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The action is guarded.
+    public static void whenDone(CompletableFuture<?> work, Runnable action) {
+        work.whenComplete((result, failure) -> guarded(action));
+    }
+
+    /** For work that nobody waits for: logs its failure. */
+    public static void inBackground(CompletableFuture<?> work) {
+        whenDone(
+                work.exceptionally(thrown -> {
+                    Failure.within(thrown)
+                            .ifPresentOrElse(
+                                    failure -> LOG.warn("{}", Text.printable(failure.getMessage())),
+                                    () -> LOG.error("internal fault", thrown));
+                    return null;
+                }),
+                () -> {});
+    }
+
+    public static CompletableFuture<Void> all(Stream<? extends CompletableFuture<?>> work) {
+        return CompletableFuture.allOf(work.toArray(CompletableFuture<?>[]::new));
+    }
+
+    public static CompletableFuture<Void> done() {
+        return CompletableFuture.allOf();
+    }
+
+    private static Thread thread(String name, Runnable task) {
+        var thread = new Thread(() -> guarded(task), name);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    private static void guarded(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            LOG.error("internal fault; stopping, with all leases kept for the next start", e);
+            Runtime.getRuntime().halt(1);
+        }
+    }
+}

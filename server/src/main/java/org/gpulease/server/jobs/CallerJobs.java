@@ -1,0 +1,179 @@
+package org.gpulease.server.jobs;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.joining;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Job;
+import org.gpulease.api.Jobs;
+import org.gpulease.api.Leases;
+import org.gpulease.api.Share;
+import org.gpulease.api.Text;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.session.Node;
+import org.gpulease.server.session.Relay;
+
+/** {@link Jobs} for one caller. */
+final class CallerJobs implements Jobs {
+    private static final Duration PAUSE = Duration.ofMillis(200);
+
+    private final Node node;
+    private final Relay relay;
+    private final JobFiles files;
+    private final LocalHost local;
+    private final Coordinator coordinator;
+
+    CallerJobs(Node node, Relay relay, JobFiles files, LocalHost local, Coordinator coordinator) {
+        this.node = node;
+        this.relay = relay;
+        this.files = files;
+        this.local = local;
+        this.coordinator = coordinator;
+    }
+
+    @Override
+    public CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
+        List<ProcessId> lineage = relay.lineage();
+        return asAdmin(() ->
+                coordinator.start(JobRun.of(job, lineage.get(Math.min(1, lineage.size() - 1))), shares, mode));
+    }
+
+    @Override
+    public CompletableFuture<Void> end(String jobId) {
+        return asAdmin(() -> Job.isId(jobId) ? coordinator.end(jobId) : Threads.done());
+    }
+
+    private CompletableFuture<Void> asAdmin(Supplier<CompletableFuture<Void>> work) {
+        return relay.isAdmin()
+                ? work.get()
+                : failedFuture(
+                        new Failure(ExitCode.NOT_ALLOWED, "only root may start or end a job; leave that to pbs_mom"));
+    }
+
+    @Override
+    public Optional<Job> current() {
+        return record().map(record -> record.run().job());
+    }
+
+    private Optional<JobRecord> record() {
+        return relay.variable("PBS_JOBID")
+                .flatMap(files::find)
+                .filter(record -> record.run().user().equals(relay.user()));
+    }
+
+    private Optional<JobRecord> withGpus() {
+        return record().filter(record -> record.stage() == JobRecord.Stage.CONFIRMED);
+    }
+
+    @Override
+    public CompletableFuture<Optional<Lease>> share() {
+        return withGpus()
+                .map(record -> node.hardware().settled().thenCompose(settled -> local.share(record.run())))
+                .orElse(completedFuture(Optional.empty()));
+    }
+
+    @Override
+    public CompletableFuture<Lease> takeShares(Leases.Wish wish) {
+        node.allowUnrequested();
+        relay.issueTicket(wish.patience());
+        JobRun run = record().orElseThrow(CallerJobs::noGpus).run();
+        var taken = new CompletableFuture<Void>();
+        keepTrying(run, wish, false, taken);
+        return taken.thenCompose(done -> share()).thenApply(share -> share.orElseThrow(CallerJobs::noGpus));
+    }
+
+    /** A loop that leaves no chain of futures behind it, since it may run for days. */
+    private void keepTrying(JobRun run, Leases.Wish wish, boolean waited, CompletableFuture<Void> taken) {
+        Threads.inBackground(coordinator
+                .tryForRunningJob(run, wish, relay.since(), waited)
+                .thenAccept(plan -> {
+                    if (plan.isPresent() && plan.get() instanceof Plan.Short lack) {
+                        waitFor(lack, wish, waited);
+                        Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, wish, true, taken));
+                    } else {
+                        plan.ifPresent(ready -> announce((Plan.Ready) ready));
+                        taken.complete(null);
+                    }
+                })
+                .exceptionally(thrown -> {
+                    // A caller that is already waiting outlasts another host's restart.
+                    if (waited
+                            && mayWait(wish)
+                            && Failure.within(thrown)
+                                    .filter(failure -> failure.code() == ExitCode.NONE_FREE)
+                                    .isPresent()) {
+                        Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, wish, true, taken));
+                    } else {
+                        taken.completeExceptionally(thrown);
+                    }
+                    return null;
+                }));
+    }
+
+    private boolean mayWait(Leases.Wish wish) {
+        return !relay.gone().isDone()
+                && relay.timeLeft(wish).filter(Duration::isNegative).isEmpty();
+    }
+
+    private void waitFor(Plan.Short lack, Leases.Wish wish, boolean waited) {
+        if (!mayWait(wish)) {
+            throw new Failure(
+                    ExitCode.NONE_FREE,
+                    "cannot have " + lack.reason()
+                            + "; wait longer, or ask qsub for gpus= so that the job starts when they are free");
+        } else if (!waited) {
+            relay.tellOfWait("waiting for " + lack.reason());
+        }
+    }
+
+    private void announce(Plan.Ready plan) {
+        int total = plan.indices().values().stream().mapToInt(List::size).sum();
+        String where = plan.indices().entrySet().stream()
+                .map(share -> share.getValue().size() + " on " + share.getKey())
+                .collect(joining(", "));
+        relay.tell("this job asked for no GPUs, so took %s for its processors (%s); use -n for another number"
+                .formatted(Text.gpus(total), where));
+    }
+
+    @Override
+    public CompletableFuture<Void> releaseShares() {
+        JobRecord record = withGpus().orElseThrow(CallerJobs::noGpus);
+        if (record.requested() || !record.onMotherSuperior()) {
+            throw new Failure(
+                    ExitCode.NOT_ALLOWED,
+                    "these GPUs belong to job " + record.run().id() + " until it ends; end the job to free them");
+        }
+        return coordinator.release(record.run());
+    }
+
+    @Override
+    public CompletableFuture<Void> changeMode(ComputeMode mode) {
+        return coordinator
+                .changeMode(withGpus().orElseThrow(CallerJobs::noGpus), mode)
+                .exceptionally(thrown -> {
+                    throw new Failure(
+                            ExitCode.FAILED,
+                            Failure.within(thrown)
+                                    .orElseThrow(() -> new CompletionException(thrown))
+                                    .getMessage());
+                });
+    }
+
+    private static Failure noGpus() {
+        return new Failure(
+                ExitCode.FAILED,
+                "this job has no GPUs on this host; ask qsub for gpus=, or lease some with gpu-free -n");
+    }
+}

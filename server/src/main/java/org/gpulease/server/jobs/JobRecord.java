@@ -1,0 +1,79 @@
+package org.gpulease.server.jobs;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import org.gpulease.server.store.Json;
+
+/**
+ * What this host knows of a job. It is stored in this form.
+ *
+ * @param host this host's name in the job
+ * @param stamp of the latest reservation, to tell messages that were overtaken
+ * @param sharers the hosts that the reservation covers
+ * @param requested whether the GPUs came from the job's request, rather than from gpu-free
+ * @param seen whether the batch system has been seen to have the job here
+ * @param sinceMillis when this host first heard of the run
+ */
+public record JobRecord(
+        int version,
+        JobRun run,
+        String host,
+        Stage stage,
+        long stamp,
+        List<String> sharers,
+        boolean requested,
+        boolean seen,
+        long sinceMillis) {
+    static final int VERSION = 1;
+
+    public enum Stage {
+        NO_GPUS,
+        RESERVED,
+        CONFIRMED
+    }
+
+    static JobRecord of(JobRun run, String host) {
+        return new JobRecord(VERSION, run, host, Stage.NO_GPUS, 0, List.of(), false, false, System.currentTimeMillis());
+    }
+
+    JobRecord checked() {
+        Json.requireVersion(version, VERSION);
+        requireNonNull(run.job());
+        return new JobRecord(
+                version,
+                run,
+                requireNonNull(host),
+                requireNonNull(stage),
+                stamp,
+                List.copyOf(sharers),
+                requested,
+                seen,
+                sinceMillis);
+    }
+
+    boolean onMotherSuperior() {
+        return host.equals(run.motherSuperior());
+    }
+
+    JobRecord at(Stage next) {
+        return new JobRecord(version, run, host, next, stamp, sharers, requested, seen, sinceMillis);
+    }
+
+    JobRecord reserved(Order order) {
+        return new JobRecord(
+                version,
+                run,
+                host,
+                Stage.RESERVED,
+                order.stamp(),
+                order.terms().sharers(),
+                order.terms().starting(),
+                seen,
+                sinceMillis);
+    }
+
+    JobRecord asSeen() {
+        return new JobRecord(version, run, host, stage, stamp, sharers, requested, true, sinceMillis);
+    }
+}

@@ -1,0 +1,110 @@
+package org.gpulease.server.jobs;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.gpulease.api.BatchSystem;
+import org.gpulease.api.Job;
+import org.gpulease.api.Jobs;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.node.proc.ProcSnapshot;
+import org.gpulease.node.proc.Stat;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.peer.Courier;
+import org.gpulease.server.peer.MungeCourier;
+import org.gpulease.server.session.Node;
+import org.gpulease.server.session.Relay;
+import org.gpulease.server.store.RunDir;
+
+/** Puts together all that the daemon does for batch jobs. */
+public final class JobService {
+    private static final Duration SWEEP = Duration.ofSeconds(2);
+
+    private final Node node;
+    private final JobFiles files;
+    private final LocalHost local;
+    private final Coordinator coordinator;
+
+    /**
+     * Recovers the stored jobs and starts serving peers.
+     *
+     * @param stored the leases that the table has recovered
+     */
+    public JobService(Node node, RunDir runDir, BatchSystem batchSystem, List<Lease> stored) throws IOException {
+        this.node = node;
+        Executor thread = Threads.serial("jobs");
+        var capacity = new Capacity(batchSystem, node.hardware());
+        node.conductor().listen(capacity);
+        Threads.inBackground(node.hardware()
+                .settled()
+                .thenCompose(settled -> node.conductor().query(table -> {
+                    capacity.applied(table);
+                    return true;
+                })));
+        files = new JobFiles(runDir);
+        local = new LocalHost(node, files, capacity, new Liveness(batchSystem), thread);
+        recover(stored);
+
+        var ready = new CompletableFuture<Hosts>();
+        Courier courier = MungeCourier.start(
+                node.name(),
+                node.settings().peerPort,
+                node.settings().mungeSocket,
+                message -> ready.thenCompose(hosts -> hosts.receive(message)));
+        var hosts = new Hosts(local, courier);
+        ready.complete(hosts);
+        coordinator = new Coordinator(node.settings(), files, local, hosts, batchSystem, thread);
+        Threads.every(SWEEP, () -> {
+            if (!files.all().isEmpty()) {
+                Threads.inBackground(local.sweep());
+            }
+        });
+    }
+
+    private void recover(List<Lease> stored) throws IOException {
+        files.load();
+        // Whoever was reserving has given up by now.
+        files.all().forEach(record -> Threads.inBackground(local.dropUnconfirmed(record)));
+        for (Lease lease : stored) {
+            if (lease.owner() instanceof Owner.Job job
+                    && Job.isId(job.jobId())
+                    && files.find(job.jobId()).isEmpty()) {
+                files.remember(standInFor(job.jobId(), lease.user()));
+            }
+        }
+    }
+
+    /** For a lease whose job's record is damaged: enough to serve the job here, and to see it leave Torque's spool. */
+    private JobRecord standInFor(String jobId, String user) {
+        Path home = node.settings().torqueHome.orElse(Path.of("/var/spool/torque"));
+        var hosts = List.of(new Job.Host(node.name(), 1));
+        var job = new Job(
+                jobId,
+                user,
+                hosts,
+                node.name(),
+                home.resolve("aux/" + jobId + "gpu"),
+                home.resolve("mom_priv/jobs/" + jobId + ".JB"));
+        // With init as its session, it never ends for want of one.
+        ProcessId session = new ProcSnapshot().stat(1).map(Stat::id).orElse(new ProcessId(1, 0));
+        return new JobRecord(
+                JobRecord.VERSION,
+                JobRun.of(job, session),
+                node.name(),
+                JobRecord.Stage.CONFIRMED,
+                0,
+                List.of(node.name()),
+                true,
+                false,
+                System.currentTimeMillis());
+    }
+
+    public Jobs jobsOf(Relay relay) {
+        return new CallerJobs(node, relay, files, local, coordinator);
+    }
+}

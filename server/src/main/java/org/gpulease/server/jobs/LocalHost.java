@@ -1,0 +1,195 @@
+package org.gpulease.server.jobs;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Event;
+import org.gpulease.lease.Holdings;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.jobs.JobRecord.Stage;
+import org.gpulease.server.session.Node;
+
+/**
+ * This host's part in every job: it carries out {@link Order}s, from its own coordinator or a peer's. A job's record
+ * is stored before its lease and deleted after it, and its variables exist only while the lease does.
+ */
+final class LocalHost {
+    /** Longer than a coordinator waits for all of its reservations. */
+    private static final Duration RESERVATION_KEPT = Duration.ofSeconds(25);
+
+    private final Node node;
+    private final JobFiles files;
+    private final Offers offers;
+    private final Capacity capacity;
+    private final Liveness liveness;
+    private final Executor thread;
+    private final Turns turns;
+
+    LocalHost(Node node, JobFiles files, Capacity capacity, Liveness liveness, Executor thread) {
+        this.node = node;
+        this.files = files;
+        this.offers = new Offers(node);
+        this.capacity = capacity;
+        this.liveness = liveness;
+        this.thread = thread;
+        this.turns = new Turns(thread);
+        node.conductor().listen(offers);
+    }
+
+    /** Never fails with a {@link Failure}: that becomes the answer's problem. */
+    CompletableFuture<Answer> carryOut(Order order) {
+        CompletableFuture<Answer> answer = order.action() == Order.Action.OFFER
+                ? node.hardware().usable().thenCompose(usable -> sweep()).thenCompose(swept -> offers.make(order))
+                : turns.take(order.run().id(), () -> change(order)).thenApply(done -> Answer.DONE);
+        return answer.exceptionally(thrown -> Answer.failed(Failure.within(thrown)
+                .orElseThrow(() -> new CompletionException(thrown))
+                .getMessage()));
+    }
+
+    private CompletableFuture<Void> change(Order order) {
+        Optional<JobRecord> known =
+                files.find(order.run().id()).filter(record -> record.run().sameAs(order.run()));
+        return switch (order.action()) {
+            case RESERVE -> reserve(order, known);
+            case CONFIRM ->
+                confirm(known.filter(record -> record.stage() != Stage.NO_GPUS && record.stamp() == order.stamp())
+                        .orElseThrow(() ->
+                                new Failure(ExitCode.NONE_FREE, "its reservation lapsed before it was confirmed")));
+            case RELEASE ->
+                known.filter(record -> record.stamp() <= order.stamp())
+                        .map(this::release)
+                        .orElseGet(Threads::done);
+            case END -> known.map(record -> forget(record.run().id())).orElseGet(Threads::done);
+            case MODE ->
+                known.map(record ->
+                                changeMode(record, order.terms().computeMode().orElseThrow()))
+                        .orElseGet(Threads::done);
+            case OFFER -> throw new IllegalArgumentException("an offer changes nothing");
+        };
+    }
+
+    /** Records a run on its mother superior. */
+    CompletableFuture<Void> begin(JobRun run) {
+        return turns.take(
+                run.id(),
+                () -> forget(run.id())
+                        .thenRunAsync(
+                                () -> files.saveIfPossible(liveness.noticed(JobRecord.of(run, run.motherSuperior()))),
+                                thread));
+    }
+
+    private CompletableFuture<Void> reserve(Order order, Optional<JobRecord> known) {
+        String id = order.run().id();
+        if (files.find(id).filter(record -> record.stamp() > order.stamp()).isPresent()) {
+            throw new Failure(
+                    ExitCode.NONE_FREE,
+                    "a later reservation for this job came first; if that recurs, set the nodes' clocks");
+        }
+        JobRecord record = liveness.noticed(known.orElse(JobRecord.of(order.run(), order.host())))
+                .reserved(order);
+        Threads.inBackground(Threads.delay(RESERVATION_KEPT).thenCompose(elapsed -> dropUnconfirmed(record)));
+        return (known.isPresent() ? endLease(id) : forget(id))
+                .thenRunAsync(() -> files.save(record), thread)
+                .thenCompose(saved -> order.indices().isEmpty()
+                        ? Threads.done()
+                        : node.conductor()
+                                .request(
+                                        offers.request(order, order.indices().size(), order.indices()),
+                                        Holdings.NONE,
+                                        line -> {})
+                                .thenRun(() -> {}));
+    }
+
+    private CompletableFuture<Void> confirm(JobRecord record) {
+        return share(record.run())
+                .thenAcceptAsync(
+                        lease -> {
+                            files.saveVariables(
+                                    record.run(),
+                                    lease.map(held ->
+                                                    node.hardware().numbering().value(held.gpus(), true))
+                                            .orElse("-1"));
+                            files.save(record.at(Stage.CONFIRMED));
+                            offers.leaveQueue(record.run());
+                        },
+                        thread);
+    }
+
+    /** Gives up what a try reserved, unless it was confirmed or another has followed it. */
+    CompletableFuture<Void> dropUnconfirmed(JobRecord tried) {
+        return turns.take(
+                tried.run().id(),
+                () -> files.find(tried.run().id())
+                        .filter(record -> record.stage() != Stage.CONFIRMED
+                                && record.stamp() == tried.stamp()
+                                && record.run().sameAs(tried.run()))
+                        .map(this::release)
+                        .orElseGet(Threads::done));
+    }
+
+    /** Only the mother superior keeps a record of a job without GPUs. */
+    private CompletableFuture<Void> release(JobRecord record) {
+        if (!record.onMotherSuperior()) {
+            return forget(record.run().id());
+        }
+        files.saveIfPossible(record.at(Stage.NO_GPUS));
+        return endLease(record.run().id());
+    }
+
+    /** Ends whichever run of the job is here. */
+    CompletableFuture<Void> end(String jobId) {
+        return turns.take(jobId, () -> forget(jobId));
+    }
+
+    private CompletableFuture<Void> forget(String jobId) {
+        files.find(jobId).ifPresent(record -> files.saveIfPossible(record.at(Stage.NO_GPUS)));
+        return endLease(jobId).thenRunAsync(() -> files.delete(jobId), thread);
+    }
+
+    private CompletableFuture<Void> endLease(String jobId) {
+        files.deleteVariables(jobId);
+        return node.conductor().apply(new Event.Ended(new Owner.Job(jobId).leaseId()));
+    }
+
+    private CompletableFuture<Void> changeMode(JobRecord record, ComputeMode mode) {
+        return share(record.run())
+                .thenCompose(lease -> lease.map(held -> node.conductor().changeMode(held, mode))
+                        .orElseGet(Threads::done));
+    }
+
+    CompletableFuture<Optional<Lease>> share(JobRun run) {
+        return node.conductor().query(table -> table.lease(run.owner().leaseId()));
+    }
+
+    /** Ends the jobs that the batch system no longer has: it skips epilogues in several cases. */
+    CompletableFuture<Void> sweep() {
+        return Threads.done()
+                .thenComposeAsync(
+                        ready -> Threads.all(files.all().stream()
+                                .filter(record -> !record.seen() || liveness.isOver(record))
+                                .map(record -> checkOn(record.run().id()))),
+                        thread);
+    }
+
+    private CompletableFuture<Void> checkOn(String jobId) {
+        return turns.take(jobId, () -> {
+            Optional<JobRecord> record = files.find(jobId);
+            record.map(liveness::noticed)
+                    .filter(now -> !now.equals(record.get()))
+                    .ifPresent(files::saveIfPossible);
+            return record.filter(liveness::isOver).isPresent() ? forget(jobId) : Threads.done();
+        });
+    }
+
+    /** Completes once the scheduler has been told of what has changed so far. */
+    CompletableFuture<Void> reported() {
+        return node.conductor().query(table -> true).thenCompose(applied -> capacity.flush());
+    }
+}

@@ -1,0 +1,115 @@
+package org.gpulease.server.jobs;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.gpulease.lease.Event;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Holdings;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.LeaseTable;
+import org.gpulease.lease.Obstacles;
+import org.gpulease.lease.Owner;
+import org.gpulease.lease.Request;
+import org.gpulease.server.core.Conductor;
+import org.gpulease.server.core.Explain;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.session.Node;
+
+/** Says what a job could have on this host, and keeps its place in the queue for as long as it keeps asking. */
+final class Offers implements Conductor.Listener {
+    private static final Duration PLACE_KEPT = Duration.ofSeconds(3);
+    private static final Duration SETTLING = Duration.ofSeconds(3);
+
+    private final Node node;
+    private final Map<String, Long> latestStamps = new ConcurrentHashMap<>();
+    private volatile long lastJobEndNanos = System.nanoTime() - SETTLING.toNanos();
+
+    Offers(Node node) {
+        this.node = node;
+    }
+
+    @Override
+    public void ended(Lease lease) {
+        if (lease.owner() instanceof Owner.Job) {
+            lastJobEndNanos = System.nanoTime();
+        }
+    }
+
+    CompletableFuture<Answer> make(Order order) {
+        Request request = request(order, Math.max(order.count(), 1), List.of());
+        if (order.terms().keepsPlace() && order.count() > 0) {
+            keepPlace(order, request);
+        }
+        return node.catchUp().thenCompose(fresh -> node.conductor().query(table -> answer(table, request, order)));
+    }
+
+    private Answer answer(LeaseTable table, Request request, Order order) {
+        // GPUs that the job holds here from a try that went wrong will be given up for the next.
+        Predicate<GpuStatus> leftOver = status -> status.inService()
+                && status.leases().stream()
+                        .anyMatch(lease -> lease.id().equals(order.run().owner().leaseId()));
+        Obstacles obstacles = table.obstaclesTo(request);
+        List<Gpu> open = table.openTo(request);
+        List<GpuStatus> inService =
+                obstacles.suitable().stream().filter(GpuStatus::inService).toList();
+        boolean leaving = inService.stream()
+                .anyMatch(status -> status.state() == GpuStatus.State.BUSY
+                        || status.leases().stream().limit(1).anyMatch(lease -> lease.owner() instanceof Owner.Program));
+        return new Answer(
+                "",
+                indices(inService.stream().filter(status -> open.contains(status.gpu()) || leftOver.test(status))),
+                indices(inService.stream()),
+                obstacles.pool().stream().map(status -> status.gpu().minor()).toList(),
+                leaving && System.nanoTime() - lastJobEndNanos < SETTLING.toNanos(),
+                inService.size() < request.count() ? Explain.tooFew(obstacles) : Explain.inTheWay(obstacles));
+    }
+
+    private static List<Integer> indices(Stream<GpuStatus> gpus) {
+        return gpus.map(status -> status.gpu().index()).toList();
+    }
+
+    private void keepPlace(Order order, Request request) {
+        String id = placeId(order.run());
+        latestStamps.put(id, order.stamp());
+        node.conductor().post(new Event.Requested(request.keepingPlace(id), Holdings.NONE));
+        Threads.whenDone(Threads.delay(PLACE_KEPT), () -> {
+            if (latestStamps.remove(id, order.stamp())) {
+                node.conductor().post(new Event.Ended(id));
+            }
+        });
+    }
+
+    void leaveQueue(JobRun run) {
+        if (latestStamps.remove(placeId(run)) != null) {
+            node.conductor().post(new Event.Ended(placeId(run)));
+        }
+    }
+
+    /** Sorts just after the job's own request, which it therefore does not hold up. */
+    private static String placeId(JobRun run) {
+        return run.owner().leaseId() + " ";
+    }
+
+    Request request(Order order, int count, List<Integer> indices) {
+        Terms terms = order.terms();
+        return new Request(
+                order.run().owner().leaseId(),
+                order.run().user(),
+                order.run().owner(),
+                count,
+                terms.filter(indices),
+                terms.computeMode().or(() -> node.settings().modeFor(count)),
+                Optional.empty(),
+                Optional.of(order.run().id()),
+                terms.starting() ? Request.Manner.STARTING_JOB : Request.Manner.NO_WAIT,
+                Instant.ofEpochMilli(terms.sinceMillis()));
+    }
+}

@@ -1,0 +1,100 @@
+package org.gpulease.server.jobs;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Share;
+import org.gpulease.api.Text;
+import org.gpulease.lease.Placement;
+
+/** Turns the hosts' offers into the GPUs to reserve, or into the reason why there are none. */
+sealed interface Plan {
+    /** By host, in node-file order. */
+    record Ready(Map<String, List<Integer>> indices) implements Plan {}
+
+    /**
+     * Not now.
+     *
+     * @param settling whether it is worth asking again in a moment
+     */
+    record Short(String reason, boolean settling) implements Plan {}
+
+    /**
+     * Throws if a host could never give its share.
+     *
+     * @param offers from every host that has a share
+     */
+    static Plan of(Map<String, Share> shares, Map<String, Answer> offers, boolean sameIndices) {
+        Map<String, List<Integer>> chosen = new LinkedHashMap<>();
+        Map<String, Integer> counts = new LinkedHashMap<>();
+        Map<String, List<Integer>> open = new HashMap<>();
+        List<String> lacking = new ArrayList<>();
+        shares.forEach((host, share) -> {
+            Answer offer = requireNonNull(offers.get(host));
+            if (offer.minors().size() < share.count()) {
+                throw new Failure(
+                        ExitCode.FAILED,
+                        "%s has %s, and the job needs %d there; ask for fewer, or for other nodes"
+                                .formatted(host, Text.gpus(offer.minors().size()), share.count()));
+            }
+            List<Integer> indices =
+                    share instanceof Share.Adopted adopted ? indicesOf(adopted, host, offer) : List.of();
+            chosen.put(host, indices);
+            if (share instanceof Share.Allocated) {
+                counts.put(host, share.count());
+                open.put(host, offer.open());
+            }
+            if (offer.open().size() < share.count() || !offer.open().containsAll(indices)) {
+                lacking.add("%s on %s (%s)"
+                        .formatted(
+                                indices.isEmpty()
+                                        ? Text.gpus(share.count())
+                                        : "GPU "
+                                                + indices.stream()
+                                                        .map(String::valueOf)
+                                                        .collect(joining(",")),
+                                host,
+                                offer.inTheWay()));
+            }
+        });
+        Optional<Map<String, List<Integer>>> allocated = Placement.acrossHosts(counts, open, sameIndices);
+        if (lacking.isEmpty() && allocated.isPresent()) {
+            chosen.putAll(allocated.get());
+            return new Ready(chosen);
+        }
+        String reason = lacking.isEmpty()
+                ? "the same GPU numbers on all hosts (free now: "
+                        + counts.keySet().stream()
+                                .map(host -> host + " " + open.get(host))
+                                .collect(joining(", ")) + ")"
+                : String.join(" and ", lacking);
+        return new Short(reason, offers.values().stream().anyMatch(Answer::settling));
+    }
+
+    private static List<Integer> indicesOf(Share.Adopted adopted, String host, Answer offer) {
+        return adopted.numbers().stream()
+                .map(number -> {
+                    int index = adopted.byMinor() ? offer.minors().indexOf(number) : number;
+                    if (index < 0 || index >= offer.minors().size()) {
+                        // A GPU that cannot be opened does not tell its minor, and may come back.
+                        ExitCode code = offer.minors().contains(-1) ? ExitCode.NONE_FREE : ExitCode.FAILED;
+                        throw new Failure(
+                                code,
+                                "Torque chose GPU %d on %s, where the driver shows none such; ask the admin to check the node's gpus= in Torque"
+                                        .formatted(number, host));
+                    }
+                    return index;
+                })
+                .distinct()
+                .sorted()
+                .toList();
+    }
+}

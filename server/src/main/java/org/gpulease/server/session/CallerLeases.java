@@ -1,0 +1,181 @@
+package org.gpulease.server.session;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.gpulease.api.Describe;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Job;
+import org.gpulease.api.Jobs;
+import org.gpulease.api.Leases;
+import org.gpulease.api.NodeStatus;
+import org.gpulease.api.Numbering;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Event;
+import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.Request;
+import org.gpulease.node.proc.Call;
+import org.gpulease.node.proc.ProcSnapshot;
+import org.gpulease.node.proc.Processes;
+import org.gpulease.node.proc.Stat;
+import org.gpulease.node.proc.Substitution;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.owners.Owners;
+
+/** {@link Leases} for one caller. */
+public final class CallerLeases implements Leases {
+    /** Formatting a long queue is no work for the conductor. */
+    private static final Executor REPORTS = Threads.serial("reports");
+
+    private static final int LONGEST_VALUE = 4096;
+
+    private final Node node;
+    private final Relay relay;
+    private final Jobs jobs;
+
+    public CallerLeases(Node node, Relay relay, Jobs jobs) {
+        this.node = node;
+        this.relay = relay;
+        this.jobs = jobs;
+    }
+
+    @Override
+    public CompletableFuture<Lease> take(Holder holder, Wish wish) {
+        Call call = call(holder);
+        relay.issueTicket(wish.patience());
+        CompletableFuture<Lease> lease = node.hardware()
+                .usable()
+                .thenCompose(usable -> wish.patience().isPresent() ? node.catchUp() : Threads.done())
+                .thenCompose(fresh -> node.owners().arrive(relay.requestId(), call, relay.lineage()))
+                .thenCompose(standing -> jobs.share().thenCompose(share -> request(wish, standing, share)));
+        Threads.whenDone(lease, () -> node.owners().depart(relay.requestId()));
+        return lease;
+    }
+
+    private Call call(Holder holder) {
+        var processes = new ProcSnapshot();
+        String carried = relay.variable("CUDA_VISIBLE_DEVICES")
+                .filter(value -> value.length() <= LONGEST_VALUE)
+                .orElse("");
+        Stat owner = relay.process();
+        Optional<Stat> heir = Optional.empty();
+        if (holder instanceof Holder.Pid named) {
+            owner = ownProcess(processes, named.pid());
+        } else if (holder instanceof Holder.CallingShell) {
+            var substitution = new Substitution(processes, relay.uid());
+            owner = substitution.user(relay.process());
+            heir = substitution.heir(owner);
+        }
+        return Call.of(
+                processes, relay.process().id(), carried, owner, relay.uid(), holder instanceof Holder.Command, heir);
+    }
+
+    private Stat ownProcess(Processes processes, int pid) {
+        Stat process = processes
+                .stat(pid)
+                .orElseThrow(() -> new Failure(
+                        ExitCode.FAILED, "there is no process " + pid + "; give --pid one that runs, such as $$"));
+        if (!processes.belongsTo(pid, relay.uid())) {
+            throw new Failure(
+                    ExitCode.NOT_ALLOWED, "process " + pid + " is another user's; give --pid one of your own");
+        }
+        return process;
+    }
+
+    private CompletableFuture<Lease> request(Wish wish, Owners.Standing standing, Optional<Lease> share) {
+        Optional<String> pool = standing.pool().or(() -> share.map(Lease::id));
+        if (pool.isEmpty() && relay.variable("PBS_JOBID").isPresent()) {
+            node.allowUnrequested();
+        }
+        boolean waits = !wish.patience().equals(Optional.of(Duration.ZERO));
+        var request = new Request(
+                relay.requestId(),
+                relay.user(),
+                standing.owner(),
+                wish.count(),
+                wish.filter(),
+                pool.isPresent()
+                        ? wish.mode()
+                        : wish.mode().or(() -> node.settings().modeFor(wish.count())),
+                pool,
+                jobs.current().map(Job::id),
+                waits ? Request.Manner.WAIT : Request.Manner.NO_WAIT,
+                relay.since());
+        CompletableFuture<Lease> lease = node.conductor().request(request, standing.holdings(), relay::tellOfWait);
+        Threads.whenDone(relay.gone(), () -> lease.cancel(false));
+        if (waits) {
+            relay.timeLeft(wish)
+                    .ifPresent(time -> Threads.unlessDoneIn(
+                            time, lease, () -> node.conductor().post(new Event.TimedOut(request.id()))));
+        }
+        return lease;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isBeneathRun() {
+        return node.owners().isBeneathRun(relay.lineage(), relay.uid());
+    }
+
+    @Override
+    public CompletableFuture<List<Lease>> heldBy(OptionalInt pid) {
+        List<ProcessId> processes = pid.isPresent()
+                ? List.of(ownProcess(new ProcSnapshot(), pid.getAsInt()).id())
+                : relay.lineage();
+        return node.owners().heldByNearest(processes, relay.uid());
+    }
+
+    @Override
+    public CompletableFuture<List<Lease>> own() {
+        return node.owners().heldBy(relay.uid());
+    }
+
+    @Override
+    public CompletableFuture<Void> release(Lease lease) {
+        return node.conductor().apply(new Event.Ended(requireOwn(lease).id()));
+    }
+
+    @Override
+    public CompletableFuture<Void> changeMode(Lease lease, ComputeMode mode) {
+        return node.hardware().usable().thenCompose(usable -> node.conductor().changeMode(requireOwn(lease), mode));
+    }
+
+    private Lease requireOwn(Lease lease) {
+        if (lease.owner() instanceof Owner.Program owner && owner.uid() == relay.uid()) {
+            return lease;
+        }
+        throw new Failure(
+                ExitCode.NOT_ALLOWED,
+                "that lease is held by " + Describe.holder(lease.user(), lease.owner()) + "; ask them to end it");
+    }
+
+    @Override
+    public CompletableFuture<NodeStatus> status() {
+        return node.hardware()
+                .settled()
+                .thenCompose(settled -> node.owners().caughtUp())
+                .thenCompose(done -> node.conductor()
+                        .query(table ->
+                                table.gpus().stream().map(GpuStatus::gpu).toList()))
+                .thenCompose(node.hardware()::refresh)
+                .thenCompose(fresh -> node.conductor()
+                        .query(table -> new NodeStatus(
+                                node.name(),
+                                node.settings().simulate,
+                                node.hardware().fault(),
+                                table.gpus(),
+                                table.waiting())))
+                .thenApplyAsync(status -> status, REPORTS);
+    }
+
+    @Override
+    public Numbering numbering() {
+        return node.hardware().numbering();
+    }
+}

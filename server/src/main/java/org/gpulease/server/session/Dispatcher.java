@@ -1,0 +1,85 @@
+package org.gpulease.server.session;
+
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Outcome;
+import org.gpulease.api.Program;
+import org.gpulease.api.Session;
+import org.gpulease.api.Text;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.socket.Connection;
+import org.gpulease.server.socket.Frame;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs the program that a request names, on a worker thread, and sends the relay its last records. */
+public final class Dispatcher {
+    private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+
+    private final Executor workers = Threads.pool("worker", 4);
+    private final Map<String, Program> programs;
+    private final Function<Relay, Session> sessions;
+
+    public Dispatcher(Map<String, Program> programs, Function<Relay, Session> sessions) {
+        this.programs = programs;
+        this.sessions = sessions;
+    }
+
+    public void dispatch(Connection connection, Frame frame) {
+        Instant arrival = Instant.now();
+        Threads.inBackground(CompletableFuture.supplyAsync(() -> run(connection, frame, arrival), workers)
+                .thenCompose(records -> records)
+                .exceptionally(thrown -> failed(frame, thrown))
+                .thenAccept(connection::finish));
+    }
+
+    private CompletableFuture<List<String>> run(Connection connection, Frame frame, Instant arrival) {
+        Program program = programs.get(frame.program());
+        if (program == null) {
+            throw new Failure(ExitCode.USAGE, "this gpuleased has no such program; use the commands that came with it");
+        }
+        Relay relay;
+        try {
+            relay = new Relay(connection, frame, arrival);
+        } catch (IOException e) {
+            throw new Failure(ExitCode.FAILED, "cannot tell who you are (" + e + "); try again");
+        }
+        return program.run(sessions.apply(relay), frame.arguments())
+                .handle((outcome, thrown) -> thrown == null ? records(outcome) : failed(frame, thrown))
+                .thenApply(last -> Stream.concat(Stream.of("out " + relay.output()), last.stream())
+                        .toList());
+    }
+
+    private static List<String> records(Outcome outcome) {
+        if (outcome instanceof Outcome.Exec exec) {
+            List<String> records = new ArrayList<>();
+            exec.variables().forEach((name, value) -> records.add("export " + name + "=" + value));
+            records.add("exec " + exec.skip());
+            return records;
+        }
+        return List.of("exit " + ((Outcome.Exit) outcome).status());
+    }
+
+    private static List<String> failed(Frame frame, Throwable thrown) {
+        Failure failure = Failure.within(thrown).orElseGet(() -> {
+            // A cancelled request's relay has gone, and will not read this.
+            if (!(thrown.getCause() instanceof CancellationException)) {
+                LOG.error("internal fault in {}", Text.printable(frame.program()), thrown);
+            }
+            return new Failure(ExitCode.FAILED, "internal fault; ask the admin to report it, with gpuleased's log");
+        });
+        return List.of(
+                "err " + Relay.message(frame, failure.getMessage()),
+                "exit " + failure.code().number());
+    }
+}

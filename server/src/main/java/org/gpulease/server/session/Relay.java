@@ -1,0 +1,150 @@
+package org.gpulease.server.session;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.Caller;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Leases;
+import org.gpulease.api.Text;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.node.proc.Credentials;
+import org.gpulease.node.proc.ProcSnapshot;
+import org.gpulease.node.proc.Stat;
+import org.gpulease.server.socket.Connection;
+import org.gpulease.server.socket.Frame;
+
+/** A caller: the relay at the far end of a connection, as the kernel knows it. */
+public final class Relay implements Caller {
+    private static final ProcessId DAEMON = new ProcSnapshot()
+            .stat((int) ProcessHandle.current().pid())
+            .orElseThrow()
+            .id();
+    private static final int LONGEST_LINE = 4000;
+
+    /** How long past its time-out a relay waits for a daemon that is away. */
+    private static final Duration TIMEOUT_SLACK = Duration.ofSeconds(10);
+
+    private final Connection connection;
+    private final Frame frame;
+    private final Credentials credentials;
+    private final List<Stat> lineage;
+    private final Instant since;
+    private final StringBuilder output = new StringBuilder();
+
+    /** Reads /proc and looks the user up, so it may block. */
+    Relay(Connection connection, Frame frame, Instant arrival) throws IOException {
+        this.connection = connection;
+        this.frame = frame;
+        this.credentials = connection.credentials();
+        var processes = new ProcSnapshot();
+        Stat peer = processes
+                .stat(credentials.pid())
+                .filter(stat -> processes.belongsTo(stat.pid(), credentials.uid()))
+                .orElseThrow(
+                        () -> new Failure(
+                                ExitCode.NOT_ALLOWED,
+                                "the daemon cannot see your process in /proc; ask the admin to run it as root, outside any container"));
+        // The peer is socat, and the relay is its parent.
+        lineage = processes.lineage(processes
+                .stat(peer.parent())
+                .filter(parent -> processes.belongsTo(parent.pid(), credentials.uid()))
+                .orElse(peer));
+        boolean askedBefore =
+                frame.ticket() != 0 && DAEMON.startedAfter(process().id());
+        Instant ticket = Instant.EPOCH.plus(frame.ticket(), ChronoUnit.MICROS);
+        since = askedBefore && ticket.isBefore(arrival) ? ticket : arrival;
+    }
+
+    public Stat process() {
+        return lineage.get(0);
+    }
+
+    /** The relay, its parent, and so on. */
+    public List<ProcessId> lineage() {
+        return lineage.stream().map(Stat::id).toList();
+    }
+
+    public int uid() {
+        return credentials.uid();
+    }
+
+    /** The same each time that this call is made. */
+    String requestId() {
+        return process().id() + "-" + frame.nonce();
+    }
+
+    /** Completes when the relay has gone. */
+    public CompletableFuture<Void> gone() {
+        return connection.closed();
+    }
+
+    /** Lets the relay outwait a restart of the daemon, and keep its place in the queue. */
+    public void issueTicket(Optional<Duration> patience) {
+        connection.send("ticket " + ChronoUnit.MICROS.between(Instant.EPOCH, since));
+        patience.ifPresent(
+                time -> connection.send("timeout " + time.plus(TIMEOUT_SLACK).toSeconds()));
+    }
+
+    /** What is left of a wish's patience. */
+    public Optional<Duration> timeLeft(Leases.Wish wish) {
+        return wish.patience().map(time -> Duration.between(Instant.now(), since.plus(time)));
+    }
+
+    @Override
+    public String user() {
+        return credentials.user();
+    }
+
+    @Override
+    public boolean isAdmin() {
+        return credentials.isAdmin();
+    }
+
+    @Override
+    public Optional<String> variable(String name) {
+        return Optional.ofNullable(frame.variables().get(name));
+    }
+
+    @Override
+    public int withheldArguments() {
+        return frame.withheld();
+    }
+
+    @Override
+    public Instant since() {
+        return since;
+    }
+
+    @Override
+    public synchronized void print(String text) {
+        output.append(text);
+    }
+
+    synchronized String output() {
+        return output.toString();
+    }
+
+    @Override
+    public void tell(String line) {
+        connection.send("err " + message(frame, line));
+    }
+
+    /** The relay shows only the first such line, so a restart does not repeat it. */
+    public void tellOfWait(String line) {
+        connection.send("waiting " + message(frame, line));
+    }
+
+    /** A hook speaks into the job's output, where "prologue:" would not say whose it is. */
+    static String message(Frame frame, String line) {
+        String shown = line.length() <= LONGEST_LINE
+                ? line
+                : line.substring(0, LONGEST_LINE / 2) + " ... " + line.substring(line.length() - LONGEST_LINE / 2);
+        return (frame.program().equals("gpu-free") ? "gpu-free" : "gpulease") + ": " + Text.printable(shown);
+    }
+}

@@ -1,0 +1,79 @@
+package org.gpulease.server.store;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.Trail;
+
+/**
+ * A lease file's name says enough to honour the lease if its content cannot be read: {@code GPUS+job+JOBID}, or {@code
+ * GPUS+shell|run+PID@START+UID+ID+POOL}.
+ */
+final class LeaseFileName {
+    private static final Pattern NAME = Pattern.compile(
+            "(?<gpus>\\d{1,4}(?:,\\d{1,4})*)\\+(?:job\\+(?<job>[^+]+)"
+                    + "|(?<kind>shell|run)\\+(?<owner>\\d{1,9}@\\d{1,18})\\+(?<uid>-?\\d{1,10})\\+(?<id>(?<call>\\d{1,9}@\\d{1,18})-\\d+)\\+(?<pool>[^+]*))");
+
+    private LeaseFileName() {}
+
+    static String of(Lease lease) {
+        String gpus = Gpu.indices(lease.gpus());
+        if (lease.owner() instanceof Owner.Program owner) {
+            return String.join(
+                    "+",
+                    gpus,
+                    owner.isPool() ? "run" : "shell",
+                    owner.process().toString(),
+                    Integer.toString(owner.uid()),
+                    lease.id(),
+                    lease.pool().orElse(""));
+        }
+        return gpus + "+job+" + ((Owner.Job) lease.owner()).jobId();
+    }
+
+    /** The lease as far as the name tells it, or empty if the file is not one of ours. */
+    static Optional<Lease> parse(String name, IntFunction<Optional<ComputeMode>> usualMode) {
+        Matcher parts = NAME.matcher(name);
+        if (!parts.matches()) {
+            return Optional.empty();
+        }
+        List<Gpu> gpus = Stream.of(parts.group("gpus").split(",", -1))
+                .map(index -> Gpu.unopened(Integer.parseInt(index)))
+                .toList();
+        Optional<ComputeMode> mode = usualMode.apply(gpus.size());
+        String job = parts.group("job");
+        if (job != null) {
+            var owner = new Owner.Job(job);
+            return Optional.of(
+                    new Lease(owner.leaseId(), "unknown", owner, gpus, Optional.empty(), mode, Instant.now()));
+        }
+        int uid = (int) Long.parseLong(parts.group("uid"));
+        var trail = new Trail(
+                ProcessId.parse(parts.group("call")), List.of(), "", List.of(), "", Optional.empty(), Set.of());
+        var owner = new Owner.Program(
+                ProcessId.parse(parts.group("owner")),
+                uid,
+                "process",
+                parts.group("kind").equals("run"),
+                trail);
+        Optional<String> pool = StoredLease.unlessEmpty(parts.group("pool"));
+        return Optional.of(new Lease(
+                parts.group("id"),
+                "uid " + uid,
+                owner,
+                gpus,
+                pool,
+                pool.isEmpty() ? mode : Optional.empty(),
+                Instant.now()));
+    }
+}

@@ -1,0 +1,119 @@
+package org.gpulease.server.store;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+
+/** The directory that outlasts the daemon but not a reboot. Opening it takes the lock that allows one daemon. */
+public final class RunDir {
+    static final String DRAFTS = "drafts";
+
+    private static final List<String> PARTS = List.of("leases", "modes", "jobs", DRAFTS);
+    private static final int LONGEST_SOCKET_PATH = 106;
+
+    private final Path path;
+
+    @SuppressWarnings("UnusedVariable") // Collecting the channel would drop its lock.
+    private final FileChannel lock;
+
+    private RunDir(Path path, FileChannel lock) {
+        this.path = path;
+        this.lock = lock;
+    }
+
+    public static RunDir open(Path path) {
+        try {
+            Files.createDirectories(path);
+            var dir = new RunDir(path, lock(path.resolve("lock")));
+            if (dir.socket().toString().getBytes(UTF_8).length > LONGEST_SOCKET_PATH) {
+                throw new Failure(
+                        ExitCode.USAGE,
+                        "the path " + dir.socket() + " is too long for a socket; choose a shorter --run-dir");
+            }
+            for (String part : PARTS) {
+                Files.createDirectories(path.resolve(part));
+            }
+            dir.forgetEarlierBoot();
+            return dir;
+        } catch (IOException e) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "cannot use the run dir " + path + " (" + e
+                            + "); run as root, or name a directory of yours with --run-dir");
+        }
+    }
+
+    private static FileChannel lock(Path file) throws IOException {
+        // Anyone who could read it could hold a shared lock, and keep the daemon from starting.
+        var channel = FileChannel.open(
+                file,
+                Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS),
+                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+        if (channel.tryLock() == null) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "another gpuleased (pid %s) holds %s; stop it, or name another --run-dir"
+                            .formatted(Files.readString(file).strip(), file));
+        }
+        // Written over in place, which a full disk allows.
+        channel.write(ByteBuffer.wrap(
+                "%-10d\n".formatted(ProcessHandle.current().pid()).getBytes(UTF_8)));
+        return channel;
+    }
+
+    /** On a disk, the directory survives a reboot, after which its pids and modes mean nothing. */
+    private void forgetEarlierBoot() throws IOException {
+        Path file = path.resolve("boot-id");
+        String now = Files.readString(Path.of("/proc/sys/kernel/random/boot_id"));
+        String then = Files.exists(file) ? Files.readString(file, ISO_8859_1) : "";
+        if (then.length() == now.length() && !then.equals(now)) {
+            for (String part : PARTS) {
+                for (Path stale : list(path.resolve(part))) {
+                    Files.delete(stale);
+                }
+            }
+        }
+        if (!then.equals(now)) {
+            Files.writeString(file, now);
+        }
+    }
+
+    public static List<Path> list(Path dir) throws IOException {
+        try (Stream<Path> files = Files.list(dir)) {
+            return files.sorted().toList();
+        }
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    public Path socket() {
+        return path.resolve("gpuleased.sock");
+    }
+
+    Path leases() {
+        return path.resolve("leases");
+    }
+
+    Path modes() {
+        return path.resolve("modes");
+    }
+
+    public Path jobs() {
+        return path.resolve("jobs");
+    }
+}
