@@ -1,0 +1,139 @@
+package org.gpulease.system.shell;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.gpulease.system.harness.Result;
+import org.gpulease.system.harness.Running;
+import org.gpulease.system.harness.TestNode;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** gpulease run, and the pools that it makes. */
+class RunIT {
+    static TestNode node;
+
+    @BeforeAll
+    static void startNode() {
+        node = Apps.on(new TestNode(4)).start();
+    }
+
+    @AfterAll
+    static void stopNode() {
+        node.close();
+    }
+
+    @AfterEach
+    void nothingIsLeft() {
+        node.awaitClean();
+    }
+
+    @Test
+    void itBecomesTheCommand() {
+        Running run = node.user(
+                        "gpulease",
+                        "run",
+                        "-n",
+                        "2",
+                        "--",
+                        "sh",
+                        "-c",
+                        "read line; echo $$ $line $CUDA_VISIBLE_DEVICES; exit 42")
+                .start();
+        assertThat(run.type("input").finish()).isEqualTo(new Result(42, run.pid() + " input 0,1\n", ""));
+    }
+
+    @Test
+    void argumentsPassUntouched() {
+        String arguments = "'' 'a b' '$(x)' '*' -- --help $'\\xff\\n' {1..300}";
+        assertThat(node.bash("cmp <(gpulease run -- printf '%s\\0' " + arguments + ") <(printf '%s\\0' " + arguments
+                                + ")")
+                        .run()
+                        .status())
+                .isZero();
+        assertThat(node.bash("gpulease run -n 1 echo -n 2 -- --help").succeed()).isEqualTo("2 -- --help");
+    }
+
+    @Test
+    void theCommandInheritsWhatItWouldHave() {
+        String script = """
+                module() { :; }; export -f module
+                export TMOUT=1 IFS=x name=kept status=kept record=kept LC_ALL=C.UTF-8 BASH_ENV=/dev/null
+                show='env | sort; ls /proc/$$/fd; grep -E "^Sig(Ign|Blk)" /proc/$$/status; umask'
+                diff <(sh -c "$show" 7</dev/null) <(gpulease run -- sh -c "$show" 7</dev/null) | grep '^[<>]' | grep -v ' _='
+                gpulease run -- bash -c 'type -t module'
+                """;
+        assertThat(node.bash(script).run().lines())
+                .containsExactly(
+                        "> APPTAINERENV_CUDA_VISIBLE_DEVICES=0",
+                        "> CUDA_VISIBLE_DEVICES=0",
+                        "> SINGULARITYENV_CUDA_VISIBLE_DEVICES=0",
+                        "function");
+    }
+
+    @Test
+    void withoutACommandNothingIsLeased() {
+        Result result = node.bash("gpulease run -n 2 --").run();
+        assertThat(result.status()).isEqualTo(2);
+        assertThat(result.err()).contains("no command");
+        assertThat(node.bash("gpulease run -- no-such-program").run().status()).isEqualTo(127);
+    }
+
+    @Test
+    void tasksBeneathARunShareItsGpusAndNoOthers() {
+        Running other = node.hold("");
+        Result result = node.user(
+                        "gpulease",
+                        "run",
+                        "-n",
+                        "2",
+                        "--",
+                        "bash",
+                        "-c",
+                        "for i in {1..12}; do gpulease run -- ./app task & done; wait; gpu-free -n 3")
+                .run();
+        assertThat(result.lines())
+                .hasSize(13)
+                .isSubsetOf("task 1", "task 2", "-1")
+                .contains("task 1", "-1");
+        assertThat(result.err()).contains("enclosing 'gpulease run'", "it has only 2");
+        other.finish();
+    }
+
+    @Test
+    void aRunThatExecsAnotherNarrowsIt() {
+        assertThat(node.bash(
+                                "gpulease run -n 4 --mode default -- gpulease run -- sh -c 'echo $CUDA_VISIBLE_DEVICES; cat gpus/gpu0/mode'")
+                        .succeed())
+                .isEqualTo("0\ndefault");
+    }
+
+    @Test
+    void whatTheCommandLeavesRunningKeepsTheLease() {
+        Running run = node.user("gpulease", "run", "--", "sh", "-c", "./app left wait &")
+                .start();
+        run.succeed();
+        assertThat(node.states()).containsExactly("leased", "free", "free", "free");
+        Apps.stop(node, "left");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "gpu-free",
+                "gpulease",
+                "gpulease run",
+                "gpulease status",
+                "gpulease release",
+                "gpulease mode",
+                "gpuleased"
+            })
+    void helpShowsAnExample(String command) {
+        assertThat(node.admin("sh", "-c", command + " --help").succeed())
+                .startsWith("Usage: " + command)
+                .contains("Example");
+    }
+}
