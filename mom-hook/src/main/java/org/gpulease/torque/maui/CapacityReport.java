@@ -22,6 +22,9 @@ public final class CapacityReport {
     private static final Logger LOG = LoggerFactory.getLogger(CapacityReport.class);
     private static final Path USUAL_TORQUE_HOME = Path.of("/var/spool/torque");
     private static final Pattern CONFIG_LINE = Pattern.compile("(?m)^[ \\t]*gpulease[ \\t]+!");
+    private static final Pattern INTERVAL = Pattern.compile("(?im)^[ \\t]*\\$status_update_time[ \\t]+0*([1-9][0-9]*)");
+    private static final String USUAL_INTERVAL = "45";
+    private static final Pattern EARLIER_UPDATE = Pattern.compile("Last Msg To Server: +[1-9]");
 
     private final Path momConfig;
     private final Path file;
@@ -36,21 +39,22 @@ public final class CapacityReport {
 
     /** Returns once pbs_server has the figures, or once that has failed, which is logged and not thrown. */
     public void report(int inService, int free) {
-        if (!momAsks()) {
+        String config = readMomConfig();
+        if (!CONFIG_LINE.matcher(config).find()) {
             return;
         }
-        Optional<String> fault = write(new Capacity(inService, free)).or(this::push);
+        Optional<String> fault = write(new Capacity(inService, free)).or(() -> push(config));
         if (fault.isPresent() && !failing) {
             LOG.warn("{}", fault.get());
         }
         failing = fault.isPresent();
     }
 
-    private boolean momAsks() {
+    private String readMomConfig() {
         try {
-            return CONFIG_LINE.matcher(Files.readString(momConfig, ISO_8859_1)).find();
+            return Files.readString(momConfig, ISO_8859_1);
         } catch (IOException noMomOfOurs) {
-            return false;
+            return "";
         }
     }
 
@@ -70,15 +74,40 @@ public final class CapacityReport {
         }
     }
 
-    /** pbs_mom sends the update before it serves another request, so the second one waits for that. */
-    private Optional<String> push() {
-        TorqueCommands.Result result = commands.run("momctl", "-C");
+    /**
+     * {@code momctl -C} does not hasten an update, but a short interval between updates does. pbs_mom sends the update
+     * before it serves the next request. The interval to go back to comes from the configuration, since a daemon that
+     * was killed here would have left the short one.
+     */
+    private Optional<String> push(String config) {
+        TorqueCommands.Result result = commands.run("momctl", "-d", "0");
         if (result.succeeded()) {
-            result = commands.run("momctl", "-q", "version");
+            if (!EARLIER_UPDATE.matcher(result.out()).find()) {
+                awaitNextSecond();
+            }
+            TorqueCommands.Result shortened = setInterval("1");
+            TorqueCommands.Result restored = setInterval(INTERVAL.matcher(config)
+                    .results()
+                    .map(line -> line.group(1))
+                    .reduce(USUAL_INTERVAL, (earlier, later) -> later));
+            result = shortened.succeeded() ? restored : shortened;
         }
         return result.succeeded()
                 ? Optional.empty()
                 : Optional.of("Maui hears of free GPUs only at pbs_mom's next status update: momctl failed ("
                         + result.complaint() + "); check that pbs_mom runs and that torque-bin is right");
+    }
+
+    private TorqueCommands.Result setInterval(String seconds) {
+        return commands.run("momctl", "-q", "status_update_time=" + seconds);
+    }
+
+    /** pbs_mom sends at most one update in each second of its clock, which may lag ours by a timer tick. */
+    private static void awaitNextSecond() {
+        try {
+            Thread.sleep(1015 - System.currentTimeMillis() % 1000);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 }

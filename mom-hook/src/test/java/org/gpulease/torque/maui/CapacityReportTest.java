@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.config.Settings;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CapacityReportTest {
@@ -22,7 +24,7 @@ class CapacityReportTest {
     @BeforeEach
     void installMomctl() throws IOException {
         Files.createDirectory(dir.resolve("mom_priv"));
-        momctl("cat " + dir + "/capacity >>" + dir + "/pushed");
+        momctl("cd " + dir + "; cat capacity >>pushed; echo \"$@\" >>calls; echo 'Last Msg To Server:  3 seconds'");
         var settings = new Settings();
         settings.runDir = dir;
         settings.torqueHome = Optional.of(dir);
@@ -46,6 +48,24 @@ class CapacityReportTest {
         report.report(4, 3);
         assertThat(Files.readAllLines(dir.resolve("pushed")))
                 .containsOnly("1 " + ProcessHandle.current().pid() + " 3500000mb:4500000mb 500000mb:4500000mb");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', 45", "'$Status_Update_Time  20 # seconds', 20", "'#$status_update_time 20', 45"})
+    void putsTheSitesIntervalBack(String line, String seconds) throws IOException {
+        configure("gpulease !/opt/capacity\r\n" + line + "\r\n");
+        report.report(4, 3);
+        assertThat(Files.readAllLines(dir.resolve("calls")))
+                .endsWith("-q status_update_time=1", "-q status_update_time=" + seconds);
+    }
+
+    @Test
+    void waitsOutTheSecondInWhichTheMomHasAlreadyReported() throws IOException {
+        configure("gpulease !/opt/capacity\n");
+        momctl("date +%s >>" + dir + "/times; echo 'Last Msg To Server:     0 seconds'");
+        report.report(4, 3);
+        List<String> times = Files.readAllLines(dir.resolve("times"));
+        assertThat(times.get(1)).isGreaterThan(times.get(0));
     }
 
     @Test
