@@ -99,7 +99,7 @@ final class CallerJobs implements Jobs {
         Threads.inBackground(coordinator
                 .tryForRunningJob(run, wish, relay.since(), waited)
                 .thenAccept(plan -> {
-                    if (plan.isPresent() && plan.get() instanceof Plan.Short lack) {
+                    if (plan.isPresent() && plan.get() instanceof Plan.Lacking lack) {
                         waitFor(lack, wish, waited);
                         Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, wish, true, taken));
                     } else {
@@ -127,7 +127,7 @@ final class CallerJobs implements Jobs {
                 && relay.timeLeft(wish).filter(Duration::isNegative).isEmpty();
     }
 
-    private void waitFor(Plan.Short lack, Leases.Wish wish, boolean waited) {
+    private void waitFor(Plan.Lacking lack, Leases.Wish wish, boolean waited) {
         if (!mayWait(wish)) {
             throw new Failure(
                     ExitCode.NONE_FREE,

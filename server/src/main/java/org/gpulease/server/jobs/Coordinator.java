@@ -80,7 +80,7 @@ final class Coordinator {
                 .offers(counts)
                 .thenCompose(offers -> take(run, reservation, shares, offers))
                 .thenCompose(plan -> {
-                    if (!(plan instanceof Plan.Short lack)) {
+                    if (!(plan instanceof Plan.Lacking lack)) {
                         return Threads.done();
                     } else if (lack.settling() && System.nanoTime() - deadline < 0) {
                         return Threads.delay(PAUSE).thenCompose(paused -> tryToStart(run, shares, mode, deadline));
@@ -150,7 +150,7 @@ final class Coordinator {
                 .exceptionallyCompose(thrown -> {
                     Failure failure = Failure.within(thrown).orElseThrow(() -> new CompletionException(thrown));
                     return publish(run, Map.of())
-                            .thenApply(withdrawn -> new Plan.Short("its GPUs (" + failure.getMessage() + ")", true));
+                            .thenApply(withdrawn -> new Plan.Lacking("its GPUs (" + failure.getMessage() + ")", true));
                 });
     }
 

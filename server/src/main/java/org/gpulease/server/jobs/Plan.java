@@ -25,7 +25,7 @@ sealed interface Plan {
      *
      * @param settling whether it is worth asking again in a moment
      */
-    record Short(String reason, boolean settling) implements Plan {}
+    record Lacking(String reason, boolean settling) implements Plan {}
 
     /**
      * Throws if a host could never give its share.
@@ -76,7 +76,7 @@ sealed interface Plan {
                                 .map(host -> host + " " + open.get(host))
                                 .collect(joining(", ")) + ")"
                 : String.join(" and ", lacking);
-        return new Short(reason, offers.values().stream().anyMatch(Answer::settling));
+        return new Lacking(reason, offers.values().stream().anyMatch(Answer::settling));
     }
 
     private static List<Integer> indicesOf(Share.Adopted adopted, String host, Answer offer) {
