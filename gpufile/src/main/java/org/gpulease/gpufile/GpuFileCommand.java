@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "gpufile",
         sortOptions = false,
-        customSynopsis = "gpufile [--file FILE] [--host HOST] devices | ranks | env | hostfile",
+        customSynopsis = "gpufile [OPTION...] devices | ranks | env | hostfile",
         description = "Reads a job's GPU file, which has a line HOST-gpuN for each of its GPUs. Needs no daemon.",
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {"0:success", "1:no usable file, or no GPU on this host", "2:wrong usage"},
@@ -29,7 +29,7 @@ import picocli.CommandLine.Parameters;
             "Examples:",
             "  export CUDA_VISIBLE_DEVICES=$(gpufile devices)",
             "  eval \"$(gpufile env)\"        # in csh: eval `gpufile env`",
-            "  gpufile hostfile > hosts",
+            "  gpufile hostfile > hosts     # for Open MPI: gpufile hostfile --slots",
             "  mpirun -np $(gpufile ranks) -machinefile hosts pmemd.cuda.MPI -O"
         })
 final class GpuFileCommand {
@@ -65,6 +65,12 @@ final class GpuFileCommand {
     @Nullable
     String shell;
 
+    @Option(
+            names = "--slots",
+            description = "Makes hostfile write HOST slots=N. Open MPI needs this where a host has one GPU; the other"
+                    + " launchers refuse it.")
+    boolean slots;
+
     @Mixin
     Usage.Help help = new Usage.Help();
 
@@ -86,8 +92,9 @@ final class GpuFileCommand {
         int ranks = 0;
         var hosts = new StringBuilder();
         for (Map.Entry<String, List<Integer>> share : gpus.entrySet()) {
-            ranks += share.getValue().size();
-            hosts.append((share.getKey() + "\n").repeat(share.getValue().size()));
+            int count = share.getValue().size();
+            ranks += count;
+            hosts.append(slots ? share.getKey() + " slots=" + count + "\n" : (share.getKey() + "\n").repeat(count));
         }
         return query.equals("ranks") ? ranks + "\n" : hosts.toString();
     }

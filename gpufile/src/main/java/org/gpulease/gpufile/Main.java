@@ -47,6 +47,8 @@ public final class Main {
                 command.host = arguments[++i];
             } else if (valued && arguments[i].equals("--shell") && command.shell == null) {
                 command.shell = arguments[++i];
+            } else if (arguments[i].equals("--slots") && !command.slots) {
+                command.slots = true;
             } else if (GpuFileCommand.QUERIES.contains(arguments[i]) && command.query.isEmpty()) {
                 command.query = arguments[i];
             } else {
