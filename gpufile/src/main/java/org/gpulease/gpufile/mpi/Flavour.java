@@ -80,6 +80,7 @@ enum Flavour {
             // Intel's -f and -hostfile drop repeated names.
             case HYDRA -> List.of(program, "-n", count, "-machinefile", hostFile);
             case MPIRUN_RSH -> List.of(program, "-export", "-np", count, "-hostfile", hostFile);
+            // -O allows more ranks than the job has CPUs.
             case SRUN ->
                 List.of(
                         "env",
@@ -90,7 +91,8 @@ enum Flavour {
                         "-n",
                         count,
                         "-m",
-                        "arbitrary");
+                        "arbitrary",
+                        "-O");
         };
     }
 }

@@ -3,6 +3,7 @@ package org.gpulease.gpufile.mpi;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpulease.gpufile.Usage;
 
@@ -31,7 +32,18 @@ final class Gpulease {
     }
 
     Status status() {
-        return Status.parse(require(gpulease("status", "--json")));
+        return Status.parse(require(gpulease("status", "--json")))
+                .orElseThrow(() -> new Refusal(
+                        Usage.FAILED, "cannot read `gpulease status --json`; ask the admin to restart gpuleased"));
+    }
+
+    /** For a job, which must run while the daemon is down. */
+    Optional<Status> statusIfUp() {
+        try {
+            return Status.parse(Programs.probe(gpulease("status", "--json")));
+        } catch (IOException e) {
+            return Optional.empty();
+        }
     }
 
     private List<String> gpulease(String... arguments) {

@@ -6,16 +6,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.gpulease.gpufile.Usage;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code gpulease status --json} says of the node's GPUs. */
 record Status(List<Map<?, ?>> gpus) {
-    static Status parse(String json) {
+    static Optional<Status> parse(String json) {
         try {
-            return new Status(objects(JSON.std.mapFrom(json).get("gpus")));
+            return Optional.of(new Status(objects(JSON.std.mapFrom(json).get("gpus"))));
         } catch (IOException e) {
-            throw new Refusal(Usage.FAILED, "cannot read `gpulease status --json`; ask the admin to restart gpuleased");
+            return Optional.empty();
         }
     }
 

@@ -40,7 +40,7 @@ final class Surroundings {
             return narrowed(Gpus.Held.of(GpuFile.read(file.get())));
         }
         String host = variable("SLURMD_NODENAME").orElseGet(ThisHost::kernelName);
-        if (!visible().isEmpty() && (variable("SLURM_JOB_ID").isPresent() || holdsVisible())) {
+        if (!visible().isEmpty() && (variable("SLURM_JOB_ID").isPresent() || holdsVisible(gpulease.status(), job()))) {
             return new Gpus.Held(Map.of(host, visible()));
         } else if (!jobLacksFile) {
             int installed = wanted == 1 ? 1 : gpulease.status().inService();
@@ -53,7 +53,7 @@ final class Surroundings {
         return Gpus.Held.of(GpuFile.read(file.get()));
     }
 
-    /** A task that was given part of this host's share, as by {@code gpulease run}, must keep to it. */
+    /** A task that was given GPUs of this host's share, as by {@code gpulease run}, must keep to them. */
     private Gpus narrowed(Gpus.Held job) {
         Set<String> hosts = job.byHost().keySet();
         // Only a job's first host has the file.
@@ -65,8 +65,10 @@ final class Surroundings {
         List<String> share = job.byHost().getOrDefault(host, List.of());
         List<String> visible = visible();
         boolean isPart = !visible.isEmpty()
-                && visible.size() < share.size()
-                && (share.containsAll(visible) || (visible.get(0).startsWith("GPU-") && holdsVisible()));
+                && ((visible.size() < share.size() && share.containsAll(visible))
+                        || gpulease.statusIfUp()
+                                .filter(status -> holdsVisible(status, Optional.empty()))
+                                .isPresent());
         return isPart ? new Gpus.Held(Map.of(host, visible)) : job;
     }
 
@@ -80,15 +82,14 @@ final class Surroundings {
     }
 
     /** A value that merely comes from someone's profile is no lease. */
-    private boolean holdsVisible() {
+    private boolean holdsVisible(Status status, Optional<String> job) {
         Set<String> ancestors = Stream.iterate(
                         ProcessHandle.current().parent(),
                         Optional::isPresent,
                         process -> process.flatMap(ProcessHandle::parent))
                 .map(process -> Long.toString(process.orElseThrow().pid()))
                 .collect(toSet());
-        Status status = gpulease.status();
-        return visible().stream().allMatch(device -> status.isLeasedTo(device, ancestors, job()));
+        return visible().stream().allMatch(device -> status.isLeasedTo(device, ancestors, job));
     }
 
     private Optional<String> variable(String name) {

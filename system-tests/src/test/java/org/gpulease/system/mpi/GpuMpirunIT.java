@@ -39,7 +39,7 @@ class GpuMpirunIT {
                 "mpiexec | HYDRA build details: | mpiexec -n 3 -machinefile HOSTFILE | MPI_LOCALRANKID | a,a,b",
                 "mpirun | Intel(R) MPI Library | mpirun -n 3 -machinefile HOSTFILE | MPI_LOCALRANKID | a,a,b",
                 "mpirun_rsh | | mpirun_rsh -export -np 3 -hostfile HOSTFILE | MV2_COMM_WORLD_LOCAL_RANK | a,a,b",
-                "srun | | env -u SLURM_NTASKS_PER_NODE SLURM_HOSTFILE=HOSTFILE srun -n 3 -m arbitrary"
+                "srun | | env -u SLURM_NTASKS_PER_NODE SLURM_HOSTFILE=HOSTFILE srun -n 3 -m arbitrary -O"
                         + " | SLURM_LOCALID | a,a,b"
             })
     void dryRunShowsEachLaunchersCommand(String name, String banner, String command, String localRank, String hosts) {
