@@ -1,0 +1,29 @@
+package org.gpulease.system.mpi;
+
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.TestInstance;
+
+/** Tests that share a cluster, since one takes seconds to start. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class OnOneCluster {
+    Cluster cluster;
+
+    @BeforeAll
+    void startCluster() {
+        cluster = new Cluster();
+    }
+
+    @AfterEach
+    void endJobs() {
+        cluster.endJobs();
+    }
+
+    @AfterAll
+    void stopCluster() {
+        if (cluster != null) {
+            cluster.close();
+        }
+    }
+}
