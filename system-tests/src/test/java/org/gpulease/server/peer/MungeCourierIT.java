@@ -262,11 +262,7 @@ class MungeCourierIT {
 
     /** The key's name is also that of munged's socket. */
     private Running startMunged(String key) {
-        Path socket = dir.resolve(key);
-        Running started = Network.startMunged(
-                Host.LOCAL,
-                Scratch.permit(Scratch.write(dir.resolve(key + ".key"), key.repeat(10)), "rw-------"),
-                socket);
+        Running started = Network.startMunged(Host.LOCAL, dir.resolve(key), key.repeat(10));
         opened.add(started);
         return started;
     }

@@ -84,13 +84,18 @@ public final class Network implements AutoCloseable {
         Host host = host(name);
         host.launch("sh", "-c", "mkdir -p /run/munge && mount -t tmpfs -o mode=755 munge /run/munge")
                 .succeed();
-        Running munged = startMunged(host, dir.resolve("munge.key"), Path.of("/run/munge/munge.socket.2"));
+        Running munged = startMunged(host, Path.of("/run/munge/munge.socket.2"), dir.resolve("munge.key"));
         started.add(munged);
         return munged;
     }
 
+    /** Starts a real munged apart from the hosts' own. Its key is a text of at least 32 bytes. */
+    public static Running startMunged(Host host, Path socket, String key) {
+        return startMunged(host, socket, Scratch.permit(Scratch.write(Path.of(socket + ".key"), key), "rw-------"));
+    }
+
     /** Starts a real munged that keeps its files beside its socket, and waits until it answers. */
-    public static Running startMunged(Host host, Path key, Path socket) {
+    private static Running startMunged(Host host, Path socket, Path key) {
         Running munged = host.launch(
                         "munged",
                         "--foreground",
