@@ -1,7 +1,5 @@
 package org.gpulease.node.gpu;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -15,6 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
+import org.gpulease.node.proc.ProcSnapshot;
 
 /**
  * A GPU whose state is in files, so that it outlasts the daemon as a real one's does, and can be changed from outside.
@@ -51,21 +50,12 @@ final class SimulatedDevice implements Device {
         if (!pids.stream().allMatch(pid -> pid.matches("\\d{1,9}"))) {
             throw malformed("processes", "process ids");
         }
+        var processes = new ProcSnapshot();
         return pids.stream()
                 .map(Integer::valueOf)
                 .distinct()
-                .filter(SimulatedDevice::isRunning)
+                .filter(pid -> processes.stat(pid).isPresent())
                 .toList();
-    }
-
-    /** A zombie has no program, and no GPU context either. */
-    private static boolean isRunning(int pid) {
-        try {
-            return !Files.readString(Path.of("/proc/" + pid + "/status"), ISO_8859_1)
-                    .contains("\nState:\tZ");
-        } catch (IOException gone) {
-            return false;
-        }
     }
 
     @Override

@@ -28,8 +28,15 @@ public final class Threads {
 
     private Threads() {}
 
-    public static void start(String name, Runnable task) {
-        thread(name, task).start();
+    public static Thread start(String name, Runnable task) {
+        Thread thread = thread(name, task);
+        thread.start();
+        return thread;
+    }
+
+    /** Has as many threads as there are tasks. Idle ones end by themselves. */
+    public static Executor elastic(String name) {
+        return Executors.newCachedThreadPool(task -> thread(name, task));
     }
 
     /** Runs tasks one at a time, in order. */

@@ -1,7 +1,6 @@
 package org.gpulease.server.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.io.IOException;
 import java.net.ConnectException;
@@ -14,13 +13,12 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
+import org.gpulease.server.core.Threads;
 
 /** The sending side of one exchange. It has a connection of its own, and never sends its request twice. */
 final class Errand {
@@ -51,8 +49,8 @@ final class Errand {
                 exchange.completeExceptionally(e);
             }
         });
-        return exchange.orTimeout(allowed.toNanos(), TimeUnit.NANOSECONDS)
-                .exceptionallyCompose(thrown -> failedFuture(thrown instanceof TimeoutException ? tooSlow() : thrown));
+        Threads.unlessDoneIn(allowed, exchange, () -> workers.execute(() -> exchange.completeExceptionally(tooSlow())));
+        return exchange;
     }
 
     private String run(byte[] request) {
@@ -79,7 +77,7 @@ final class Errand {
         for (int tries = 1; ; tries++) {
             SocketChannel channel = SocketChannel.open();
             // Closing the channel is what wakes this thread when time is up.
-            var unused = exchange.whenComplete((reply, thrown) -> Wire.close(channel));
+            Threads.whenDone(exchange, () -> Wire.close(channel));
             try {
                 channel.setOption(StandardSocketOptions.TCP_NODELAY, true)
                         .connect(new InetSocketAddress(addresses[(tries - 1) % addresses.length], port));

@@ -9,10 +9,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.gpulease.api.Text;
+import org.gpulease.server.core.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,10 +24,7 @@ public final class MungeCourier implements Courier, AutoCloseable {
 
     private final InetSocketAddress address;
     private final Munge munge;
-
-    /** Never shut down, so that a late reply finds a thread. Idle ones end by themselves. */
-    private final Executor workers = Executors.newCachedThreadPool(task -> daemon("peer-exchange", task));
-
+    private final Executor workers = Threads.elastic("peer-exchange");
     private final Thread listener;
 
     MungeCourier(
@@ -38,8 +35,7 @@ public final class MungeCourier implements Courier, AutoCloseable {
         this.address = address;
         munge = new Munge(mungeSocket);
         var receiver = new Receiver(munge, new OwnNames(nodeName), handler, workers);
-        listener = daemon("peer-listener", () -> listen(receiver));
-        listener.start();
+        listener = Threads.start("peer-listener", () -> listen(receiver));
     }
 
     /**
@@ -96,11 +92,5 @@ public final class MungeCourier implements Courier, AutoCloseable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-    }
-
-    private static Thread daemon(String name, Runnable task) {
-        var thread = new Thread(task, name);
-        thread.setDaemon(true);
-        return thread;
     }
 }

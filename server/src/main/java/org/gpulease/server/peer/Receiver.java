@@ -8,11 +8,11 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
+import org.gpulease.server.core.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -55,19 +55,26 @@ final class Receiver implements Lobby.Reception {
                     .formatted(seal.subject(), names.nodeName()));
         }
         String request = seal.verify(Wire.read(channel, Wire.MOST_MESSAGE_BYTES));
-        var unused = completedFuture(request)
+        Threads.inBackground(completedFuture(request)
                 .thenCompose(handler)
                 .thenApply(Receiver::replyBytes)
-                .whenCompleteAsync(
-                        (reply, thrown) -> transfer(channel, () -> {
-                            if (thrown == null) {
-                                reply(channel, requestDigest, Seal.SUCCESS, reply);
-                            } else {
-                                Failure failure = explain(thrown);
-                                reply(channel, requestDigest, failure.code().name(), replyBytes(failure.getMessage()));
-                            }
-                        }),
-                        workers);
+                .handleAsync(
+                        (text, thrown) -> {
+                            transfer(channel, () -> {
+                                if (thrown == null) {
+                                    reply(channel, requestDigest, Seal.SUCCESS, text);
+                                } else {
+                                    Failure failure = explain(thrown);
+                                    reply(
+                                            channel,
+                                            requestDigest,
+                                            failure.code().name(),
+                                            replyBytes(failure.getMessage()));
+                                }
+                            });
+                            return null;
+                        },
+                        workers));
     }
 
     private static byte[] replyBytes(String reply) {
@@ -93,13 +100,8 @@ final class Receiver implements Lobby.Reception {
 
     /** Runs blocking I/O, and cuts the connection if that takes too long. */
     private void transfer(SocketChannel channel, Transfer transfer) {
-        var finished = new CompletableFuture<Boolean>();
-        var unused = finished.completeOnTimeout(false, TRANSFER_TIME.toMillis(), TimeUnit.MILLISECONDS)
-                .thenAccept(inTime -> {
-                    if (!inTime) {
-                        Wire.close(channel);
-                    }
-                });
+        var finished = new CompletableFuture<Void>();
+        Threads.unlessDoneIn(TRANSFER_TIME, finished, () -> Wire.close(channel));
         try {
             transfer.run();
         } catch (Refusal refusal) {
@@ -107,7 +109,7 @@ final class Receiver implements Lobby.Reception {
         } catch (IOException hungUp) {
             Wire.close(channel);
         } finally {
-            finished.complete(true);
+            finished.complete(null);
         }
     }
 
