@@ -53,7 +53,9 @@ public final class ConfigFile {
     }
 
     private static CommandLine lenient(CommandLine command) {
-        return command.setCaseInsensitiveEnumValuesAllowed(true).setExpandAtFiles(false);
+        return command.setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setInterpolateVariables(false);
     }
 
     /** The file's values by flag, each one checked. */

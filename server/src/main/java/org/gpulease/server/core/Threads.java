@@ -8,6 +8,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
@@ -97,6 +98,11 @@ public final class Threads {
 
     public static CompletableFuture<Void> all(Stream<? extends CompletableFuture<?>> work) {
         return CompletableFuture.allOf(work.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Begins the work on the executor. */
+    public static <T> CompletableFuture<T> on(Executor executor, Supplier<CompletableFuture<T>> work) {
+        return done().thenComposeAsync(ready -> work.get(), executor);
     }
 
     public static CompletableFuture<Void> done() {

@@ -170,12 +170,11 @@ final class LocalHost {
 
     /** Ends the jobs that the batch system no longer has: it skips epilogues in several cases. */
     CompletableFuture<Void> sweep() {
-        return Threads.done()
-                .thenComposeAsync(
-                        ready -> Threads.all(files.all().stream()
-                                .filter(record -> !record.seen() || liveness.isOver(record))
-                                .map(record -> checkOn(record.run().id()))),
-                        thread);
+        return Threads.on(
+                thread,
+                () -> Threads.all(files.all().stream()
+                        .filter(record -> !record.seen() || liveness.isOver(record))
+                        .map(record -> checkOn(record.run().id()))));
     }
 
     private CompletableFuture<Void> checkOn(String jobId) {

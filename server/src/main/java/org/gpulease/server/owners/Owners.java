@@ -126,9 +126,7 @@ public final class Owners implements Conductor.Listener {
                 })
                 .thenCompose(standing -> standing.holdings().reusable().isEmpty()
                         ? completedFuture(standing)
-                        : Threads.done()
-                                .thenComposeAsync(ready -> refreshReusable(call), thread)
-                                .thenApply(fresh -> standing));
+                        : Threads.on(thread, () -> refreshReusable(call)).thenApply(fresh -> standing));
     }
 
     public void depart(String requestId) {

@@ -37,8 +37,7 @@ public final class Dispatcher {
 
     public void dispatch(Connection connection, Frame frame) {
         Instant arrival = Instant.now();
-        Threads.inBackground(CompletableFuture.supplyAsync(() -> run(connection, frame, arrival), workers)
-                .thenCompose(records -> records)
+        Threads.inBackground(Threads.on(workers, () -> run(connection, frame, arrival))
                 .exceptionally(thrown -> failed(frame, thrown))
                 .thenAccept(connection::finish));
     }

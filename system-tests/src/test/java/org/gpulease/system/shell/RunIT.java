@@ -63,7 +63,9 @@ class RunIT {
                 module() { :; }; export -f module
                 export TMOUT=1 IFS=x name=kept status=kept record=kept LC_ALL=C.UTF-8 BASH_ENV=/dev/null
                 show='env | sort; ls /proc/$$/fd; grep -E "^Sig(Ign|Blk)" /proc/$$/status; umask'
-                diff <(sh -c "$show" 7</dev/null) <(gpulease run -- sh -c "$show" 7</dev/null) | grep '^[<>]' | grep -v ' _='
+                sh -c "$show" 7</dev/null >direct
+                gpulease run -- sh -c "$show" 7</dev/null >leased
+                diff direct leased | grep '^[<>]' | grep -v ' _='
                 gpulease run -- bash -c 'type -t module'
                 """;
         assertThat(node.bash(script).run().lines())

@@ -1,0 +1,28 @@
+package org.gpulease.lease;
+
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import org.gpulease.lease.Request.Manner;
+
+/** Hardware and requests as data. */
+final class Fixtures {
+    private Fixtures() {}
+
+    /** Even indices are V100s, and odd ones A100s. */
+    static Gpu gpu(int index) {
+        return new Gpu(index, "GPU-" + index, index, index % 2 == 0 ? "V100" : "A100", 16L << 30, new Capability(7, 0));
+    }
+
+    static GpuFilter model(String name) {
+        return new GpuFilter(name, 0, Capability.UNKNOWN, Set.of());
+    }
+
+    static Request request(String id, int count, GpuFilter filter, Manner manner, Optional<String> pool, long arrival) {
+        Optional<String> job = id.startsWith("job") ? Optional.of(id) : Optional.empty();
+        Optional<ComputeMode> mode =
+                Optional.of(arrival % 3 == 0 ? ComputeMode.DEFAULT : ComputeMode.EXCLUSIVE_PROCESS);
+        return new Request(
+                id, "alice", new Owner.Job(id), count, filter, mode, pool, job, manner, Instant.ofEpochSecond(arrival));
+    }
+}

@@ -1,0 +1,149 @@
+package org.gpulease.lease;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.gpulease.lease.Refusal.Reason;
+import org.gpulease.lease.Request.Manner;
+import org.junit.jupiter.api.Test;
+
+/** Who is served when, on four GPUs whose steps all succeed at once. */
+class QueueTest {
+    final LeaseTable table = new LeaseTable();
+    final Map<String, String> granted = new HashMap<>();
+    final Map<String, Reason> refused = new HashMap<>();
+    final List<Effect.SetMode> restores = new ArrayList<>();
+    long clock;
+
+    QueueTest() {
+        IntStream.range(0, 4).forEach(index -> observe(index, new Reading.Working(ComputeMode.DEFAULT, List.of())));
+    }
+
+    void observe(int index, Reading reading) {
+        apply(new Event.Observed(Fixtures.gpu(index), reading));
+    }
+
+    void apply(Event event) {
+        for (Effect effect : table.apply(event, Instant.EPOCH)) {
+            if (effect instanceof Effect.Step step) {
+                apply(new Event.StepDone(step.attempt()));
+            } else if (effect instanceof Effect.Granted grant) {
+                granted.put(grant.lease().id(), Gpu.indices(grant.lease().gpus()));
+            } else if (effect instanceof Effect.Refused refusal) {
+                refused.put(
+                        refusal.refusal().obstacles().request().id(),
+                        refusal.refusal().reason());
+            } else if (effect instanceof Effect.SetMode set && set.mode().isEmpty()) {
+                restores.add(set);
+            }
+        }
+    }
+
+    void ask(String id, int count) {
+        ask(id, count, GpuFilter.ANY, Manner.WAIT, Holdings.NONE);
+    }
+
+    void ask(String id, int count, GpuFilter filter, Manner manner, Holdings holdings) {
+        apply(new Event.Requested(Fixtures.request(id, count, filter, manner, Optional.empty(), ++clock), holdings));
+    }
+
+    @Test
+    void aWaiterHoldsUpOnlyThoseWhoWantTheSameGpus() {
+        ask("a", 1);
+        ask("v100s", 2, Fixtures.model("V100"), Manner.WAIT, Holdings.NONE);
+        ask("any", 2);
+        ask("more", 1);
+        assertThat(granted).isEqualTo(Map.of("a", "0", "any", "1,3"));
+    }
+
+    @Test
+    void aProloguePassesShellsButGivesWayToARunningJob() {
+        ask("a", 1);
+        ask("shell", 4);
+        ask("job1", 1, GpuFilter.ANY, Manner.STARTING_JOB, Holdings.NONE);
+        assertThat(granted).containsEntry("job1", "1");
+
+        ask("job2", 3);
+        assertThat(table.openToStartingJobs()).isEmpty();
+        ask("job3", 1, GpuFilter.ANY, Manner.STARTING_JOB, Holdings.NONE);
+        assertThat(refused).isEqualTo(Map.of("job3", Reason.NONE_FREE));
+    }
+
+    @Test
+    void aPlaceThatIsKeptIsNeverGranted() {
+        ask("job1", 1, GpuFilter.ANY, Manner.KEEP_PLACE, Holdings.NONE);
+        ask("a", 1);
+        assertThat(granted).isEmpty();
+        apply(new Event.Ended("job1"));
+        assertThat(granted).isEqualTo(Map.of("a", "0"));
+    }
+
+    @Test
+    void reuseDoesNotQueue() {
+        ask("other", 2);
+        ask("first", 1);
+        ask("large", 4);
+        ask("again", 1, GpuFilter.ANY, Manner.WAIT, new Holdings(List.of("first"), List.of()));
+        assertThat(granted).containsEntry("again", "2");
+        assertThat(table.lease("first")).isEmpty();
+    }
+
+    @Test
+    void aRequestThatFailsGivesNothingBack() {
+        ask("other", 3);
+        ask("first", 1);
+        ask("again", 2, GpuFilter.ANY, Manner.NO_WAIT, new Holdings(List.of("first"), List.of()));
+        assertThat(refused).containsEntry("again", Reason.NONE_FREE);
+        assertThat(table.lease("first")).isPresent();
+    }
+
+    @Test
+    void aShellThatHoldsWhatTheHeadOfTheQueueNeedsIsInADeadlock() {
+        ask("first", 1);
+        ask("large", 4);
+        ask("second", 1, GpuFilter.ANY, Manner.WAIT, new Holdings(List.of(), List.of("first")));
+        assertThat(refused).isEqualTo(Map.of("second", Reason.DEADLOCK));
+    }
+
+    @Test
+    void aWaiterWhoseGpusFailedHoldsNobodyUp() {
+        ask("a", 1);
+        ask("large", 4);
+        ask("small", 1);
+        observe(3, new Reading.Faulty("lost"));
+        assertThat(granted).containsEntry("small", "1").doesNotContainKey("large");
+    }
+
+    @Test
+    void aGpuThatIsHandedOnKeepsItsMode() {
+        ask("a", 4);
+        ask("b", 3);
+        restores.clear();
+        apply(new Event.Ended("a"));
+        assertThat(restores).extracting(Effect.SetMode::gpu).containsExactly(Fixtures.gpu(3));
+    }
+
+    @Test
+    void aUserHasOnlySoManyWaiters() {
+        ask("a", 4);
+        IntStream.rangeClosed(0, LeaseTable.MOST_WAITERS_PER_USER).forEach(i -> ask("w" + i, 1));
+        assertThat(refused).isEqualTo(Map.of("w" + LeaseTable.MOST_WAITERS_PER_USER, Reason.QUEUE_FULL));
+    }
+
+    @Test
+    void hostsWithEqualSharesGetTheSameIndices() {
+        Map<String, Integer> counts = Map.of("n1", 2, "n2", 2, "n3", 1);
+        Map<String, List<Integer>> open = Map.of("n1", List.of(0, 2, 3), "n2", List.of(1, 2, 3), "n3", List.of(1));
+        assertThat(Placement.acrossHosts(counts, open, true))
+                .contains(Map.of("n1", List.of(2, 3), "n2", List.of(2, 3), "n3", List.of(1)));
+        assertThat(Placement.acrossHosts(counts, open, false))
+                .contains(Map.of("n1", List.of(0, 2), "n2", List.of(1, 2), "n3", List.of(1)));
+        assertThat(Placement.acrossHosts(Map.of("n1", 1, "n3", 1), open, true)).isEmpty();
+    }
+}
