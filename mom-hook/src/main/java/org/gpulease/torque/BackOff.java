@@ -104,7 +104,7 @@ final class BackOff {
     /** Replaces a comment that is no longer true, without keeping the job waiting. */
     void started(String id) {
         if (forget(id)) {
-            slowWork.execute(() -> comment(id, "the job has its GPUs"));
+            slowWork.execute(() -> comment(id, "the job has started"));
         }
     }
 

@@ -95,6 +95,7 @@ final class Prologue implements Program {
         spool.deleteStaleGpuFile(job);
         return session.jobs().start(job, Map.of(), Optional.empty()).thenApply(started -> {
             notes.writeForStarter(call, job, false);
+            backOff.started(job.id());
             return Outcome.SUCCESS;
         });
     }

@@ -25,7 +25,7 @@ record PrologueCall(
         Optional<Path> nodeFile,
         String motherSuperior) {
 
-    /** @param arguments "interactive" or "batch", then Torque's own: id, user, group, name, resources, queue, account, script */
+    /** Reads "interactive" or "batch", then Torque's own: id, user, group, name, resources, queue, account, script. */
     static PrologueCall of(Caller caller, List<String> arguments) {
         if (arguments.size() < 7 || !Job.isId(arguments.get(1))) {
             throw new Failure(

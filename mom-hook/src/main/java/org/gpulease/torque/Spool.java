@@ -53,7 +53,7 @@ final class Spool implements BatchSystem {
         this.capacity = new CapacityReport(settings);
     }
 
-    /** @throws Failure if the node file cannot be read or trusted */
+    /** The job of this call, or a {@link Failure} if its node file cannot be read or trusted. */
     Job job(PrologueCall call) {
         Path nodeFile = nodeFile(call)
                 .orElseThrow(() -> new Failure(

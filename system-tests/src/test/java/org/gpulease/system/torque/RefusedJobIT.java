@@ -61,7 +61,7 @@ class RefusedJobIT {
         assertThat(mom.startTimes(job).get(0)).isAfter(before.plusSeconds(14));
         assertThat(mom.startTimes(job).get(1)).isAfter(before.plusSeconds(29));
         assertThat(mom.calls("qhold")).isEmpty();
-        Eventually.holds(() -> assertThat(mom.comment(job)).isEqualTo("gpulease: the job has its GPUs"));
+        Eventually.holds(() -> assertThat(mom.comment(job)).isEqualTo("gpulease: the job has started"));
     }
 
     @Test
@@ -78,6 +78,9 @@ class RefusedJobIT {
             assertThat(mom.comment(job)).startsWith("gpulease: held: ").contains(reason);
         });
         assertThat(mom.calls("qhold")).hasSize(3).containsOnly("qhold -h u 1[4].head");
+        PretendJob mended = mom.submit("1[4].head", "nodes=1", "n1").start();
+        Eventually.holds(() -> assertThat(mom.comment(mended)).isEqualTo("gpulease: the job has started"));
+        mended.end();
         node.awaitClean();
     }
 
