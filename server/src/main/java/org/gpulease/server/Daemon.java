@@ -94,7 +94,7 @@ final class Daemon {
         socket.serve();
     }
 
-    private static Driver driver(Settings settings) {
+    static Driver driver(Settings settings) {
         try {
             return settings.simulate.isPresent()
                     ? Simulator.load(settings.simulate.get(), settings.runDir.resolve("simulator"))

@@ -1,11 +1,16 @@
 package org.gpulease.server;
 
 import java.io.IOException;
+import java.util.Arrays;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.ConfigFile;
 import org.gpulease.api.config.Settings;
+import org.gpulease.api.config.Tool;
+import org.gpulease.node.proc.Umask;
+import org.gpulease.server.hardware.Survey;
+import org.gpulease.torque.setup.Setup;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -16,6 +21,7 @@ import picocli.CommandLine.ParameterException;
         name = "gpuleased",
         sortOptions = false,
         abbreviateSynopsis = true,
+        subcommands = {Setup.class},
         description = {
             "Leases this node's GPUs to shells and batch jobs. It runs in the foreground and logs to stderr. Leases"
                     + " outlast a restart.",
@@ -42,20 +48,38 @@ public final class Main {
     boolean version;
 
     public static void main(String[] arguments) {
+        var main = new Main();
+        var command = new CommandLine(main);
+        CommandLine tool =
+                arguments.length == 0 ? null : command.getSubcommands().get(arguments[0]);
         try {
-            new Main().run(arguments);
+            if (tool == null) {
+                main.run(command, arguments);
+            } else {
+                runTool(tool, Arrays.copyOfRange(arguments, 1, arguments.length));
+            }
         } catch (ParameterException e) {
-            fail(ExitCode.USAGE, e.getMessage() + "; see 'gpuleased --help'");
+            String name = e.getCommandLine().getCommandSpec().qualifiedName();
+            fail(ExitCode.USAGE, e.getMessage() + "; see '" + name + " --help'");
         } catch (Failure e) {
             fail(e.code(), e.getMessage());
         } catch (IOException e) {
-            fail(ExitCode.FAILED, "cannot use the run dir (" + e + "); check its permissions and free space");
+            String what = tool == null ? "the run dir" : "a file";
+            fail(ExitCode.FAILED, "cannot use " + what + " (" + e + "); check its permissions and free space");
         }
     }
 
-    private void run(String[] arguments) throws IOException {
-        var command = new CommandLine(this);
-        configFile.parse(command, arguments);
+    private static void runTool(CommandLine tool, String[] arguments) throws IOException {
+        Umask.worldReadable();
+        System.exit(tool.<Tool>getCommand().execute(tool, arguments, given -> new Survey(Daemon.driver(given))));
+    }
+
+    private void run(CommandLine command, String[] arguments) throws IOException {
+        CommandLine.ParseResult late = configFile.parse(command, arguments).subcommand();
+        if (late != null) {
+            String name = late.commandSpec().name();
+            throw new Failure(ExitCode.USAGE, "'" + name + "' must come first; write gpuleased " + name + " OPTIONS");
+        }
         if (help) {
             command.usage(System.out);
         } else if (version) {

@@ -1,0 +1,106 @@
+package org.gpulease.torque.setup;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * A daemon that runs on this host.
+ *
+ * @param directory its working directory
+ */
+public record RunningProgram(long pid, Path executable, Path directory, List<String> arguments) {
+    private static final Path PROC = Path.of("/proc");
+
+    public RunningProgram {
+        arguments = List.copyOf(arguments);
+    }
+
+    /**
+     * The oldest process of that name, so none of its forks. Any user can start a process of any name, so it counts
+     * only if it is root's or ours. Those of containers do not count, nor those that we may not look into.
+     */
+    public static Optional<RunningProgram> find(String name) {
+        return named(name)
+                .filter(RunningProgram::isTrusted)
+                .flatMap(RunningProgram::read)
+                .findFirst();
+    }
+
+    /** Like {@link #find}, whoever owns it: good for learning that it runs, but not for finding programs to run. */
+    public static Optional<RunningProgram> findOfAnyUser(String name) {
+        return named(name).flatMap(RunningProgram::read).findFirst();
+    }
+
+    private static Stream<Path> named(String name) {
+        return ProcessHandle.allProcesses()
+                .filter(process -> isNamed(dir(process), name))
+                .sorted(Comparator.comparing(
+                        process -> process.info().startInstant().orElse(Instant.MAX)))
+                .map(RunningProgram::dir);
+    }
+
+    private static Path dir(ProcessHandle process) {
+        return PROC.resolve(Long.toString(process.pid()));
+    }
+
+    private static boolean isNamed(Path dir, String name) {
+        try {
+            return Files.readString(dir.resolve("comm"), ISO_8859_1).equals(name + "\n")
+                    && Files.isSameFile(dir.resolve("ns/pid"), PROC.resolve("self/ns/pid"));
+        } catch (IOException goneOrNotOurs) {
+            return false;
+        }
+    }
+
+    /** By the real user id: the owner of a process's directory is root for any process that forbids core dumps. */
+    private static boolean isTrusted(Path dir) {
+        return realUser(dir)
+                .filter(uid -> uid.equals("0") || realUser(PROC.resolve("self")).equals(Optional.of(uid)))
+                .isPresent();
+    }
+
+    private static Optional<String> realUser(Path dir) {
+        try {
+            return Pattern.compile("(?m)^Uid:\\s+([0-9]+)")
+                    .matcher(Files.readString(dir.resolve("status"), ISO_8859_1))
+                    .results()
+                    .map(line -> line.group(1))
+                    .findFirst();
+        } catch (IOException gone) {
+            return Optional.empty();
+        }
+    }
+
+    private static Stream<RunningProgram> read(Path dir) {
+        try {
+            return Stream.of(new RunningProgram(
+                    Long.parseLong(String.valueOf(dir.getFileName())),
+                    Files.readSymbolicLink(dir.resolve("exe")),
+                    Files.readSymbolicLink(dir.resolve("cwd")),
+                    List.of(new String(Files.readAllBytes(dir.resolve("cmdline")), UTF_8).split("\0", -1))));
+        } catch (IOException gone) {
+            return Stream.empty();
+        }
+    }
+
+    /** The value of an option such as {@code -d}, joined to it or not. */
+    public Optional<String> option(String flag) {
+        return IntStream.range(1, arguments.size() - 1)
+                .filter(at -> arguments.get(at).startsWith(flag))
+                .mapToObj(at -> arguments.get(at).equals(flag)
+                        ? arguments.get(at + 1)
+                        : arguments.get(at).substring(flag.length()))
+                .reduce((earlier, later) -> later);
+    }
+}
