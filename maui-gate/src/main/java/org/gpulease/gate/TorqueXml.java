@@ -11,13 +11,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads the output of {@code qstat -x} and {@code pbsnodes -x}. It is not well-formed XML: nothing is escaped, and a
- * {@code <} in a value becomes a control character. But so no value can pose as a tag, whereas in {@code qstat -f} one
- * with a line break can pose as an attribute.
+ * Reads the output of {@code qstat -x} and {@code pbsnodes -x}. An XML parser would refuse all of it for one control
+ * character in one user's variable. But no value can pose as a tag there, whereas in {@code qstat -f} one with a line
+ * break can pose as an attribute.
  */
 final class TorqueXml {
     private static final Pattern TAG = Pattern.compile("<(/?)([^<>]*+)>([^<]*+)");
-    private static final char LESS_THAN = 14;
 
     private TorqueXml() {}
 
@@ -36,11 +35,19 @@ final class TorqueXml {
                 path.clear();
             } else if (opens) {
                 path.addLast(tag.group(2));
-                values.put(String.join(".", path), tag.group(3).replace(LESS_THAN, '<'));
+                values.put(String.join(".", path), unescape(tag.group(3)));
             } else {
                 path.pollLast();
             }
         }
         return found;
+    }
+
+    private static String unescape(String value) {
+        return value.replace("&lt;", "<")
+                .replace("&gt;", ">")
+                .replace("&quot;", "\"")
+                .replace("&apos;", "'")
+                .replace("&amp;", "&");
     }
 }

@@ -9,25 +9,23 @@ import org.gpulease.torque.maui.Capacity;
 import org.junit.jupiter.api.Test;
 
 class TorqueXmlTest {
-    private static final char LT = 14;
-
     @Test
     void aValueCannotPoseAsATagOrAnAttribute() {
-        String forged = "a&b>" + LT + "/Job>" + LT + "Job>\n    Resource_List.nodes = 9:gpus=9";
+        String forged = "\033&lt;/Job&gt;&lt;Job&gt;\n    Resource_List.nodes = 9:gpus=9";
         String xml = """
             <?xml version="1.0"?>
             <Data><Job><Job_Id>3[1].head</Job_Id><Job_Name>%s</Job_Name><job_state>Q</job_state><queue>q</queue>\
             <Resource_List><nodes>1</nodes><queue>no</queue></Resource_List><Hold_Types>uo</Hold_Types>\
-            <comment>1 %s 2 </comment><x>GRES:gpu@1</x></Job></Data>
+            <comment>&apos;1&apos; &lt; &quot;&amp;gt;&quot; </comment><x>GRES:gpu@1</x></Job></Data>
             <?xml version="1.0"?>
-            <Data><Job><Job_Id>4.head</Job_Id><job_state>Q</job_state><Resource_List><nodes>1:gp""".formatted(forged, LT);
+            <Data><Job><Job_Id>4.head</Job_Id><job_state>Q</job_state><Resource_List><nodes>1:gp""".formatted(forged);
         assertThat(TorqueXml.read(xml, "Job", QueuedJob::of))
                 .containsExactly(new QueuedJob(
                         "3[1].head",
                         "Q",
                         "q",
                         "uo",
-                        "1 < 2",
+                        "'1' < \"&gt;\"",
                         Map.of("nodes", "1", "queue", "no", "x", "GRES:gpu@1", "L", "")));
     }
 
