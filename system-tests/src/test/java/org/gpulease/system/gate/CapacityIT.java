@@ -1,0 +1,47 @@
+package org.gpulease.system.gate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.gpulease.system.harness.Eventually;
+import org.gpulease.system.harness.Running;
+import org.gpulease.system.harness.Scratch;
+import org.gpulease.system.harness.TestNode;
+import org.gpulease.system.harness.Tree;
+import org.gpulease.torque.maui.Capacity;
+import org.gpulease.torque.maui.DiskStandIn;
+import org.junit.jupiter.api.Test;
+
+/** What pbs_mom reads of a real daemon's GPUs. */
+class CapacityIT {
+    private static String read(TestNode node) {
+        return node.admin(Tree.HOME.resolve("libexec/torque/capacity")).succeed();
+    }
+
+    private static void awaitReport(TestNode node, String state, int inService, int free) {
+        Eventually.holds(() ->
+                assertThat(read(node)).isEqualTo(state + ",size=" + DiskStandIn.size(new Capacity(inService, free))));
+    }
+
+    @Test
+    void followsLeasesAndOffersNothingWhileTheDaemonIsDown() {
+        try (var node = new TestNode(4)) {
+            Path torque = node.dir().resolve("torque");
+            Scratch.write(torque.resolve("mom_priv/config"), "gpulease !capacity\n");
+            Scratch.script(torque.resolve("momctl"), "#!/bin/sh\n");
+            awaitReport(node, "down", 0, 0);
+
+            node.flags("--torque-home", torque, "--torque-bin", torque).start();
+            awaitReport(node, "up", 4, 4);
+            Running holder = node.hold("-n 3");
+            awaitReport(node, "up", 4, 1);
+
+            node.daemon().kill();
+            awaitReport(node, "down", 4, 0);
+            node.start();
+            awaitReport(node, "up", 4, 1);
+            holder.finish();
+            awaitReport(node, "up", 4, 4);
+        }
+    }
+}
