@@ -8,7 +8,7 @@ import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.Tree;
 
 /** An installed MPI, and the stand-in for AMBER built with it. */
-enum Mpi {
+public enum Mpi {
     OPEN_MPI("openmpi"),
     MPICH("mpich");
 
@@ -40,7 +40,7 @@ enum Mpi {
     }
 
     /** What loading the site's modules would set. */
-    Map<String, String> environment() {
+    public Map<String, String> environment() {
         return Map.of(
                 "AMBERHOME", home().toString(),
                 "PATH", home().resolve("bin") + ":" + Tree.HOME.resolve("bin") + ":/usr/bin:/bin:/usr/sbin",

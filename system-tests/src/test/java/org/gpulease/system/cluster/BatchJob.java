@@ -1,0 +1,119 @@
+package org.gpulease.system.cluster;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
+import org.gpulease.system.harness.Eventually;
+import org.gpulease.system.harness.Scratch;
+
+/** A job on the real cluster. */
+record BatchJob(Cluster cluster, String id) {
+    /** A script that reports what it was given, for {@link #awaitReport}, and runs until it is {@link #finish}ed. */
+    static final String PROBE = """
+        echo "host=$(hostname);devices=${CUDA_VISIBLE_DEVICES-unset};order=$CUDA_DEVICE_ORDER;limit=$(ulimit -f);\
+        file=$(cat "$PBS_GPUFILE" 2>/dev/null | paste -sd ' ')" >>"$HOME/$PBS_JOBID.report"
+        until [ -e "$HOME/$PBS_JOBID.finish" ]; do sleep 0.1; done
+        """;
+
+    /** What one run of {@link #PROBE} saw. */
+    record Report(String host, String devices, String order, String fileSizeLimit, List<String> gpuFile) {}
+
+    String number() {
+        return id.substring(0, id.indexOf('.'));
+    }
+
+    BatchJob task(int index) {
+        return new BatchJob(cluster, id.replace("[]", "[" + index + "]"));
+    }
+
+    /** As its owner sees it in qstat -f; "" if unset. */
+    String attribute(String name) {
+        String prefix = "    " + name + " = ";
+        return cluster.user("qstat", "-f", "-1", id).run().lines().stream()
+                .filter(line -> line.startsWith(prefix))
+                .map(line -> line.substring(prefix.length()).strip())
+                .collect(joining());
+    }
+
+    BatchJob await(String name, String part) {
+        Eventually.holds(() -> assertThat(attribute(name))
+                .as(() -> cluster.root(Cluster.HEAD, "qstat", "-f", "-1", id)
+                        .run()
+                        .out())
+                .contains(part));
+        return this;
+    }
+
+    private Path file(String extension) {
+        return cluster.machines.home.resolve(id + extension);
+    }
+
+    boolean hasReported() {
+        return Files.exists(file(".report"));
+    }
+
+    Report awaitReport() {
+        return awaitReport(1);
+    }
+
+    /** Waits for the report of its first run, its second and so on. */
+    Report awaitReport(int run) {
+        Eventually.holds(() -> assertThat(Scratch.read(file(".report")).lines())
+                .as(() -> cluster.root(Cluster.HEAD, "qstat", "-f", "-1", id)
+                        .run()
+                        .out())
+                .hasSize(run));
+        List<String> values = Stream.of(Scratch.read(file(".report"))
+                        .lines()
+                        .toList()
+                        .get(run - 1)
+                        .split(";", -1))
+                .map(field -> field.substring(field.indexOf('=') + 1))
+                .toList();
+        return new Report(
+                values.get(0),
+                values.get(1),
+                values.get(2),
+                values.get(3),
+                values.get(4).isEmpty() ? List.of() : List.of(values.get(4).split(" ", -1)));
+    }
+
+    void letGo() {
+        Scratch.write(file(".finish"), "");
+    }
+
+    void finish() {
+        letGo();
+        succeed();
+    }
+
+    /** Waits for it to end with status 0, and gives the output that Torque delivered. */
+    String succeed() {
+        await("job_state", "C");
+        assertThat(attribute("exit_status")).as("job %s: %s", id, output()).isEqualTo("0");
+        return output();
+    }
+
+    String output() {
+        String name = "job.o" + number().replace('[', '-').replace("]", "");
+        return Scratch.read(cluster.machines.home.resolve(name));
+    }
+
+    /** Checks that the lines of a $PBS_GPUFILE, and no other GPUs of the cluster, are leased and in that mode. */
+    static void assertLeased(Cluster cluster, Collection<String> gpuFile, String mode) {
+        for (String host : Cluster.NODES) {
+            List<String> states = cluster.node(host).states();
+            List<String> modes = cluster.node(host).gpus().modes();
+            for (int index = 0; index < Cluster.GPUS; index++) {
+                assertThat(states.get(index) + " " + modes.get(index))
+                        .as("GPU %d of %s", index, host)
+                        .isEqualTo(gpuFile.contains(host + "-gpu" + index) ? "leased " + mode : "free default");
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package org.gpulease.system.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.gpulease.system.harness.Eventually;
+import org.gpulease.system.harness.Launch;
+import org.gpulease.system.harness.Network;
+import org.gpulease.system.harness.Scratch;
+import org.gpulease.system.harness.Tree;
+
+/**
+ * Hosts on which an installed Torque can run without touching this machine's own: each has a private /tmp, /run and
+ * Torque spool, and they share a user, her home and an operator.
+ */
+final class Machines implements AutoCloseable {
+    static final String USER = "alice";
+    static final String OPERATOR = "gate";
+
+    private static final List<String> SPOOL_DIRS = List.of(
+            "aux",
+            "job_logs",
+            "mom_logs",
+            "mom_priv/jobs",
+            "server_logs",
+            "server_priv/accounting",
+            "server_priv/acl_groups",
+            "server_priv/acl_hosts",
+            "server_priv/acl_svr",
+            "server_priv/acl_users",
+            "server_priv/arrays",
+            "server_priv/bad_job_state",
+            "server_priv/credentials",
+            "server_priv/disallowed_types",
+            "server_priv/hostlist",
+            "server_priv/jobs",
+            "server_priv/node_usage",
+            "server_priv/queues");
+
+    final Path dir = Scratch.permit(Scratch.create(), "rwxr-xr-x");
+    final Path home = dir.resolve("home");
+    final Network network;
+
+    private final Map<String, Path> networkNamespaces = new HashMap<>();
+
+    Machines(List<String> names) {
+        network = new Network(names.toArray(String[]::new));
+        Scratch.write(
+                dir.resolve("passwd"),
+                "%s:x:54321:65534::%s:/bin/bash\n%s:x:54322:65534::/:/bin/false\n".formatted(USER, home, OPERATOR)
+                        + Scratch.read(Path.of("/etc/passwd")));
+        Launch.of("install", "-d", "-o", "54321", home).succeed();
+        for (String name : names) {
+            shell(name, "mount -t tmpfs -o mode=755 run /run && mount --bind " + dir + "/passwd /etc/passwd");
+            networkNamespaces.put(name, Path.of(shell(name, "readlink /proc/self/ns/net")));
+        }
+        network.withMunge();
+    }
+
+    String shell(String host, String script) {
+        return network.host(host).launch("sh", "-ec", script).succeed();
+    }
+
+    /** The host's spool directory, as seen from outside it. */
+    Path spool(String host) {
+        return dir.resolve(host).resolve("torque");
+    }
+
+    /** Gives the host an empty spool at Torque's own path, and a /tmp that has only the tests' directories. */
+    void isolate(String host, Path torqueHome, List<Path> shared) {
+        Path tmp = dir.resolve(host).resolve("tmp");
+        shell(
+                host,
+                "mkdir -p %s; cd %s; mkdir -p %s; mkdir -m 1777 spool undelivered checkpoint %s"
+                        .formatted(spool(host), spool(host), String.join(" ", SPOOL_DIRS), tmp));
+        Stream.concat(Stream.of(dir, Tree.SHARED), shared.stream())
+                .forEach(seen -> shell(
+                        host, "mkdir %2$s; mount --bind %1$s %2$s".formatted(seen, tmp.resolve(seen.getFileName()))));
+        shell(host, "mount --bind %s %s; mount --rbind %s /tmp".formatted(spool(host), torqueHome, tmp));
+    }
+
+    /** The host's processes of that name, oldest first. */
+    List<ProcessHandle> processes(String host, String name) {
+        return processes(host)
+                .filter(process -> process.info().command().orElse("").endsWith("/" + name))
+                .sorted(Comparator.comparing(
+                        process -> process.info().startInstant().orElse(Instant.MAX)))
+                .toList();
+    }
+
+    /** Torque's daemons and jobs leave their parents, but not the namespaces that were made for them here. */
+    private Stream<ProcessHandle> processes(String host) {
+        return ProcessHandle.allProcesses().filter(process -> {
+            try {
+                return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/ns/net"))
+                        .equals(networkNamespaces.get(host));
+            } catch (IOException gone) {
+                return false;
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        networkNamespaces
+                .keySet()
+                .forEach(host -> Eventually.holds(() -> assertThat(processes(host)
+                                .filter(ProcessHandle::destroyForcibly)
+                                .toList())
+                        .isEmpty()));
+        network.close();
+        Scratch.delete(dir);
+    }
+}
