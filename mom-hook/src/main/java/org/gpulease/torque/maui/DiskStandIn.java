@@ -48,6 +48,11 @@ public final class DiskStandIn {
         return Math.max(part.gpus(), request.perHost());
     }
 
+    /** How many processors of CPU jobs with this {@code file=} fit on a node before Maui takes from its GPUs. */
+    static long tasksBesideGpus(long fileBytes) {
+        return SPARE_MB / Math.max(1, fileBytes >> 20);
+    }
+
     /** The value of a node's {@code size=}. */
     public static String size(Capacity capacity) {
         return megabytes(capacity.free()) + "mb:" + megabytes(capacity.inService()) + "mb";

@@ -1,0 +1,78 @@
+package org.gpulease.torque.maui;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The lines of maui.cfg that Maui heeds, and of the files that it includes. */
+record MauiConfig(List<MauiConfig.Line> lines) {
+    /** @param place as in /var/spool/maui/maui.cfg:12 */
+    record Line(String place, String parameter, String index, String value) {
+        List<String> words() {
+            return List.of(value.split(" ", -1));
+        }
+
+        @Override
+        public String toString() {
+            return parameter + index + " " + value + " (" + place + ")";
+        }
+    }
+
+    private static final Pattern INCLUDE = Pattern.compile("#INCLUDE\\s+(\\S+)");
+    private static final Pattern LOGICAL_LINE = Pattern.compile("((?:\\\\\\s*+|[^#\\n])*+)[^\\n]*+\\n?");
+
+    /** Maui overlooks a parameter in lower case, and an indented one unless it is a NODECFG or the like. */
+    private static final Pattern ENTRY = Pattern.compile("([A-Z0-9]+| [A-Z]+CFG)(\\[[^]]*])?[ =]+(.*)");
+
+    MauiConfig {
+        lines = List.copyOf(lines);
+    }
+
+    static MauiConfig read(Path file) throws IOException {
+        String text = Files.readString(file, ISO_8859_1);
+        List<Line> lines = new ArrayList<>(parse(file, text));
+        for (Matcher include = INCLUDE.matcher(text); include.find(); ) {
+            Path included = file.resolveSibling(include.group(1));
+            if (Files.isRegularFile(included)) {
+                lines.addAll(parse(included, Files.readString(included, ISO_8859_1)));
+            }
+        }
+        return new MauiConfig(lines);
+    }
+
+    private static List<Line> parse(Path file, String text) {
+        List<Line> lines = new ArrayList<>();
+        long number = 1;
+        for (Matcher line = LOGICAL_LINE.matcher(text); line.find(); ) {
+            Matcher entry = ENTRY.matcher(line.group(1).replaceAll("[\\s\\\\]+", " "));
+            if (entry.matches()) {
+                lines.add(new Line(
+                        file + ":" + number,
+                        entry.group(1).strip(),
+                        Objects.toString(entry.group(2), ""),
+                        entry.group(3).strip()));
+            }
+            number +=
+                    line.group().chars().filter(character -> character == '\n').count();
+        }
+        return lines;
+    }
+
+    Stream<Line> all(String parameter) {
+        return lines.stream().filter(line -> line.parameter().equals(parameter));
+    }
+
+    /** The last line wins. */
+    Optional<Line> last(String parameter) {
+        return all(parameter).reduce((earlier, later) -> later);
+    }
+}
