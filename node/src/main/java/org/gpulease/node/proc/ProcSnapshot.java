@@ -9,14 +9,15 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.gpulease.lease.ProcessId;
 
 /** {@link Processes} from /proc, read as it is asked for and then remembered. Make a new one for each decision. */
@@ -32,7 +33,17 @@ public final class ProcSnapshot implements Processes {
     private final Map<Integer, Optional<Stat>> stats = new HashMap<>();
     private final Map<Integer, Optional<List<String>>> environments = new HashMap<>();
     private final Set<Integer> kernelThreads = new HashSet<>();
-    private boolean listed;
+    private final Census census;
+    private List<Integer> listed = List.of();
+
+    public ProcSnapshot() {
+        this(new Census());
+    }
+
+    /** For one who searches again and again. */
+    public ProcSnapshot(Census census) {
+        this.census = census;
+    }
 
     @Override
     public Optional<Stat> stat(int pid) {
@@ -115,29 +126,54 @@ public final class ProcSnapshot implements Processes {
 
     @Override
     public List<Stat> startedAfter(ProcessId mark) {
-        // A process can fork and exit between the listing and its stat, so list until nothing new appears.
-        for (int listing = 0; !listed && listing < MOST_LISTINGS; listing++) {
-            List<Integer> fresh = numbered("/proc").stream()
-                    .filter(pid -> !stats.containsKey(pid))
-                    .toList();
-            fresh.forEach(this::stat);
-            listed = fresh.isEmpty();
+        if (listed.isEmpty()) {
+            list(mark);
+        } else {
+            readUnlessOlder(mark);
         }
-        listed = true;
         return stats.values().stream()
                 .flatMap(Optional::stream)
                 .filter(stat -> stat.id().startedAfter(mark) && !kernelThreads.contains(stat.pid()))
                 .toList();
     }
 
+    /** A process can fork and exit between the listing and its stat, so this lists until nothing new appears. */
+    private void list(ProcessId mark) {
+        Census.Progress before = Census.Progress.now();
+        for (int listing = 0; listing < MOST_LISTINGS; listing++) {
+            listed = numbered("/proc");
+            census.advanceTo(Census.Progress.now());
+            boolean anyNew = readUnlessOlder(mark);
+            Census.Progress after = Census.Progress.now();
+            if (!anyNew || (after.lastPid() != 0 && after.equals(before))) {
+                break;
+            }
+            before = after;
+        }
+        census.retain(listed);
+    }
+
+    private boolean readUnlessOlder(ProcessId mark) {
+        boolean anyNew = false;
+        for (Integer pid : listed) {
+            if (!census.knowsAsOlder(pid, mark)) {
+                // What was read before the listing may since have given way to another process.
+                boolean fresh = !stats.containsKey(pid);
+                anyNew |= fresh;
+                stat(pid).filter(stat -> fresh).ifPresent(stat -> census.record(stat.id()));
+            }
+        }
+        return anyNew;
+    }
+
     private static List<Integer> numbered(String dir) {
-        String[] names = new File(dir).list();
-        return names == null
-                ? List.of()
-                : Stream.of(names)
-                        .filter(name -> Character.isDigit(name.charAt(0)))
-                        .map(Integer::valueOf)
-                        .toList();
+        List<Integer> numbers = new ArrayList<>();
+        for (String name : Objects.requireNonNullElse(new File(dir).list(), new String[0])) {
+            if (Character.isDigit(name.charAt(0))) {
+                numbers.add(Integer.valueOf(name));
+            }
+        }
+        return numbers;
     }
 
     private static Optional<String> read(int pid, String name, int most) {

@@ -27,6 +27,7 @@ import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Reading;
 import org.gpulease.lease.Trail;
 import org.gpulease.node.proc.Call;
+import org.gpulease.node.proc.Census;
 import org.gpulease.node.proc.ExitWatch;
 import org.gpulease.node.proc.GrantReview;
 import org.gpulease.node.proc.ProcSnapshot;
@@ -51,6 +52,7 @@ public final class Owners implements Conductor.Listener {
     private final Conductor conductor;
     private final Hardware hardware;
     private final ExitWatch exits = new ExitWatch();
+    private final Census census = new Census();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final Executor thread = task -> {
         tasks.add(task);
@@ -218,7 +220,7 @@ public final class Owners implements Conductor.Listener {
 
     private void review(List<Tracked> due) {
         var review = new GrantReview(
-                new ProcSnapshot(),
+                new ProcSnapshot(census),
                 tracked.values().stream().map(Tracked::lease).toList(),
                 this::callsFollowing);
         for (Tracked one : due) {

@@ -1,0 +1,47 @@
+package org.gpulease.node.proc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.node.proc.Census.Progress;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CensusTest {
+    static final ProcessId MARK = new ProcessId(500, 1000);
+
+    @ParameterizedTest
+    @CsvSource({"550, 50, true", "700, 200, false", "100000, 200, false", "400, 300, false", "550, 40000, false"})
+    void anOldProcessIsReadAgainOnceItsPidMayBeAnothers(int lastPid, long forks, boolean stillKnown) {
+        var census = new Census();
+        census.advanceTo(new Progress(500, 0));
+        census.record(new ProcessId(600, 10));
+        census.advanceTo(new Progress(lastPid, forks));
+        assertThat(census.knowsAsOlder(600, MARK)).isEqualTo(stillKnown);
+    }
+
+    @Test
+    void aSecondSearchFindsWhatStartedSinceTheFirst() throws IOException {
+        var census = new Census();
+        ProcessId self = new ProcSnapshot()
+                .stat((int) ProcessHandle.current().pid())
+                .orElseThrow()
+                .id();
+        assertThat(new ProcSnapshot(census).startedAfter(self))
+                .extracting(Stat::id)
+                .doesNotContain(self);
+        Process child = new ProcessBuilder("cat").start();
+        try {
+            assertThat(new ProcSnapshot(census).startedAfter(self))
+                    .extracting(Stat::pid)
+                    .contains((int) child.pid());
+            assertThat(new ProcSnapshot(census).startedAfter(new ProcessId(0, 0)))
+                    .extracting(Stat::id)
+                    .contains(self);
+        } finally {
+            child.destroy();
+        }
+    }
+}
