@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.stream.IntStream;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
+import org.gpulease.system.harness.Network;
 import org.gpulease.system.harness.Result;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
@@ -121,6 +122,24 @@ class DaemonIT {
         assertThat(node.column("index")).containsExactly("0", "1", "2", "3");
         assertThat(node.column("computeMode"))
                 .containsExactly("exclusive_process", "exclusive_process", "exclusive_process", "default");
+    }
+
+    @Test
+    void aFullDiskRefusesGrantsAndStopsNoRelease() {
+        try (var network = new Network("n1");
+                var small = new TestNode(network.host("n1"), StandIn.v100s(2))) {
+            small.admin("sh", "-c", "mkdir run && mount -t tmpfs -o size=256k,mode=755 small run")
+                    .succeed();
+            Running holder = small.start().hold("");
+            small.admin("sh", "-c", "cat /dev/zero >run/filler").run();
+
+            Result refused = small.bash("gpu-free").run();
+            assertThat(refused.out()).isEqualTo("-1\n");
+            assertThat(refused.err()).contains("No space left", "make room");
+            holder.finish();
+            small.awaitStates("free", "free");
+            assertThat(small.gpus().modes()).containsOnly("default");
+        }
     }
 
     @Test

@@ -1,0 +1,126 @@
+package org.gpulease.server.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+import org.gpulease.api.Job;
+import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.Trail;
+import org.gpulease.server.jobs.JobRecord;
+import org.gpulease.server.jobs.JobRun;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a release has stored must open in every later one. Add samples here, and never change one. */
+class StoredFormatsTest {
+    static final String SHELL_NAME = "1,3+shell+40@900+1000+42@905-77+job-16[1].head";
+    static final String SHELL_V1 = """
+            {"version":1,"id":"42@905-77","user":"alice","gpus":[{"index":1,"uuid":"GPU-b"},{"index":3,"uuid":"GPU-d"}],
+            "pool":"job-16[1].head","mode":"","since":"2027-01-02T10:00:01Z","job":"",
+            "holder":{"process":"40@900","uid":1000,"name":"bash","run":false,"call":"42@905","ancestors":["30@800","1@2"],
+            "image":"7:8","outputs":["pipe:[5]"],"preset":"1,2,3","heir":"30@800","signs":["EXPORTED"]}}
+            """;
+    static final String JOB_NAME = "1+job+16[1].head";
+    static final String JOB_V1 = """
+            {"version":1,"id":"job-16[1].head","user":"alice","gpus":[{"index":1,"uuid":"GPU-b"}],"pool":"",
+            "mode":"exclusive_process","since":"2027-01-02T10:00:00Z","job":"16[1].head"}
+            """;
+
+    @TempDir
+    Path dir;
+
+    List<Lease> load(RunDir runDir) throws IOException {
+        return new LeaseStore(runDir).load(count -> Optional.of(ComputeMode.DEFAULT));
+    }
+
+    @Test
+    void versionOneLeasesOpenWholeAndSurviveBeingStoredAgain() throws IOException {
+        RunDir runDir = RunDir.open(dir);
+        Files.writeString(runDir.leases().resolve(SHELL_NAME), SHELL_V1);
+        Files.writeString(runDir.leases().resolve(JOB_NAME), JOB_V1);
+
+        List<Lease> leases = load(runDir);
+
+        var trail = new Trail(
+                new ProcessId(42, 905),
+                List.of(new ProcessId(30, 800), new ProcessId(1, 2)),
+                "7:8",
+                List.of("pipe:[5]"),
+                "1,2,3",
+                Optional.of(new ProcessId(30, 800)),
+                Set.of(Trail.Sign.EXPORTED));
+        assertThat(leases)
+                .extracting(Lease::owner)
+                .containsExactly(
+                        new Owner.Job("16[1].head"),
+                        new Owner.Program(new ProcessId(40, 900), 1000, "bash", false, trail));
+        assertThat(leases).extracting(lease -> Gpu.uuids(lease.gpus())).containsExactly("GPU-b", "GPU-b,GPU-d");
+        assertThat(leases)
+                .extracting(Lease::mode)
+                .containsExactly(Optional.of(ComputeMode.EXCLUSIVE_PROCESS), Optional.empty());
+        assertThat(leases.get(1).pool()).contains(leases.get(0).id());
+        for (Lease lease : leases) {
+            new LeaseStore(runDir).save(lease);
+        }
+        assertThat(load(runDir)).isEqualTo(leases);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "null", "[]", "{}", "{\"version\":2}", "{\"version\":1,\"gpus\":[7]}", "\0\0\0"})
+    void aLeaseThatCannotBeReadIsKnownByItsName(String text) throws IOException {
+        RunDir runDir = RunDir.open(dir);
+        Files.writeString(runDir.leases().resolve(SHELL_NAME), text);
+        Lease lease = load(runDir).get(0);
+        assertThat(Gpu.indices(lease.gpus())).isEqualTo("1,3");
+        assertThat(LeaseFileName.of(lease)).isEqualTo(SHELL_NAME);
+    }
+
+    @Test
+    void aVersionOneModeOpens() throws IOException {
+        RunDir runDir = RunDir.open(dir);
+        Files.writeString(runDir.modes().resolve("unknown-0"), "{\"version\":1,\"mode\":\"exclusive_process\"}\n");
+        assertThat(new ModeStore(runDir).load(Gpu.unopened(0))).contains(ComputeMode.EXCLUSIVE_PROCESS);
+    }
+
+    @Test
+    void aVersionOneJobOpens() throws IOException {
+        String text = """
+                {"version":1,"run":{"id":"7.head","user":"alice","hosts":[{"name":"n1","slots":2},{"name":"n2","slots":1}],
+                "motherSuperior":"n1","gpuFile":"/t/aux/7.headgpu","jobFile":"/t/mom_priv/jobs/7.head.JB","session":"39@5"},
+                "host":"n2","stage":"CONFIRMED","stamp":12,"sharers":["n1","n2"],"requested":true,"seen":true,"sinceMillis":3}
+                """;
+        var run = new JobRun(
+                "7.head",
+                "alice",
+                List.of(new Job.Host("n1", 2), new Job.Host("n2", 1)),
+                "n1",
+                "/t/aux/7.headgpu",
+                "/t/mom_priv/jobs/7.head.JB",
+                "39@5");
+        JobRecord record = Json.read(JobRecord.class, text, Function.identity());
+        assertThat(record)
+                .isEqualTo(
+                        new JobRecord(1, run, "n2", JobRecord.Stage.CONFIRMED, 12, List.of("n1", "n2"), true, true, 3));
+    }
+
+    @Test
+    void whatAnEarlierBootLeftIsForgotten() throws IOException {
+        Files.createDirectories(dir.resolve("leases"));
+        Files.writeString(dir.resolve("leases").resolve(JOB_NAME), JOB_V1);
+        Files.writeString(dir.resolve("boot-id"), new UUID(0, 0) + "\n");
+        assertThat(load(RunDir.open(dir))).isEmpty();
+    }
+}
