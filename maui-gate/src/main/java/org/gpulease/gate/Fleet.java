@@ -10,6 +10,7 @@ import org.gpulease.api.Text;
 import org.gpulease.torque.GpuRequest;
 import org.gpulease.torque.NodeSpec;
 import org.gpulease.torque.maui.DiskStandIn;
+import org.gpulease.torque.maui.Node;
 
 /** All of the server's nodes at one moment, and what would fit on them. */
 final class Fleet {
@@ -111,7 +112,7 @@ final class Fleet {
             return Optional.of("Maui is not told the GPUs of " + String.join(", ", silent)
                     + "; give mom_priv/config there the gpulease line and no size line");
         }
-        if (nodes.stream().mapToLong(node -> DiskStandIn.totalMb(node.size())).sum() > DiskStandIn.MOST_CLUSTER_MB) {
+        if (DiskStandIn.overflows(nodes.stream().map(Node::size))) {
             return Optional.of("the nodes report more disk than Maui can add up, so it will defer jobs that must wait;"
                     + " remove the size and gpulease lines from mom_priv/config on nodes without GPUs");
         }

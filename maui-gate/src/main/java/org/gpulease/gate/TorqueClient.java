@@ -14,6 +14,8 @@ import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.torque.TorqueCommands;
+import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.maui.TorqueXml;
 
 /** Reaches pbs_server through Torque's own commands. */
 final class TorqueClient implements PbsServer {

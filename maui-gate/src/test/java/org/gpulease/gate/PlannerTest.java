@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.gpulease.api.config.ImpliedGpus;
 import org.gpulease.torque.Submission;
+import org.gpulease.torque.maui.Node;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.DiskStandIn;
+import org.gpulease.torque.maui.Node;
 
 /** Jobs and nodes for tests. */
 final class Samples {

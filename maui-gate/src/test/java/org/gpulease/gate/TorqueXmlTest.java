@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.gpulease.torque.maui.Capacity;
+import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.maui.TorqueXml;
 import org.junit.jupiter.api.Test;
 
 class TorqueXmlTest {

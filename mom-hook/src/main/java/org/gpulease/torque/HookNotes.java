@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -82,12 +81,7 @@ final class HookNotes {
 
     /** Found from this jar, since a job starter that was copied to mom_priv cannot find the tree. */
     private static Optional<Path> rankAgent() {
-        Path jar = Path.of(URI.create(HookNotes.class
-                .getProtectionDomain()
-                .getCodeSource()
-                .getLocation()
-                .toString()));
-        Path agent = jar.resolveSibling("../libexec/gpulease-rank").normalize();
+        Path agent = Installation.tree().resolve("libexec/gpulease-rank");
         if (!Files.isExecutable(agent) || agent.toString().contains(" ")) {
             LOG.warn("Open MPI cannot run {}; install gpulease whole, at a path without blanks", agent);
             return Optional.empty();

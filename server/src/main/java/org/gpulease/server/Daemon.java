@@ -47,9 +47,7 @@ final class Daemon {
         Driver driver = driver(settings);
         RunDir runDir = RunDir.open(settings.runDir);
         markUnrequestedJobs(settings);
-        String name = settings.nodeName.isPresent()
-                ? settings.nodeName.get()
-                : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        String name = settings.ownName();
 
         var store = new LeaseStore(runDir);
         List<Lease> stored = store.load(settings::modeFor);

@@ -1,5 +1,7 @@
 package org.gpulease.api.config;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
@@ -125,6 +127,13 @@ public final class Settings {
 
     @Option(names = "--munge-socket", paramLabel = "FILE", description = "munged's socket, if not libmunge's default.")
     public Optional<Path> mungeSocket = Optional.empty();
+
+    /** What this host goes by. */
+    public String ownName() throws IOException {
+        return nodeName.isPresent()
+                ? nodeName.get()
+                : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+    }
 
     /** The mode for a lease of this many GPUs that names none; empty leaves the GPUs as they are. */
     public Optional<ComputeMode> modeFor(int count) {

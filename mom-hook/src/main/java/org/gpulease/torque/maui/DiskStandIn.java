@@ -3,6 +3,7 @@ package org.gpulease.torque.maui;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.gpulease.torque.GpuRequest;
 import org.gpulease.torque.NodeSpec;
 
@@ -72,6 +73,11 @@ public final class DiskStandIn {
 
     private static int gpus(String megabytes) {
         return (int) (Long.parseLong(megabytes) / MB_PER_GPU);
+    }
+
+    /** Whether nodes with these sizes are more than Maui can add up. */
+    public static boolean overflows(Stream<String> sizes) {
+        return sizes.mapToLong(DiskStandIn::totalMb).sum() > MOST_CLUSTER_MB;
     }
 
     /** What a node's {@code size=}, ours or a real disk's, adds to Maui's sum. */

@@ -1,4 +1,4 @@
-package org.gpulease.gate;
+package org.gpulease.torque.maui;
 
 import java.util.List;
 import java.util.Map;
@@ -7,8 +7,6 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpulease.torque.Submission;
-import org.gpulease.torque.maui.Capacity;
-import org.gpulease.torque.maui.DiskStandIn;
 
 /**
  * A node as pbs_server knows it.
@@ -16,16 +14,16 @@ import org.gpulease.torque.maui.DiskStandIn;
  * @param declaredGpus its {@code gpus=} in the nodes file, or 0
  * @param size the {@code size=} that Maui takes from its status, or ""
  */
-record Node(String name, boolean isUp, int processors, Set<String> properties, int declaredGpus, String size) {
+public record Node(String name, boolean isUp, int processors, Set<String> properties, int declaredGpus, String size) {
     private static final Pattern OUT_OF_SERVICE = Pattern.compile("down|offline|unknown");
     private static final Pattern LAST_SIZE = Pattern.compile("(?s).*(?:^|,)size=([^,]*).*");
     private static final Pattern NUMBER = Pattern.compile("[0-9]{1,9}");
 
-    Node {
+    public Node {
         properties = Set.copyOf(properties);
     }
 
-    static Node of(Map<String, String> attributes) {
+    public static Node of(Map<String, String> attributes) {
         Matcher size = LAST_SIZE.matcher(attributes.getOrDefault("status", ""));
         return new Node(
                 attributes.getOrDefault("name", ""),
@@ -40,21 +38,21 @@ record Node(String name, boolean isUp, int processors, Set<String> properties, i
         return NUMBER.matcher(text).matches() ? Integer.parseInt(text) : 0;
     }
 
-    boolean isReady() {
+    public boolean isReady() {
         return properties.contains(Submission.READY_PROPERTY);
     }
 
-    Optional<Capacity> report() {
+    public Optional<Capacity> report() {
         return DiskStandIn.capacity(size);
     }
 
     /** What it offers now. */
-    Capacity capacity() {
+    public Capacity capacity() {
         return report().filter(any -> isUp).orElse(Capacity.NONE);
     }
 
     /** The most that it could offer once mended. Of a node that has told nothing, no limit is known. */
-    int mostGpus() {
+    public int mostGpus() {
         return report().map(report -> Math.max(report.inService(), declaredGpus))
                 .orElse(declaredGpus > 0 ? declaredGpus : Integer.MAX_VALUE);
     }

@@ -1,4 +1,4 @@
-package org.gpulease.gate;
+package org.gpulease.torque.maui;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -15,13 +15,13 @@ import java.util.regex.Pattern;
  * character in one user's variable. But no value can pose as a tag there, whereas in {@code qstat -f} one with a line
  * break can pose as an attribute.
  */
-final class TorqueXml {
+public final class TorqueXml {
     private static final Pattern TAG = Pattern.compile("<(/?)([^<>]*+)>([^<]*+)");
 
     private TorqueXml() {}
 
     /** Each complete element of that name, as its values by path: {@code queue}, {@code Resource_List.nodes}. */
-    static <T> List<T> read(String text, String element, Function<Map<String, String>, T> convert) {
+    public static <T> List<T> read(String text, String element, Function<Map<String, String>, T> convert) {
         List<T> found = new ArrayList<>();
         Map<String, String> values = new HashMap<>();
         Deque<String> path = new ArrayDeque<>();
