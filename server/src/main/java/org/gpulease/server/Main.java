@@ -71,7 +71,11 @@ public final class Main {
 
     private static void runTool(CommandLine tool, String[] arguments) throws IOException {
         Umask.worldReadable();
-        System.exit(tool.<Tool>getCommand().execute(tool, arguments, given -> new Survey(Daemon.driver(given))));
+        Tool command = tool.getCommand();
+        // picocli cannot parse for a subcommand whose parent has parsed nothing.
+        var alone =
+                new CommandLine(command).setCommandName(tool.getCommandSpec().qualifiedName());
+        System.exit(command.execute(alone, arguments, given -> new Survey(Daemon.driver(given))));
     }
 
     private void run(CommandLine command, String[] arguments) throws IOException {
