@@ -39,7 +39,12 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
 
     /** Like {@link #find}, whoever owns it: good for learning that it runs, but not for finding programs to run. */
     public static Optional<RunningProgram> findOfAnyUser(String name) {
-        return named(name).flatMap(RunningProgram::read).findFirst();
+        return allOfAnyUser(name).findFirst();
+    }
+
+    /** Every process of that name, whoever owns it, the oldest first. */
+    public static Stream<RunningProgram> allOfAnyUser(String name) {
+        return named(name).flatMap(RunningProgram::read);
     }
 
     private static Stream<Path> named(String name) {
@@ -57,7 +62,8 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
     private static boolean isNamed(Path dir, String name) {
         try {
             return Files.readString(dir.resolve("comm"), ISO_8859_1).equals(name + "\n")
-                    && Files.isSameFile(dir.resolve("ns/pid"), PROC.resolve("self/ns/pid"));
+                    && Files.isSameFile(dir.resolve("ns/pid"), PROC.resolve("self/ns/pid"))
+                    && Files.isSameFile(dir.resolve("ns/net"), PROC.resolve("self/ns/net"));
         } catch (IOException goneOrNotOurs) {
             return false;
         }
