@@ -9,6 +9,7 @@ import org.gpulease.api.config.ConfigFile;
 import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.Tool;
 import org.gpulease.node.proc.Umask;
+import org.gpulease.server.doctor.Doctor;
 import org.gpulease.server.hardware.Survey;
 import org.gpulease.torque.setup.Setup;
 import picocli.CommandLine;
@@ -21,7 +22,7 @@ import picocli.CommandLine.ParameterException;
         name = "gpuleased",
         sortOptions = false,
         abbreviateSynopsis = true,
-        subcommands = {Setup.class},
+        subcommands = {Setup.class, Doctor.class},
         description = {
             "Leases this node's GPUs to shells and batch jobs. It runs in the foreground and logs to stderr. Leases"
                     + " outlast a restart.",

@@ -31,6 +31,11 @@ public record Credentials(int pid, int uid, String user) {
         return new Credentials(pidUidGid[0], pidUidGid[1], user);
     }
 
+    /** Whether this process is root's. */
+    public static boolean isRoot() {
+        return Libc.geteuid() == 0;
+    }
+
     /** Root, or the user that this process runs as. */
     public boolean isAdmin() {
         return uid == 0 || uid == Libc.geteuid();

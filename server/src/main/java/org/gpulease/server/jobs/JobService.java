@@ -17,6 +17,7 @@ import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.peer.Courier;
 import org.gpulease.server.peer.MungeCourier;
+import org.gpulease.server.peer.Ping;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
 import org.gpulease.server.store.RunDir;
@@ -55,7 +56,7 @@ public final class JobService {
                 node.name(),
                 node.settings().peerPort,
                 node.settings().mungeSocket,
-                message -> ready.thenCompose(hosts -> hosts.receive(message)));
+                Ping.before(message -> ready.thenCompose(hosts -> hosts.receive(message))));
         var hosts = new Hosts(local, courier);
         ready.complete(hosts);
         coordinator = new Coordinator(node.settings(), files, local, hosts, batchSystem, thread);

@@ -52,6 +52,28 @@ public final class MungeCourier implements Courier, AutoCloseable {
         return new MungeCourier(nodeName, new InetSocketAddress(port), mungeSocket, handler);
     }
 
+    /** A courier that only sends, and so opens no port. */
+    public static Courier sender(int port, Optional<Path> mungeSocket) {
+        var munge = new Munge(mungeSocket);
+        Executor workers = Threads.elastic("peer-exchange");
+        return (host, message, allowed) -> new Errand(munge, host, port, allowed).start(message, workers);
+    }
+
+    /** Why this process cannot use MUNGE, if it cannot. Blocks. */
+    public static Optional<String> tryMunge(Optional<Path> mungeSocket) {
+        try {
+            sealAndOpen(new Munge(mungeSocket));
+            return Optional.empty();
+        } catch (Refusal refusal) {
+            return Optional.of(refusal.getMessage());
+        }
+    }
+
+    /** The whole way round, which also shows that this process is root, and loads what a request needs. */
+    private static void sealAndOpen(Munge munge) throws Refusal {
+        Seal.open(munge, Seal.make(munge, Seal.Kind.REPLY, "", "", new byte[0]), Seal.Kind.REPLY, "");
+    }
+
     @Override
     public CompletableFuture<String> send(String host, String message, Duration allowed) {
         return new Errand(munge, host, address.getPort(), allowed).start(message, workers);
@@ -62,8 +84,7 @@ public final class MungeCourier implements Courier, AutoCloseable {
         while (!Thread.currentThread().isInterrupted()) {
             String obstacle;
             try {
-                // The whole way round, which also shows that this process is root, and loads what a request needs.
-                Seal.open(munge, Seal.make(munge, Seal.Kind.REPLY, "", "", new byte[0]), Seal.Kind.REPLY, "");
+                sealAndOpen(munge);
                 try (var lobby = new Lobby(address)) {
                     LOG.info("listening for other nodes on TCP port {}", address.getPort());
                     logged.clear();

@@ -102,7 +102,11 @@ public final class RunDir {
     }
 
     public Path socket() {
-        return path.resolve("gpuleased.sock");
+        return socketIn(path);
+    }
+
+    public static Path socketIn(Path runDir) {
+        return runDir.resolve("gpuleased.sock");
     }
 
     Path leases() {

@@ -1,0 +1,115 @@
+package org.gpulease.torque.doctor;
+
+import static org.gpulease.torque.doctor.Finding.word;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.gpulease.torque.setup.Host;
+import org.gpulease.torque.setup.MomConfig;
+
+/** What pbs_mom's configuration says of the job starter, the hooks' time limit and the capacity report. */
+record MomCheck(Host host, MomConfig config, Scripts scripts) {
+    private static final String PRIVILEGED = "$job_starter_run_privileged";
+    private static final String ALARM = "$prologalarm";
+
+    /** The prologue gives up after 75 s, and pbs_mom's alarm comes 10 s early. */
+    private static final int SHORTEST_ALARM_SECONDS = 90;
+
+    private static final Pattern LEADING_NUMBER = Pattern.compile("^\\+?0*([1-9][0-9]{0,8})");
+
+    List<Finding> starter() throws IOException {
+        List<Finding> faults = new ArrayList<>();
+        Optional<Path> starter = config.value(MomConfig.JOB_STARTER).map(host.momPriv()::resolve);
+        if (starter.isEmpty()) {
+            faults.add(Finding.fail(
+                    host.momConfigFile() + " has no $job_starter, so jobs are not shown their GPUs",
+                    "gpuleased setup"));
+        } else if (!scripts.reaches(starter.get(), "job-starter")) {
+            faults.add(Finding.fail(
+                    "$job_starter %s does not run %s".formatted(starter.get(), scripts.named("job-starter")),
+                    "gpuleased setup"));
+        } else {
+            for (Path script : new LinkedHashSet<>(List.of(starter.get(), scripts.named("job-starter")))) {
+                closedToUsers(script).ifPresent(faults::add);
+            }
+        }
+        Path file = host.momConfigFile();
+        if (Files.exists(file) && FileMode.of(file).hasAny(0022)) {
+            faults.add(Finding.fail(
+                    "pbs_mom ignores " + file + ", which others can write", andRestart("chmod go-w " + word(file))));
+        }
+        if (config.isOn(PRIVILEGED)) {
+            faults.add(Finding.fail(PRIVILEGED + " is on, so jobs run as root", set(PRIVILEGED, "false")));
+        }
+        config.value(ALARM)
+                .filter(MomCheck::isTooShort)
+                .ifPresent(seconds -> faults.add(Finding.fail(
+                        "%s %s can kill a prologue that still waits for another node".formatted(ALARM, seconds),
+                        set(ALARM, "300"))));
+        return Finding.orOk(faults, "jobs start through gpulease's job starter, as their own user");
+    }
+
+    private static boolean isTooShort(String seconds) {
+        Matcher number = LEADING_NUMBER.matcher(seconds);
+        return number.find() && Integer.parseInt(number.group(1)) < SHORTEST_ALARM_SECONDS;
+    }
+
+    /** The starter runs as the job's user. */
+    private static Optional<Finding> closedToUsers(Path script) throws IOException {
+        List<String> commands = new ArrayList<>();
+        Path file = script.toRealPath();
+        if (!FileMode.of(file).hasAll(0105)) {
+            commands.add("chmod a+rx " + word(file));
+        }
+        for (Path dir = file.getParent(); dir != null; dir = dir.getParent()) {
+            if (!FileMode.of(dir).hasAll(0001)) {
+                commands.add("chmod a+x " + word(dir));
+            }
+        }
+        return commands.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Finding.fail(
+                        "users cannot run " + script + ", so no job starts", String.join(" && ", commands)));
+    }
+
+    /** Maui counts this node's GPUs only through the line {@code gpulease !capacity}. */
+    List<Finding> capacity() {
+        List<Finding> faults = new ArrayList<>();
+        Optional<String> command = config.value("gpulease").filter(value -> value.startsWith("!"));
+        if (command.stream()
+                .flatMap(Pattern.compile("[!\\s'\"]+")::splitAsStream)
+                .map(host.momPriv()::resolve)
+                .noneMatch(file -> Files.isExecutable(file) && scripts.reaches(file, "capacity"))) {
+            faults.add(Finding.fail(
+                    "no line of %s runs %s, so Maui cannot count this node's GPUs"
+                            .formatted(host.momConfigFile(), scripts.named("capacity")),
+                    "gpuleased setup"));
+        }
+        if (config.value("size").isPresent()) {
+            faults.add(Finding.fail(
+                    host.momConfigFile() + " has a size line, which Maui may take for this node's GPUs",
+                    edit("s/^\\s*size\\b/#&/I")));
+        }
+        return Finding.orOk(faults, "pbs_mom reports this node's GPUs for Maui");
+    }
+
+    private String set(String key, String value) {
+        return edit("s/^\\s*\\%1$s\\b.*/%1$s %2$s/I".formatted(key, value));
+    }
+
+    private String edit(String script) {
+        return andRestart("sed -i --follow-symlinks " + word(script) + " " + word(host.momConfigFile()));
+    }
+
+    /** Not SIGHUP, which wipes the copy command and other defaults, and leaves a privileged starter on. */
+    private String andRestart(String command) {
+        return command + (host.mom().isPresent() ? " && systemctl restart pbs_mom" : "");
+    }
+}

@@ -1,0 +1,51 @@
+package org.gpulease.torque.doctor;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** The entries of pbs_server's managers and operators, either of which may alter and hold any job. */
+record Operators(List<String> entries) {
+    private static final Pattern ENTRY = Pattern.compile("(?m)^set server (?:managers|operators) \\+?= \"?([^\"\\s]+)");
+    private static final Pattern PIECE = Pattern.compile("\\*|\\[([0-9]{1,4})-([0-9]{1,4})]|.");
+
+    Operators {
+        entries = List.copyOf(entries);
+    }
+
+    /** Reads what {@code qmgr -c 'print server'} printed. */
+    static Operators of(String printed) {
+        return new Operators(
+                ENTRY.matcher(printed).results().map(line -> line.group(1)).toList());
+    }
+
+    /** pbs_server also tries a host's full name, which only it knows, so a short name may be in any domain. */
+    boolean include(String user, String host) {
+        return entries.stream()
+                .map(entry -> entry.split("@", 2))
+                .anyMatch(entry -> entry[0].equals(user)
+                        && (entry.length == 1
+                                || matches(entry[1], host)
+                                || (!host.contains(".") && matches(entry[1].split("\\.", 2)[0], host))));
+    }
+
+    private static boolean matches(String wildcard, String host) {
+        String expression =
+                PIECE.matcher(wildcard).results().map(Operators::expression).collect(joining());
+        return Pattern.compile(expression, Pattern.CASE_INSENSITIVE)
+                .matcher(host)
+                .matches();
+    }
+
+    private static String expression(MatchResult piece) {
+        if (piece.group(1) != null) {
+            return IntStream.rangeClosed(Integer.parseInt(piece.group(1)), Integer.parseInt(piece.group(2)))
+                    .mapToObj(String::valueOf)
+                    .collect(joining("|", "0*(?:", ")"));
+        }
+        return piece.group().equals("*") ? ".*" : Pattern.quote(piece.group());
+    }
+}

@@ -1,0 +1,80 @@
+package org.gpulease.torque.doctor;
+
+import static org.gpulease.torque.doctor.Finding.word;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.gpulease.api.Text;
+import org.gpulease.torque.Submission;
+import org.gpulease.torque.maui.Capacity;
+import org.gpulease.torque.maui.DiskStandIn;
+import org.gpulease.torque.maui.Node;
+
+/** What pbs_server must know of the nodes, and allow them. */
+record ServerCheck(ServerView server) {
+    /** Root on a node delays, holds and comments on the jobs that it refuses. */
+    List<Finding> operators(List<String> nodeNames) {
+        Operators operators = server.operators();
+        List<Finding> faults = nodeNames.stream()
+                .filter(name -> !operators.include("root", name))
+                .map(name -> Finding.fail(
+                        "root@" + name + " is no operator, so that node cannot delay or hold a job that it refuses",
+                        addOperator("root", name)))
+                .toList();
+        return nodeNames.isEmpty()
+                ? List.of()
+                : Finding.orOk(faults, "root is an operator on " + Finding.some(nodeNames));
+    }
+
+    static String addOperator(String user, String host) {
+        return "on the head: qmgr -c " + word("set server operators += " + user + "@" + host);
+    }
+
+    /** Whether Maui gets, through pbs_server, a count of each node's GPUs that it can use. */
+    List<Finding> counts() {
+        List<Finding> faults = new ArrayList<>();
+        server.nodes().forEach(node -> count(node).ifPresent(faults::add));
+        List<String> ready =
+                server.nodes().stream().filter(Node::isReady).map(Node::name).toList();
+        if (ready.isEmpty()) {
+            faults.add(Finding.fail(
+                    "no node has the property " + Submission.READY_PROPERTY + ", so the gate holds every GPU job",
+                    "gpuleased setup, on a GPU node and then here"));
+        }
+        if (DiskStandIn.overflows(server.nodes().stream().map(Node::size))) {
+            faults.add(Finding.fail(
+                    "the nodes report more disk than Maui can add up, so it defers jobs that must wait",
+                    "remove the size and gpulease lines from mom_priv/config on nodes without GPUs"));
+        }
+        return Finding.orOk(faults, "Maui counts the GPUs of " + Finding.some(ready));
+    }
+
+    private static Optional<Finding> count(Node node) {
+        String name = node.name();
+        int reported = node.report().map(Capacity::inService).orElse(0);
+        if (!node.isUp() || (!node.isReady() && reported == 0)) {
+            return Optional.empty();
+        }
+        if (!node.isReady()) {
+            return Optional.of(Finding.fail(
+                    name + " reports GPUs but lacks the property " + Submission.READY_PROPERTY
+                            + ", so it gets no GPU job",
+                    "gpuleased setup"));
+        }
+        if (reported == 0) {
+            return Optional.of(Finding.fail(name + " reports no GPUs to Maui", "on " + name + ": gpuleased doctor"));
+        }
+        if (reported > node.declaredGpus()) {
+            return Optional.of(Finding.fail(
+                    "%s has %s but pbs_server knows of %d, and qsub refuses more"
+                            .formatted(name, Text.gpus(reported), node.declaredGpus()),
+                    "qmgr -c " + word("set node " + name + " gpus = " + reported)));
+        }
+        return reported < node.declaredGpus()
+                ? Optional.of(Finding.warn(
+                        "%s has %d of its %s in service".formatted(name, reported, Text.gpus(node.declaredGpus())),
+                        "on " + name + ": gpulease status"))
+                : Optional.empty();
+    }
+}

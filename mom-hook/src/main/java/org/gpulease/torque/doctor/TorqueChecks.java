@@ -1,0 +1,127 @@
+package org.gpulease.torque.doctor;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.gpulease.torque.Installation;
+import org.gpulease.torque.TorqueCommands;
+import org.gpulease.torque.maui.Conflict;
+import org.gpulease.torque.maui.Conflicts;
+import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.setup.Host;
+
+/** The checks of Torque and Maui that apply to a host. They need root. */
+public final class TorqueChecks {
+    public static final Finding HUNG_SERVER =
+            Finding.fail("pbs_server does not answer", "on the head: systemctl restart pbs_server");
+    private static final Finding HUNG_MAUI = Finding.fail("Maui does not answer", "systemctl restart maui");
+
+    private final Host host;
+    private final String name;
+    private final Path runDir;
+    private final Scripts scripts;
+    private final Supplier<Optional<ServerView>> server;
+
+    /**
+     * Asks nothing yet.
+     *
+     * @param name this host's
+     * @param server waits for pbs_server's answer; whoever gives it reports that there was none
+     */
+    public TorqueChecks(Host host, String name, Path runDir, Supplier<Optional<ServerView>> server) {
+        this.host = host;
+        this.name = name;
+        this.scripts = new Scripts(Installation.tree());
+        this.runDir = runDir;
+        this.server = server;
+    }
+
+    /** Whether this host's pbs_mom runs our prologue. */
+    public boolean isSetUp() {
+        return scripts.reaches(host.momPriv().resolve("prologue"), "prologue");
+    }
+
+    public List<Check> ofNode() {
+        return List.of(
+                new Check("hooks", () -> new HookCheck(host.momPriv(), host.momConfig(), scripts, runDir).run()),
+                new Check("starter", () -> mom().starter()),
+                new Check("capacity", this::capacity, HUNG_SERVER),
+                // Root on the server's own host needs no entry.
+                operators(view -> host.isHead()
+                        ? List.of()
+                        : List.of(view.node(name).map(Node::name).orElse(name))));
+    }
+
+    public List<Check> ofHead() {
+        List<Check> checks = new ArrayList<>(List.of(operators(this::otherGpuNodes)));
+        if (host.needsGate()) {
+            checks.addAll(ofGate());
+        }
+        return checks;
+    }
+
+    private MomCheck mom() throws IOException {
+        return new MomCheck(host, host.momConfig(), scripts);
+    }
+
+    /** A node cannot see which scheduler runs, so it goes by the signs of the gate. */
+    private List<Finding> capacity() throws IOException {
+        boolean counted = host.momConfig().value("gpulease").isPresent()
+                || server.get()
+                        .flatMap(view -> view.node(name))
+                        .filter(Node::isReady)
+                        .isPresent();
+        return counted ? mom().capacity() : List.of();
+    }
+
+    private Check operators(Function<ServerView, List<String>> nodeNames) {
+        return onServer("operators", view -> new ServerCheck(view).operators(nodeNames.apply(view)));
+    }
+
+    private List<String> otherGpuNodes(ServerView view) {
+        Optional<Node> own = view.node(name);
+        return view.nodes().stream()
+                .filter(node -> (node.isReady() || node.report().isPresent()) && !own.equals(Optional.of(node)))
+                .map(Node::name)
+                .toList();
+    }
+
+    private List<Check> ofGate() {
+        GateCheck gate = GateCheck.find();
+        var maui = new TorqueCommands(host.mauiBin(), TorqueCommands.USUAL_DEADLINE);
+        return List.of(
+                new Check("gate", gate::process),
+                onServer("gate", view -> gate.torqueRights(view, name)),
+                new Check("maui", () -> gate.mauiRights(maui), HUNG_MAUI),
+                new Check("maui", this::mauiSettings),
+                onServer("queues", view -> findings(Conflicts.inServer(view.printed()), "no queue or server setting")),
+                onServer("nodes", view -> new ServerCheck(view).counts()));
+    }
+
+    private List<Finding> mauiSettings() throws IOException {
+        Optional<Path> file = host.mauiHome().map(home -> home.resolve("maui.cfg"));
+        return file.isEmpty()
+                ? List.of(Finding.warn(
+                        "maui.cfg was not found, so it is not checked", "MAUIHOMEDIR=DIR gpuleased doctor"))
+                : findings(Conflicts.inMaui(file.get()), "nothing in " + file.get());
+    }
+
+    private static List<Finding> findings(List<Conflict> conflicts, String none) {
+        return Finding.orOk(
+                conflicts.stream()
+                        .map(conflict -> new Finding(
+                                conflict.isGrave() ? Finding.Level.FAIL : Finding.Level.WARN,
+                                conflict.setting() + ": " + conflict.effect(),
+                                conflict.remedy()))
+                        .toList(),
+                none + " upsets the count of GPUs");
+    }
+
+    private Check onServer(String topic, Function<ServerView, List<Finding>> judge) {
+        return new Check(topic, () -> server.get().map(judge).orElse(List.of()), HUNG_SERVER);
+    }
+}

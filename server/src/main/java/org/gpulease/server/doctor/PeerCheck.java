@@ -1,0 +1,125 @@
+package org.gpulease.server.doctor;
+
+import static org.gpulease.torque.doctor.Finding.word;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.Failure;
+import org.gpulease.server.peer.Courier;
+import org.gpulease.server.peer.MungeCourier;
+import org.gpulease.server.peer.Ping;
+import org.gpulease.server.store.Json;
+import org.gpulease.torque.doctor.Finding;
+import org.gpulease.torque.maui.Node;
+
+/** Pings daemons as a job's first host would reach them, which tries the name, the port, the key and the clock. */
+record PeerCheck(Courier courier, int port, InstantSource clock) {
+    static final Duration ALLOWED = Duration.ofSeconds(8);
+
+    /** A node sets a refused job's start as little as 15 s ahead, by its own clock. */
+    private static final Duration MOST_SKEW = Duration.ofSeconds(5);
+
+    private static final String SET_CLOCKS = "on both hosts: systemctl enable --now chronyd && chronyc makestep";
+
+    /** Whether this node's own daemon has opened its port. */
+    List<Finding> own(String name) {
+        return List.of(ask(name)
+                .join()
+                .map(fault -> Finding.fail(
+                        fault.text(),
+                        "ss -tlnp 'sport = :%d'  # free the port if another program has it, or set peer-port everywhere"
+                                .formatted(port)))
+                .orElse(Finding.ok("gpuleased listens for other nodes on TCP port " + port)));
+    }
+
+    List<Finding> cluster(List<Node> nodes) {
+        List<CompletableFuture<Optional<Finding>>> asked = nodes.stream()
+                .map(node -> ask(node.name()).thenApply(fault -> fault.map(found -> excused(node, found))))
+                .toList();
+        List<Finding> findings = new ArrayList<>();
+        List<String> sound = new ArrayList<>();
+        for (int at = 0; at < nodes.size(); at++) {
+            String name = nodes.get(at).name();
+            asked.get(at).join().ifPresentOrElse(findings::add, () -> sound.add(name));
+        }
+        if (!sound.isEmpty()) {
+            findings.add(0, Finding.ok("port, MUNGE key and clock are right on " + Finding.some(sound)));
+        }
+        return findings;
+    }
+
+    /** No GPU job needs an answer from a node that Torque does not use, or that has no GPU. */
+    private static Finding excused(Node node, Finding fault) {
+        if (!node.isUp()) {
+            return Finding.warn(fault.text() + "; Torque has it down or offline", fault.remedy());
+        }
+        return node.isReady() || node.declaredGpus() > 0
+                ? fault
+                : Finding.warn(fault.text() + "; Torque knows of no GPU there", fault.remedy());
+    }
+
+    /** Gives the fault, if there is one. */
+    private CompletableFuture<Optional<Finding>> ask(String host) {
+        long sentMillis = clock.millis();
+        return courier.send(host, Ping.REQUEST, ALLOWED)
+                .thenApply(reply -> judge(host, reply, sentMillis))
+                .exceptionally(thrown -> Optional.of(explain(
+                        host, Failure.within(thrown).map(Failure::getMessage).orElseGet(thrown::toString))));
+    }
+
+    /** The peer read its clock at some time during the exchange, so a slow exchange is never taken for a skew. */
+    private Optional<Finding> judge(String host, String reply, long sentMillis) {
+        long theirs;
+        try {
+            theirs = Json.read(Ping.class, reply, Ping::clockMillis);
+        } catch (IOException e) {
+            theirs = 0;
+        }
+        if (theirs == 0) {
+            return Optional.of(Finding.fail(
+                    host + " runs a gpulease that this one does not understand",
+                    "install the same release on all nodes"));
+        }
+        long aheadMillis = theirs - clock.millis();
+        Duration skew = Duration.ofMillis(Math.max(aheadMillis, sentMillis - theirs));
+        return skew.compareTo(MOST_SKEW) > 0
+                ? Optional.of(Finding.fail(
+                        "the clock of %s is %d s %s this host's"
+                                .formatted(host, skew.toSeconds(), aheadMillis > 0 ? "ahead of" : "behind"),
+                        SET_CLOCKS))
+                : Optional.empty();
+    }
+
+    /** The courier's advice is for a job's owner. An admin gets the commands. */
+    private Finding explain(String host, String message) {
+        Finding told = Finding.fail(message);
+        String remedy = told.remedy().replace("ask the admin to ", "");
+        if (remedy.contains("same MUNGE key")) {
+            remedy = "scp -p /etc/munge/munge.key %s && ssh %s systemctl restart munge"
+                    .formatted(word(host + ":/etc/munge/"), word(host));
+        } else if (remedy.contains("clocks")) {
+            remedy = SET_CLOCKS;
+        } else if (remedy.contains("TCP port")) {
+            remedy = "on %s: gpuleased doctor && firewall-cmd --permanent --add-port=%d/tcp && firewall-cmd --reload"
+                    .formatted(host, port);
+        }
+        return Finding.fail(told.text(), remedy);
+    }
+
+    /** What is wrong with this host's MUNGE, if anything. */
+    static Optional<Finding> munge(Optional<Path> socket) {
+        return MungeCourier.tryMunge(socket)
+                .map(Finding::fail)
+                .map(fault -> Finding.fail(
+                        fault.text(),
+                        fault.text().contains("libmunge")
+                                ? "dnf install munge  # or apt; then copy /etc/munge/munge.key from another node, and start it"
+                                : "systemctl enable --now munge  # " + fault.remedy()));
+    }
+}

@@ -1,0 +1,75 @@
+package org.gpulease.server.doctor;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.gpulease.torque.doctor.Finding.Level.FAIL;
+import static org.gpulease.torque.doctor.Finding.Level.OK;
+import static org.gpulease.torque.doctor.Finding.Level.WARN;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.server.peer.Courier;
+import org.gpulease.server.peer.Ping;
+import org.gpulease.server.store.Json;
+import org.gpulease.torque.doctor.Finding;
+import org.gpulease.torque.maui.Node;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PeerCheckTest {
+    private static final long START_MILLIS = 1_800_000_000_000L;
+
+    private final AtomicLong nowMillis = new AtomicLong(START_MILLIS);
+
+    private static Node node(String name, boolean isUp, int gpus) {
+        return new Node(name, isUp, 8, Set.of(), gpus, "");
+    }
+
+    private List<Finding> ask(Courier courier, Node... nodes) {
+        return new PeerCheck(courier, 15_012, () -> Instant.ofEpochMilli(nowMillis.get())).cluster(List.of(nodes));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "0, 0, OK, right on n2",
+        "7000, 8000, OK, right on n2",
+        "9000, 1000, FAIL, 8 s ahead of",
+        "-6000, 0, FAIL, 6 s behind"
+    })
+    void tellsASkewFromASlowExchange(long theirsMillis, long tookMillis, Finding.Level level, String words) {
+        Courier courier = (host, message, allowed) -> {
+            nowMillis.addAndGet(tookMillis);
+            return completedFuture(Json.write(new Ping(START_MILLIS + theirsMillis)));
+        };
+        assertThat(ask(courier, node("n2", true, 4))).singleElement().satisfies(finding -> {
+            assertThat(finding.level()).isEqualTo(level);
+            assertThat(finding.text()).contains(words);
+        });
+    }
+
+    @Test
+    void failsOnlyForNodesThatGpuJobsNeed() {
+        Courier courier = (host, message, allowed) -> host.equals("n1")
+                ? completedFuture(Json.write(new Ping(START_MILLIS)))
+                : failedFuture(new Failure(ExitCode.FAILED, host + " is away; fetch it"));
+        assertThat(ask(courier, node("gpu", true, 4), node("off", false, 4), node("cpu", true, 0), node("n1", true, 4)))
+                .extracting(Finding::level)
+                .containsExactly(OK, FAIL, WARN, WARN);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"{\"problem\":\"not understood\"}", "pong"})
+    void namesADaemonOfAnotherRelease(String reply) {
+        assertThat(ask((host, message, allowed) -> completedFuture(reply), node("n2", true, 4)))
+                .singleElement()
+                .asString()
+                .contains("FAIL", "same release");
+    }
+}
