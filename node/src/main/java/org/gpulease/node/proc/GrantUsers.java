@@ -76,7 +76,8 @@ final class GrantUsers {
             boolean proves = carries && !lease.isNamedBy(trail.preset());
             // Until it has exec'd, a process shows the environment that the shell began with, or none.
             boolean ownersFork = process.isFork() && process.image().equals(trail.image());
-            boolean midExec = environment.filter(List::isEmpty).isPresent();
+            boolean midExec =
+                    !process.isBare() && environment.filter(List::isEmpty).isPresent();
             boolean inTime =
                     nextCall.filter(next -> !next.startedAfter(top.id())).isEmpty();
             boolean uses =

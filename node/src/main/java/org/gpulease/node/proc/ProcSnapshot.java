@@ -71,7 +71,9 @@ public final class ProcSnapshot implements Processes {
                 Integer.parseInt(fields[1]),
                 Integer.parseInt(fields[3]),
                 (flags & FORKED_WITHOUT_EXEC) != 0,
-                fields[25] + ":" + fields[45]));
+                fields[25] + ":" + fields[45],
+                // An exec sets where the code starts only after it has laid out the environment.
+                !fields[23].equals("0") && fields[47].equals(fields[48])));
     }
 
     @Override

@@ -34,6 +34,17 @@ class OwnershipIT {
         assertThat(node.states()).containsExactly("free", "free");
     }
 
+    /** Its relay's socat has no environment, as a program has in the midst of an exec. */
+    @Test
+    void aDetachedWaiterDoesNotKeepTheLeaseThatItWaitsFor() {
+        Running holder = node.hold("-n 2");
+        Running waiter = node.bash("(bash -c 'X=$(gpu-free); echo $X' &); read -r")
+                .start()
+                .awaitErr("waiting");
+        holder.succeed();
+        assertThat(waiter.awaitLines(1)).containsExactly("0");
+    }
+
     @Test
     void aValueGivenToEachProgramAloneIsReusedToo() {
         Running script = node.bash(
