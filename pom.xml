@@ -25,6 +25,7 @@
     <module>mom-hook</module>
     <module>maui-gate</module>
     <module>server</module>
+    <module>manuals</module>
     <module>packaging</module>
     <module>system-tests</module>
   </modules>

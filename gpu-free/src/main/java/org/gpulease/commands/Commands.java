@@ -30,6 +30,11 @@ public final class Commands {
         return run(gpulease(named ? arguments.subList(0, 1) : SUBCOMMANDS), session, arguments);
     }
 
+    /** Both programs with all their subcommands, for man pages and completion. */
+    public static List<CommandLine> models() {
+        return List.of(new CommandLine(new GpuFree()), gpulease(SUBCOMMANDS));
+    }
+
     private static CommandLine gpulease(List<String> subcommands) {
         var command = new CommandLine(new Gpulease());
         for (String name : subcommands) {

@@ -64,6 +64,7 @@ final class LeaseOptions {
             names = "--mode",
             paramLabel = "MODE",
             converter = Values.LeaseMode.class,
+            completionCandidates = Values.LeaseMode.class,
             description = "exclusive_process, or default to let several processes use each GPU.")
     @Nullable
     ComputeMode mode;

@@ -20,6 +20,7 @@ final class Mode implements Action {
     @Parameters(
             paramLabel = "MODE",
             converter = Values.LeaseMode.class,
+            completionCandidates = Values.LeaseMode.class,
             description = "default, which lets several processes use each GPU, or exclusive_process.")
     ComputeMode mode = ComputeMode.DEFAULT;
 

@@ -1,6 +1,8 @@
 package org.gpulease.commands;
 
 import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -66,8 +68,13 @@ final class Values {
         }
     }
 
-    static final class LeaseMode implements ITypeConverter<ComputeMode> {
+    static final class LeaseMode implements ITypeConverter<ComputeMode>, Iterable<String> {
         private static final Pattern NAME = Pattern.compile("default|exclusive[-_]process");
+
+        @Override
+        public Iterator<String> iterator() {
+            return List.of("default", "exclusive_process").iterator();
+        }
 
         @Override
         public ComputeMode convert(String text) {

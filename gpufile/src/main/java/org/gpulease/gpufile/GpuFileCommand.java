@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,12 +33,20 @@ import picocli.CommandLine.Parameters;
             "  gpufile hostfile > hosts     # for Open MPI: gpufile hostfile --slots",
             "  mpirun -np $(gpufile ranks) -machinefile hosts pmemd.cuda.MPI -O"
         })
-final class GpuFileCommand {
+public final class GpuFileCommand {
     static final List<String> QUERIES = List.of("devices", "ranks", "env", "hostfile");
     static final String NO_GPU = "-1";
 
+    static final class Queries implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return QUERIES.iterator();
+        }
+    }
+
     @Parameters(
             paramLabel = "QUERY",
+            completionCandidates = Queries.class,
             description = {
                 "devices: this host's GPUs, as in 0,1",
                 "ranks: the number of GPUs on all hosts",
