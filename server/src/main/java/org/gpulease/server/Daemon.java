@@ -89,6 +89,7 @@ final class Daemon {
                 settings.simulate
                         .map(profile -> "; the GPUs are simulated (" + profile + ")")
                         .orElse(""));
+        Systemd.ready();
         socket.serve();
     }
 
