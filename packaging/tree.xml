@@ -12,6 +12,16 @@
     </sequential>
   </macrodef>
 
+  <macrodef name="licences">
+    <attribute name="of"/>
+    <sequential>
+      <unzip src="${tree}/lib/@{of}.jar" dest="${tree}/share/licenses/@{of}">
+        <patternset includes="META-INF/*LICENSE* META-INF/NOTICE* META-INF/AL2.0"/>
+        <flattenmapper/>
+      </unzip>
+    </sequential>
+  </macrodef>
+
   <target name="tree">
     <delete dir="${tree}"/>
     <copy todir="${tree}">
@@ -20,16 +30,21 @@
     <paste file="relay.bash"/>
     <paste file="job-tool.bash"/>
     <paste file="java.bash"/>
-    <chmod dir="${tree}" includes="bin/** libexec/**" perm="755"/>
+    <chmod dir="${tree}" includes="bin/** libexec/** install" perm="755"/>
 
-    <copy todir="${tree}/lib" flatten="true">
+    <!-- Without versions in their names, an upgrade replaces jars one for one, and no program finds two of a kind. -->
+    <copy todir="${tree}/lib">
       <restrict>
         <path refid="maven.runtime.classpath"/>
         <name name="*.jar" handledirsep="false"/>
       </restrict>
+      <chainedmapper>
+        <flattenmapper/>
+        <regexpmapper from="^(.*?)-[0-9].*" to="\1.jar"/>
+      </chainedmapper>
     </copy>
     <!-- JNA would otherwise unpack its library into a temporary directory at each start. -->
-    <unzip src="${tree}/lib/jna-${jna.version}.jar" dest="${tree}/lib/native">
+    <unzip src="${tree}/lib/jna.jar" dest="${tree}/lib/native">
       <patternset includes="**/linux-x86-64/*.so **/linux-aarch64/*.so **/linux-ppc64le/*.so"/>
       <chainedmapper>
         <regexpmapper from="linux-(.*)" to="\1"/>
@@ -38,6 +53,18 @@
         </filtermapper>
       </chainedmapper>
     </unzip>
+
+    <java classname="org.gpulease.manuals.Main" classpathref="maven.compile.classpath" fork="true" failonerror="true">
+      <jvmarg line="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"/>
+      <arg value="${tree}/share"/>
+      <arg value="${project.version}"/>
+    </java>
+    <copy file="../LICENSE" todir="${tree}/share/licenses"/>
+    <licences of="commons-exec"/>
+    <licences of="jackson-core"/>
+    <licences of="jackson-jr-objects"/>
+    <licences of="jna"/>
+    <licences of="slf4j-api"/>
     <chmod dir="${tree}" type="both" perm="a+rX,go-w"/>
   </target>
 </project>

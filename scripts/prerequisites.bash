@@ -51,7 +51,7 @@ packages_for() {
         echo default-jdk-headless
       fi
       ;;
-    dnf:jdk) if [[ $(enterprise_linux) == [89] ]]; then echo java-17-openjdk-devel; else echo java-devel; fi ;;
+    dnf:jdk) if [[ $(enterprise_linux) == [89] ]]; then echo java-17-openjdk-{devel,jmods}; else echo java-devel; fi ;;
     *:mvn) echo maven ;;
     *:munged) echo munge ;;
     apt-get:gcc) echo gcc libc6-dev ;;

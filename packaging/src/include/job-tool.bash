@@ -5,7 +5,7 @@ source java.bash
 #   _gpulease_job_tool [-DPROPERTY=VALUE...] CLASS ARGUMENT...
 _gpulease_job_tool() {
   local IFS=:
-  local jars=("$_gpulease_home"/lib/{gpulease-gpufile,picocli,commons-exec,jackson}-*.jar)
+  local jars=("$_gpulease_home"/lib/{gpulease-gpufile,picocli,commons-exec,jackson-core,jackson-jr-objects}.jar)
   # Options meant for the job's own Java programs would undo those below.
   unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
   # In the C locale, which is a job's, Java cannot open a file whose name is not ASCII.

@@ -2,7 +2,10 @@ package org.gpulease.system.harness;
 
 import java.nio.file.Path;
 
-/** The built tree, copied to where any user can run it. */
+/**
+ * The built tree, copied to where any user can run it. The copy lacks the linked runtime, so that its programs run on
+ * the same Java as the tests, unless those are given -Dgpulease.bundled.
+ */
 public final class Tree {
     /** The checkout. */
     public static final Path SOURCE =
@@ -16,6 +19,9 @@ public final class Tree {
     static {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> Scratch.delete(SHARED)));
         Launch.of("cp", "-a", SOURCE.resolve("packaging/target/gpulease"), HOME).succeed();
+        if (!Boolean.getBoolean("gpulease.bundled")) {
+            Scratch.delete(HOME.resolve("runtime"));
+        }
     }
 
     private Tree() {}
