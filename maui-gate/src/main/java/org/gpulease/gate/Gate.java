@@ -39,6 +39,7 @@ final class Gate {
     private final Pace mauiReadings;
     private final Pace wakings;
     private final Trouble serverTrouble = new Trouble("pbs_server answers again");
+    private final Trouble settingsTrouble = new Trouble("pbs_server's settings are in order again");
     private final Trouble mauiTrouble = new Trouble("Maui answers again");
     private final Trouble nodeTrouble = new Trouble("the nodes' reports are in order again");
     private final Trouble changeTrouble = new Trouble("pbs_server takes changes to jobs again");
@@ -82,7 +83,9 @@ final class Gate {
     }
 
     private void watchQueue() {
-        String mark = server.summary().queueMark();
+        PbsServer.Summary summary = server.summary();
+        settingsTrouble.set(summary.fault());
+        String mark = summary.queueMark();
         if (sweeps.isDue()) {
             readNodes();
             List<QueuedJob> jobs = sweeps.ask(server::waitingJobs);
@@ -154,8 +157,12 @@ final class Gate {
         }
     }
 
+    /** A job that started meanwhile is forgotten, so that it is read at once if a node sends it back. */
     private List<String> settledAmong(List<String> ids) {
-        return server.waitingJobs(ids).stream()
+        List<QueuedJob> jobs = server.waitingJobs(ids);
+        ids.forEach(known::remove);
+        jobs.forEach(job -> known.put(job.id(), job));
+        return jobs.stream()
                 .filter(job -> !planner.plan(job, fleet).changesJob())
                 .map(QueuedJob::id)
                 .toList();

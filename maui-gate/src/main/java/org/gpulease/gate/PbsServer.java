@@ -12,8 +12,20 @@ interface PbsServer {
      *
      * @param queueMark changes when a job is submitted or changes state
      * @param wakesScheduler whether its {@code scheduling} is on
+     * @param trustsUs whether this user is among its operators or managers
      */
-    record Summary(String queueMark, boolean wakesScheduler) {}
+    record Summary(String queueMark, boolean wakesScheduler, boolean trustsUs) {
+        Optional<String> fault() {
+            if (!trustsUs) {
+                return Optional.of("other users' GPU jobs wait, since this user is no Torque operator; add it with"
+                        + " qmgr -c 'set server operators += USER@HOST'");
+            }
+            return wakesScheduler
+                    ? Optional.empty()
+                    : Optional.of("GPU jobs wait for Maui's next poll, since the server's scheduling is off; turn it"
+                            + " on with qmgr -c 'set server scheduling = true'");
+        }
+    }
 
     Summary summary();
 

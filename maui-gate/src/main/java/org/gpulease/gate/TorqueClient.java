@@ -21,6 +21,9 @@ import org.gpulease.torque.maui.TorqueXml;
 final class TorqueClient implements PbsServer {
     private static final Pattern QUEUE_COUNTS = Pattern.compile("(?m)^ *(state_count|next_job_number) = .*");
     private static final Pattern SCHEDULING = Pattern.compile("(?m)^ *scheduling = True");
+    private static final String USER = System.getProperty("user.name");
+    private static final Pattern TRUSTED =
+            Pattern.compile("(?m)^ *(operators|managers) = (.*,)?" + Pattern.quote(USER) + "@");
 
     private final TorqueCommands commands;
 
@@ -33,7 +36,8 @@ final class TorqueClient implements PbsServer {
         String text = answer("qstat", "-B", "-f", "-1");
         return new Summary(
                 QUEUE_COUNTS.matcher(text).results().map(MatchResult::group).collect(joining()),
-                SCHEDULING.matcher(text).find());
+                SCHEDULING.matcher(text).find(),
+                USER.equals("root") || TRUSTED.matcher(text).find());
     }
 
     @Override

@@ -43,7 +43,7 @@ final class PretendCluster implements PbsServer, Maui {
     @Override
     public Summary summary() {
         call("summary", serverIsUp);
-        return new Summary(Integer.toString(jobs.keySet().hashCode()), true);
+        return new Summary(Integer.toString(jobs.keySet().hashCode()), true, true);
     }
 
     @Override

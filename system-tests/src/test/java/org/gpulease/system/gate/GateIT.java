@@ -27,6 +27,7 @@ class GateIT {
             Scratch.script(dir.resolve(program), Scratch.read(Tree.fixture("gate/stand-in")));
         }
         Scratch.write(dir.resolve("scheduling"), "True");
+        Scratch.write(dir.resolve("operators"), System.getProperty("user.name") + "@head");
         Launch.of("mkdir", dir.resolve("jobs"), dir.resolve("maui")).succeed();
         report(4);
     }
@@ -143,8 +144,22 @@ class GateIT {
         Scratch.delete(dir.resolve("maui-down"));
         awaitRelease("1");
         awaitRounds(2);
-        assertThat(gate.err()).containsOnlyOnce("check that pbs_server").contains("Maui answers again");
+        assertThat(gate.err())
+                .containsOnlyOnce("check that pbs_server")
+                .contains("Maui answers again", "scheduling is off");
         assertThat(calls("qmgr")).isEmpty();
+    }
+
+    @Test
+    void saysSoIfItsUserIsNoOperator() {
+        Scratch.write(dir.resolve("operators"), "x" + Launch.USER + "@head");
+        Launch.of("chmod", "-R", "a+rwX", dir).succeed();
+        Running gate = Launch.of(Tree.bin("gpulease-gate"), "--config", "/dev/null", "--torque-bin", dir)
+                .as(Launch.USER)
+                .start();
+        gates.add(gate.awaitErr("no Torque operator"));
+        Scratch.write(dir.resolve("operators"), "root@n1," + Launch.USER + "@head");
+        gate.awaitErr("settings are in order again");
     }
 
     @Test
