@@ -21,7 +21,7 @@ import org.slf4j.LoggerFactory;
 public final class CapacityReport {
     private static final Logger LOG = LoggerFactory.getLogger(CapacityReport.class);
     private static final Path USUAL_TORQUE_HOME = Path.of("/var/spool/torque");
-    private static final Pattern CONFIG_LINE = Pattern.compile("(?m)^[ \\t]*gpulease[ \\t]+!");
+    private static final Pattern CONFIG_LINE = Pattern.compile("(?im)^[ \\t]*gpulease[ \\t]+!");
     private static final Pattern INTERVAL = Pattern.compile("(?im)^[ \\t]*\\$status_update_time[ \\t]+0*([1-9][0-9]*)");
     private static final String USUAL_INTERVAL = "45";
     private static final Pattern EARLIER_UPDATE = Pattern.compile("Last Msg To Server: +[1-9]");

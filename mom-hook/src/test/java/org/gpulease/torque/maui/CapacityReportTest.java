@@ -42,7 +42,7 @@ class CapacityReportTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"gpulease !/opt/capacity\n", "$logevent 255\r\n \tgpulease\t!/opt/capacity"})
+    @ValueSource(strings = {"gpulease !/opt/capacity\n", "$logevent 255\r\n \tGPUlease\t!/opt/capacity"})
     void writesTheFiguresBeforeItPushes(String config) throws IOException {
         configure(config);
         report.report(4, 3);
