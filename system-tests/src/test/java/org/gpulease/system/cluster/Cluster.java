@@ -190,8 +190,12 @@ final class Cluster implements AutoCloseable {
                 .collect(joining()));
     }
 
-    /** Maui polls every 30 s, as it does by default, so whatever is quicker than that was woken. */
     void startMaui() {
+        startMaui("JOBNODEMATCHPOLICY EXACTNODE");
+    }
+
+    /** Maui polls only every 30 s, so whatever is quicker than that was woken. */
+    void startMaui(String setting) {
         Path home = machines.dir.resolve("maui");
         machines.shell(HEAD, "mkdir -p %s; cd %1$s; mkdir -p log spool stats tools traces".formatted(home));
         Scratch.write(home.resolve("maui-private.cfg"), "");
@@ -202,14 +206,14 @@ final class Cluster implements AutoCloseable {
             ADMIN1 root gate
             RMCFG[base] TYPE=PBS
             RMPOLLINTERVAL 00:00:30
-            JOBNODEMATCHPOLICY EXACTNODE
+            %s
             BACKFILLPOLICY FIRSTFIT
             RESERVATIONPOLICY CURRENTHIGHEST
             NODEALLOCATIONPOLICY MINRESOURCE
             QUEUETIMEWEIGHT 1
             LOGFILE maui.log
             LOGLEVEL 1
-            """.formatted(HEAD));
+            """.formatted(HEAD, setting));
         root(HEAD, "maui").succeed();
         Eventually.holds(() -> assertThat(root(HEAD, "showq").run().out()).contains("Processors Active"));
     }

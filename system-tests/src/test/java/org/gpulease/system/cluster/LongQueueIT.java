@@ -59,13 +59,15 @@ class LongQueueIT {
         return ids;
     }
 
+    /** Waits by the gate's log, which costs pbs_server nothing, and then asks pbs_server. */
     private static void awaitRewritten(Cluster cluster, int jobs) {
-        Eventually.holds(Duration.ofMinutes(10), () -> {
-            Figures.pass(1);
-            assertThat(cluster.head("qselect", "-s", "Q", "-l", "file.eq.4295467296mb")
-                            .lines())
-                    .hasSize(jobs / 2);
+        Eventually.holds(Duration.ofMinutes(5), () -> {
+            Figures.pass(0.5);
+            assertThat(cluster.gate().err().split("\\." + Cluster.HEAD, -1).length)
+                    .isGreaterThan(jobs / 2);
         });
+        assertThat(cluster.head("sh", "-c", "qstat -f | grep -c 'List.nodes = 1:ppn=2:gpulease'"))
+                .isEqualTo(Integer.toString(jobs / 2));
     }
 
     private static void measure(Cluster cluster, String what, int seconds, Runnable work) {

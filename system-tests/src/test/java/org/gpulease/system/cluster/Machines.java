@@ -3,9 +3,12 @@ package org.gpulease.system.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -14,6 +17,7 @@ import java.util.stream.Stream;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Network;
+import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.Tree;
 
@@ -51,6 +55,11 @@ final class Machines implements AutoCloseable {
 
     private final Map<String, Path> networkNamespaces = new HashMap<>();
 
+    /** While a namespace is open here, its number cannot pass to someone else's. */
+    private final List<InputStream> pins = new ArrayList<>();
+
+    private final Thread onExit = new Thread(this::killAll);
+
     Machines(List<String> names) {
         network = new Network(names.toArray(String[]::new));
         Scratch.write(
@@ -60,9 +69,22 @@ final class Machines implements AutoCloseable {
         Launch.of("install", "-d", "-o", "54321", home).succeed();
         for (String name : names) {
             shell(name, "mount -t tmpfs -o mode=755 run /run && mount --bind " + dir + "/passwd /etc/passwd");
-            networkNamespaces.put(name, Path.of(shell(name, "readlink /proc/self/ns/net")));
+            pin(name);
         }
+        Runtime.getRuntime().addShutdownHook(onExit);
         network.withMunge();
+    }
+
+    private void pin(String host) {
+        try (Running inside =
+                network.host(host).launch("sh", "-c", "echo up; exec cat").start()) {
+            inside.awaitLines(1);
+            Path namespace = Path.of("/proc/" + inside.pid() + "/ns/net");
+            pins.add(Files.newInputStream(namespace));
+            networkNamespaces.put(host, Files.readSymbolicLink(namespace));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     String shell(String host, String script) {
@@ -108,15 +130,27 @@ final class Machines implements AutoCloseable {
         });
     }
 
-    @Override
-    public void close() {
+    private void killAll() {
         networkNamespaces
                 .keySet()
                 .forEach(host -> Eventually.holds(() -> assertThat(processes(host)
                                 .filter(ProcessHandle::destroyForcibly)
                                 .toList())
                         .isEmpty()));
+    }
+
+    @Override
+    public void close() {
+        killAll();
+        Runtime.getRuntime().removeShutdownHook(onExit);
         network.close();
         Scratch.delete(dir);
+        try {
+            for (InputStream pin : pins) {
+                pin.close();
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

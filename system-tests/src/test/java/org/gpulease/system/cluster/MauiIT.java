@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Running;
+import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.mpi.Mpi;
 import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.DiskStandIn;
@@ -167,6 +168,49 @@ class MauiIT {
         first.finish();
         assertThat(job.awaitReport().gpuFile()).hasSize(gpus);
         assertThat(job.attribute("start_count")).isEqualTo("1");
+    }
+
+    @Test
+    void aCountThatMauiSeesBeforeTheGateStillWaitsForItsGpus() {
+        BatchJob first = running(WHOLE_CLUSTER);
+        cluster.gate().kill();
+        BatchJob job = cluster.submit(PROBE, "-l", "nodes=1,gpus=2").await("comment", "requeued");
+        cluster.startGate();
+        job.await("Resource_List.gres", "gpulease");
+        first.finish();
+        assertThat(job.awaitReport().gpuFile()).hasSize(2);
+    }
+
+    @Test
+    void aJobThatMauiHasDeferredTooOftenStillStarts() {
+        cluster.head("changeparam", "DEFERCOUNT", "1");
+        try (Running shell = cluster.node("n1").hold("")) {
+            cluster.awaitStatus("n1", "size=3500000mb");
+            BatchJob job = waiting("nodes=n1:gpus=4");
+            Eventually.holds(() -> assertThat(Scratch.read(cluster.machines.dir.resolve("maui/log/maui.log")))
+                    .contains("batch hold placed on job '" + job.number() + "'"));
+            shell.finish();
+            job.awaitReport();
+        } finally {
+            cluster.head("changeparam", "DEFERCOUNT", "24");
+        }
+    }
+
+    @Test
+    void chunksThatMauiPacksOnOneHostAreAllCounted() {
+        cluster.kill("maui");
+        cluster.startMaui("");
+        try {
+            List<BatchJob> jobs = List.of(running("nodes=2:gpus=2"), running("nodes=2:gpus=2"));
+            for (BatchJob job : jobs) {
+                assertThat(job.awaitReport().devices()).isEqualTo("0,1,2,3");
+                assertThat(job.attribute("start_count")).isEqualTo("1");
+            }
+            awaitMaui(waiting("nodes=1:gpus=1"), "Reservation '");
+        } finally {
+            cluster.kill("maui");
+            cluster.startMaui();
+        }
     }
 
     @Test
