@@ -44,6 +44,13 @@ public final class Main {
             description = "Shows this help.")
     private boolean help;
 
+    @Option(
+            names = "--restore",
+            description =
+                    "Gives the jobs that wait their own requests back, lifts the gate's holds, and exits. Stop the"
+                            + " gate first; 'gpuleased setup --undo' does both.")
+    private boolean restore;
+
     @Mixin
     private ConfigFile config = new ConfigFile();
 
@@ -64,8 +71,23 @@ public final class Main {
         }
         if (main.help) {
             command.usage(System.out);
+        } else if (main.restore) {
+            main.restore();
         } else {
             main.watch();
+        }
+    }
+
+    private TorqueClient server() {
+        return new TorqueClient(new TorqueCommands(settings.torqueBin, TORQUE_DEADLINE));
+    }
+
+    private void restore() throws InterruptedException {
+        try {
+            Restoration.run(server(), line -> System.out.println(Text.printable(line)));
+        } catch (Failure e) {
+            System.err.println("gpulease-gate: " + Text.printable(e.getMessage()));
+            System.exit(e.code().number());
         }
     }
 
@@ -73,7 +95,7 @@ public final class Main {
         // Steady, so that setting the system's time neither stalls nor hurries the gate.
         InstantSource clock = () -> Instant.EPOCH.plusNanos(System.nanoTime());
         var gate = new Gate(
-                new TorqueClient(new TorqueCommands(settings.torqueBin, TORQUE_DEADLINE)),
+                server(),
                 new MauiClient(new TorqueCommands(settings.mauiBin, MAUI_DEADLINE)),
                 new Planner(settings.impliedGpus),
                 clock);

@@ -95,12 +95,24 @@ final class Planner {
         if (!current.isRewritten()) {
             return settle(job, Optional.empty(), Map.of(), job.comment().isEmpty() ? "" : Comments.NO_GPUS);
         }
-        Submission original = current.original();
-        Map<String, String> wanted = Map.of(
+        return settle(job, Optional.empty(), uncounted(current.original()), Comments.NO_GPUS);
+    }
+
+    private static Map<String, String> uncounted(Submission original) {
+        return Map.of(
                 "nodes", original.nodes().orElse("1"),
                 "gres", original.gres().orElse(""),
                 "file", original.file().orElse(DiskStandIn.noFile()));
-        return settle(job, Optional.empty(), wanted, Comments.NO_GPUS);
+    }
+
+    /** The next step towards the job as it was submitted. */
+    static Plan restore(QueuedJob job) {
+        Submission current = Submission.current(job.resources());
+        Submission original = current.original();
+        Map<String, String> wanted = current.isRewritten()
+                ? uncounted(original)
+                : Map.of("file", original.file().orElse(""));
+        return settle(job, Optional.empty(), wanted, "");
     }
 
     private static Plan settle(

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import org.gpulease.api.Job;
 
 /** $PBS_NODEFILE: a line for each of a job's processors, the mother superior's first. */
-final class NodeFile {
+public final class NodeFile {
     private static final Pattern HOST = Pattern.compile("\\w[\\w.-]{0,254}");
 
     private NodeFile() {}
@@ -36,7 +36,7 @@ final class NodeFile {
     }
 
     /** The host of this name; failing that, the one of which it is the short or the long name. */
-    static Optional<String> hostNamed(String name, List<String> hosts) {
+    public static Optional<String> hostNamed(String name, List<String> hosts) {
         return hosts.stream()
                 .filter(name::equalsIgnoreCase)
                 .findFirst()

@@ -1,13 +1,9 @@
 package org.gpulease.torque;
 
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
@@ -17,11 +13,6 @@ import org.gpulease.gpufile.GpuFileException;
 
 /** The GPUs that pbs_server chose for a job, which pbs_mom writes to $PBS_GPUFILE before the prologue. */
 final class TorqueChoice {
-    private static final Pattern VERSION = Pattern.compile("(?i)version:? *([0-9]{1,3})\\.([0-9]{1,3})\\.([0-9]{1,3})");
-
-    /** From this release on, Torque takes a GPU's number for its device minor, and before it for NVML's index. */
-    private static final int[] FIRST_BY_MINOR = {6, 1, 2};
-
     private final BiFunction<String, List<String>, TorqueCommands.Result> torque;
 
     TorqueChoice(BiFunction<String, List<String>, TorqueCommands.Result> torque) {
@@ -56,14 +47,8 @@ final class TorqueChoice {
 
     /** If qstat does not tell, a Torque that names the script to its hooks is taken for a current one. */
     private boolean readsMinors(PrologueCall call) {
-        TorqueCommands.Result result = torque.apply("qstat", List.of("--version"));
-        Matcher version = VERSION.matcher(result.out() + result.err());
-        if (!version.find()) {
-            return call.script().isPresent();
-        }
-        int[] numbers = IntStream.rangeClosed(1, 3)
-                .map(group -> Integer.parseInt(version.group(group)))
-                .toArray();
-        return Arrays.compare(numbers, FIRST_BY_MINOR) >= 0;
+        return TorqueVersion.ask(torque)
+                .map(TorqueVersion::numbersGpusByMinor)
+                .orElse(call.script().isPresent());
     }
 }

@@ -22,6 +22,7 @@ import org.gpulease.node.proc.Umask;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
 import org.gpulease.server.hardware.Hardware;
+import org.gpulease.server.jobs.EarlierJobs;
 import org.gpulease.server.jobs.JobService;
 import org.gpulease.server.owners.Owners;
 import org.gpulease.server.session.CallerLeases;
@@ -50,7 +51,8 @@ final class Daemon {
         String name = settings.ownName();
 
         var store = new LeaseStore(runDir);
-        List<Lease> stored = store.load(settings::modeFor);
+        var earlier = new EarlierJobs(runDir);
+        List<Lease> stored = earlier.addLeasesTo(store.load(settings::modeFor));
         var hardware = new Hardware(driver, new ModeStore(runDir), settings.computeMode != Settings.ModePolicy.LEAVE);
         var conductor = new Conductor(store, hardware, new Explain(name));
         var owners = new Owners(conductor, hardware);
@@ -65,7 +67,7 @@ final class Daemon {
         Runtime.getRuntime().addShutdownHook(new Thread(hardware::stop));
 
         var torque = new Torque(settings);
-        var jobs = new JobService(node, runDir, torque.batchSystem(), stored);
+        var jobs = new JobService(node, runDir, torque.batchSystem(), stored, earlier);
         var dispatcher = new Dispatcher(
                 Map.of(
                         "gpu-free",

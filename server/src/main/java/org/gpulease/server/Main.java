@@ -76,7 +76,7 @@ public final class Main {
         // picocli cannot parse for a subcommand whose parent has parsed nothing.
         var alone =
                 new CommandLine(command).setCommandName(tool.getCommandSpec().qualifiedName());
-        System.exit(command.execute(alone, arguments, given -> new Survey(Daemon.driver(given))));
+        System.exit(command.execute(alone, arguments, given -> new Survey(Daemon.driver(given), given.runDir)));
     }
 
     private void run(CommandLine command, String[] arguments) throws IOException {

@@ -52,6 +52,11 @@ public final class ConfigFile {
         return command.parseArgs(arguments);
     }
 
+    /** The file that is read, if it exists. */
+    public Path path() {
+        return named.orElse(DEFAULT).toAbsolutePath();
+    }
+
     private static CommandLine lenient(CommandLine command) {
         return command.setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)

@@ -1,7 +1,10 @@
 package org.gpulease.api.config;
 
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Function;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
@@ -23,8 +26,9 @@ public abstract class Tool {
             description = "Shows this help.")
     private boolean help;
 
+    private final Map<String, String> given = new TreeMap<>();
+
     /** This host's GPUs, asked of the driver that the settings name. */
-    @FunctionalInterface
     public interface Gpus {
         /**
          * Each GPU in index order, with what it says now. A host without an NVIDIA device has none.
@@ -32,6 +36,13 @@ public abstract class Tool {
          * @throws Failure if the driver cannot be used or does not answer
          */
         Map<Gpu, Reading> read();
+
+        /**
+         * Gives each GPU the compute mode that it had before a daemon, which must have stopped, leased it.
+         *
+         * @throws Failure as {@link #read} does
+         */
+        void restoreModes();
     }
 
     /**
@@ -42,12 +53,27 @@ public abstract class Tool {
      */
     public final int execute(CommandLine command, String[] arguments, Function<Settings, Gpus> hardware)
             throws IOException {
-        configFile.parse(command, arguments);
+        configFile.parse(command, arguments).matchedOptions().forEach(this::noteIfSetting);
         if (help) {
             command.usage(System.out);
             return 0;
         }
         return run(hardware.apply(settings));
+    }
+
+    private void noteIfSetting(CommandLine.Model.OptionSpec option) {
+        if (new CommandLine(new Settings()).getCommandSpec().findOption(option.longestName()) != null) {
+            String text = option.originalStringValues().get(0);
+            boolean isPath = List.of(option.auxiliaryTypes()).contains(Path.class);
+            given.put(
+                    option.longestName().substring(2),
+                    isPath ? Path.of(text).toAbsolutePath().toString() : text);
+        }
+    }
+
+    /** The settings that were given as flags, by key, as the configuration file would have them. */
+    protected final Map<String, String> settingsGiven() {
+        return Map.copyOf(given);
     }
 
     /** Does the work, and gives the exit code. */

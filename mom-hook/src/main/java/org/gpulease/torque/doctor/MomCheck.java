@@ -16,7 +16,7 @@ import org.gpulease.torque.setup.MomConfig;
 
 /** What pbs_mom's configuration says of the job starter, the hooks' time limit and the capacity report. */
 record MomCheck(Host host, MomConfig config, Scripts scripts) {
-    private static final String PRIVILEGED = "$job_starter_run_privileged";
+    private static final String PRIVILEGED = MomConfig.PRIVILEGED_STARTER;
     private static final String ALARM = "$prologalarm";
 
     /** The prologue gives up after 75 s, and pbs_mom's alarm comes 10 s early. */

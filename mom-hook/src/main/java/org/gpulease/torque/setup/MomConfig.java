@@ -1,10 +1,6 @@
 package org.gpulease.torque.setup;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -17,17 +13,14 @@ public record MomConfig(String text) {
     public static final int LONGEST_LINE = 117;
 
     public static final String JOB_STARTER = "$job_starter";
+    public static final String PRIVILEGED_STARTER = "$job_starter_run_privileged";
 
     private static final Pattern ENTRY = Pattern.compile("\\s*(\\$?\\w+)\\s*([^#]*?)\\s*(#.*)?", Pattern.DOTALL);
     private static final Pattern TRUE = Pattern.compile("(?i)[ty1].*|on.*");
 
     /** A missing file is an empty one. */
     public static MomConfig read(Path file) throws IOException {
-        try {
-            return new MomConfig(Files.readString(file, ISO_8859_1));
-        } catch (NoSuchFileException none) {
-            return new MomConfig("");
-        }
+        return new MomConfig(Disk.read(file));
     }
 
     /** The value that one line gives the key, which is a directive such as {@code $prologalarm} or a resource. */

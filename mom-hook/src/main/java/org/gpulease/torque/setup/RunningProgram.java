@@ -47,9 +47,17 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
         return named(name).flatMap(RunningProgram::read);
     }
 
+    /** A process of any user that has this among its arguments. */
+    static Optional<ProcessHandle> withArgument(String name, String argument) {
+        return allOfAnyUser(name)
+                .filter(program -> program.arguments().contains(argument))
+                .findFirst()
+                .flatMap(program -> ProcessHandle.of(program.pid()));
+    }
+
     private static Stream<Path> named(String name) {
         return ProcessHandle.allProcesses()
-                .filter(process -> isNamed(dir(process), name))
+                .filter(process -> isNamed(process, name))
                 .sorted(Comparator.comparing(
                         process -> process.info().startInstant().orElse(Instant.MAX)))
                 .map(RunningProgram::dir);
@@ -59,7 +67,8 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
         return PROC.resolve(Long.toString(process.pid()));
     }
 
-    private static boolean isNamed(Path dir, String name) {
+    static boolean isNamed(ProcessHandle process, String name) {
+        Path dir = dir(process);
         try {
             return Files.readString(dir.resolve("comm"), ISO_8859_1).equals(name + "\n")
                     && Files.isSameFile(dir.resolve("ns/pid"), PROC.resolve("self/ns/pid"))

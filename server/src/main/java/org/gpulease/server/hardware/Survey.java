@@ -1,8 +1,11 @@
 package org.gpulease.server.hardware;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -17,21 +20,40 @@ import org.gpulease.node.gpu.Device;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.server.core.Threads;
+import org.gpulease.server.store.ModeStore;
+import org.gpulease.server.store.RunDir;
 
 /** One look at the GPUs, for the subcommands that run without a daemon. */
 public final class Survey implements Tool.Gpus {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
-    private final Driver driver;
+    @FunctionalInterface
+    private interface Visit {
+        void to(Device device) throws DriverException, IOException;
+    }
 
-    public Survey(Driver driver) {
+    private final Driver driver;
+    private final Path runDir;
+
+    public Survey(Driver driver, Path runDir) {
         this.driver = driver;
+        this.runDir = runDir;
     }
 
     @Override
     public Map<Gpu, Reading> read() {
+        return withDriver(device -> {});
+    }
+
+    @Override
+    public void restoreModes() {
+        var store = new ModeStore(RunDir.open(runDir));
+        withDriver(device -> new ModeKeeper(device, store).keep(Optional.empty()));
+    }
+
+    private Map<Gpu, Reading> withDriver(Visit visit) {
         try {
-            return CompletableFuture.supplyAsync(this::readAll, Threads.serial("driver"))
+            return CompletableFuture.supplyAsync(() -> readAll(visit), Threads.serial("driver"))
                     .orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS)
                     .join();
         } catch (CompletionException e) {
@@ -42,10 +64,10 @@ public final class Survey implements Tool.Gpus {
         }
     }
 
-    private Map<Gpu, Reading> readAll() {
+    private Map<Gpu, Reading> readAll(Visit visit) {
         Map<Gpu, Reading> readings = new LinkedHashMap<>();
         try {
-            IntStream.range(0, driver.count()).forEach(index -> read(index, readings));
+            IntStream.range(0, driver.count()).forEach(index -> read(index, visit, readings));
         } catch (DriverException e) {
             throw new Failure(ExitCode.FAILED, e.getMessage());
         } finally {
@@ -54,14 +76,15 @@ public final class Survey implements Tool.Gpus {
         return readings;
     }
 
-    private void read(int index, Map<Gpu, Reading> readings) {
+    private void read(int index, Visit visit, Map<Gpu, Reading> readings) {
         Gpu gpu = Gpu.unopened(index);
         try {
             Device device = driver.open(index);
             gpu = device.gpu();
+            visit.to(device);
             readings.put(gpu, new Reading.Working(device.computeMode(), device.computeProcesses()));
-        } catch (DriverException e) {
-            readings.put(gpu, new Reading.Faulty(e.getMessage()));
+        } catch (DriverException | IOException e) {
+            readings.put(gpu, new Reading.Faulty(String.valueOf(e.getMessage())));
         }
     }
 }

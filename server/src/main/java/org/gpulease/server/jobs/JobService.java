@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.gpulease.api.BatchSystem;
@@ -36,7 +37,8 @@ public final class JobService {
      *
      * @param stored the leases that the table has recovered
      */
-    public JobService(Node node, RunDir runDir, BatchSystem batchSystem, List<Lease> stored) throws IOException {
+    public JobService(Node node, RunDir runDir, BatchSystem batchSystem, List<Lease> stored, EarlierJobs earlier)
+            throws IOException {
         this.node = node;
         Executor thread = Threads.serial("jobs");
         var capacity = new Capacity(batchSystem, node.hardware());
@@ -49,7 +51,7 @@ public final class JobService {
                 })));
         files = new JobFiles(runDir);
         local = new LocalHost(node, files, capacity, new Liveness(batchSystem), thread);
-        recover(stored);
+        recover(stored, earlier);
 
         var ready = new CompletableFuture<Hosts>();
         Courier courier = MungeCourier.start(
@@ -61,13 +63,16 @@ public final class JobService {
         ready.complete(hosts);
         coordinator = new Coordinator(node.settings(), files, local, hosts, batchSystem, thread);
         Threads.every(SWEEP, () -> {
+            thread.execute(() -> earlier.sweep(job ->
+                    batchSystem.presence(jobHere(job.id(), job.user(), Optional.of(job.jobFile())), true)
+                            == BatchSystem.Presence.ABSENT));
             if (!files.all().isEmpty()) {
                 Threads.inBackground(local.sweep());
             }
         });
     }
 
-    private void recover(List<Lease> stored) throws IOException {
+    private void recover(List<Lease> stored, EarlierJobs earlier) throws IOException {
         files.load();
         // Whoever was reserving has given up by now.
         files.all().forEach(record -> Threads.inBackground(local.dropUnconfirmed(record)));
@@ -75,22 +80,28 @@ public final class JobService {
             if (lease.owner() instanceof Owner.Job job
                     && Job.isId(job.jobId())
                     && files.find(job.jobId()).isEmpty()) {
-                files.remember(standInFor(job.jobId(), lease.user()));
+                files.remember(standInFor(job.jobId(), lease.user(), earlier.jobFile(job.jobId())));
             }
         }
     }
 
-    /** For a lease whose job's record is damaged: enough to serve the job here, and to see it leave Torque's spool. */
-    private JobRecord standInFor(String jobId, String user) {
+    private Job jobHere(String jobId, String user, Optional<Path> jobFile) {
         Path home = node.settings().torqueHome.orElse(Path.of("/var/spool/torque"));
-        var hosts = List.of(new Job.Host(node.name(), 1));
-        var job = new Job(
+        return new Job(
                 jobId,
                 user,
-                hosts,
+                List.of(new Job.Host(node.name(), 1)),
                 node.name(),
                 home.resolve("aux/" + jobId + "gpu"),
-                home.resolve("mom_priv/jobs/" + jobId + ".JB"));
+                jobFile.orElse(home.resolve("mom_priv/jobs/" + jobId + ".JB")));
+    }
+
+    /**
+     * For a lease whose job's record is damaged, or whose job is older than set-up: enough to serve the job here, and
+     * to see it leave Torque's spool.
+     */
+    private JobRecord standInFor(String jobId, String user, Optional<Path> seenAt) {
+        Job job = jobHere(jobId, user, seenAt);
         // With init as its session, it never ends for want of one.
         ProcessId session = new ProcSnapshot().stat(1).map(Stat::id).orElse(new ProcessId(1, 0));
         return new JobRecord(
@@ -101,7 +112,7 @@ public final class JobService {
                 0,
                 List.of(node.name()),
                 true,
-                false,
+                seenAt.isPresent(),
                 System.currentTimeMillis());
     }
 

@@ -6,39 +6,20 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import org.gpulease.system.harness.Crash;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.TestNode;
-import org.gpulease.system.harness.Tree;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** kill -9 of the daemon, at each step in turn. */
 class CrashIT {
-    static Path crashLibrary;
-
     final TestNode node = new TestNode(2);
     final Path crashAt = node.dir().resolve("crash-at");
     final List<String> crashes = new ArrayList<>();
-
-    @BeforeAll
-    static void buildLibrary() {
-        crashLibrary = Tree.SHARED.resolve("crash.so");
-        Launch.of(
-                        "gcc",
-                        "-Wall",
-                        "-Werror",
-                        "-shared",
-                        "-fPIC",
-                        "-o",
-                        crashLibrary,
-                        Tree.fixture("shell/crash.c"),
-                        "-ldl")
-                .succeed();
-    }
 
     @AfterEach
     void stopNode() {
@@ -47,7 +28,7 @@ class CrashIT {
 
     void startDaemon() {
         Scratch.delete(crashAt);
-        node.start(launch -> launch.env("LD_PRELOAD", crashLibrary).env("CRASH_AT", crashAt));
+        node.start(launch -> launch.env("LD_PRELOAD", Crash.library()).env("CRASH_AT", crashAt));
     }
 
     /** Waits for the crash and starts a new daemon, or returns false if the work ended with no crash. */

@@ -1,0 +1,241 @@
+package org.gpulease.torque.setup;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.torque.Installation;
+import org.gpulease.torque.NodeFile;
+import org.gpulease.torque.Submission;
+import org.gpulease.torque.TorqueCommands;
+import org.gpulease.torque.maui.Capacity;
+import org.gpulease.torque.maui.Conflicts;
+import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.maui.TorqueXml;
+
+/** Tells pbs_server what the nodes that are set up have reported, starts the gate, and undoes both. */
+final class HeadSetup {
+    private static final String GATE = "head.gate";
+    private static final String NODES = "head.nodes";
+    private static final String NODES_FILE = "head.nodes-file";
+    private static final String OPERATOR = "head.operator.";
+    private static final String PROPERTY = "head.property.";
+    private static final String GPUS = "head.gpus.";
+    private static final Pattern OPERATORS = Pattern.compile("(?m)^set server (operators|managers) \\+?= (.*)");
+    private static final Duration DEADLINE = Duration.ofMinutes(2);
+
+    private final Host host;
+    private final String hostName;
+    private final Journal journal;
+    private final Service gate;
+    private final GateRights rights;
+    private final TorqueCommands torque;
+    private final Path nodesFile;
+
+    HeadSetup(Host host, String hostName, Journal journal, Service gate) {
+        this.host = host;
+        this.hostName = hostName;
+        this.journal = journal;
+        this.gate = gate;
+        rights = new GateRights(host, journal);
+        torque = new TorqueCommands(host.torqueBin(), DEADLINE);
+        nodesFile = host.torqueHome().resolve("server_priv/nodes");
+    }
+
+    /** @param settingsChanged whether a gate that runs has yet to read them */
+    void plan(Plan plan, boolean settingsChanged) throws IOException {
+        String server = answer("qmgr", "-c", "print server");
+        List<Node> nodes = nodes();
+        Set<String> operators = new TreeSet<>();
+        for (Node node : nodes) {
+            if (node.report().isPresent() || (!host.needsGate() && node.declaredGpus() > 0)) {
+                operators.add("root@" + node.name());
+            }
+            planNode(plan, node);
+        }
+        if (host.needsGate()) {
+            requireGateUser();
+            operators.add(GateRights.USER + "@" + hostName);
+        }
+        for (String operator : operators) {
+            if (listed(server, operator).isEmpty()) {
+                planQmgr(plan, "set server operators += " + operator, () -> journal.note(OPERATOR + operator));
+            }
+        }
+        if (host.needsGate()) {
+            planGate(plan, server, nodes, settingsChanged);
+        }
+    }
+
+    private void planNode(Plan plan, Node node) {
+        boolean hasProperty = node.isReady();
+        int reported = node.report().map(Capacity::inService).orElse(0);
+        // A GPU that has failed is not reported, so a count is never lowered.
+        if (reported > node.declaredGpus()) {
+            planQmgr(plan, "set node %s gpus = %d".formatted(node.name(), reported), () -> {
+                noteNodes();
+                journal.note(GPUS + node.name(), Integer.toString(node.declaredGpus()));
+            });
+        }
+        if (reported > 0 && !hasProperty && host.needsGate()) {
+            planQmgr(plan, propertyCommand(node, "+="), () -> {
+                noteNodes();
+                journal.note(PROPERTY + node.name());
+            });
+        } else if (hasProperty && node.isUp() && node.report().isEmpty() && journal.has(PROPERTY + node.name())) {
+            planQmgr(plan, propertyCommand(node, "-="), () -> {});
+        } else if (reported == 0 && !hasProperty && node.report().isPresent()) {
+            plan.advise(node.name() + " reports no working GPU; start gpuleased there, and run this again");
+        }
+    }
+
+    private static String propertyCommand(Node node, String change) {
+        return "set node %s properties %s %s".formatted(node.name(), change, Submission.READY_PROPERTY);
+    }
+
+    /** pbs_server writes its nodes file anew after each change, without the site's comments and layout. */
+    private void noteNodes() throws IOException {
+        if (!journal.has(NODES)) {
+            journal.note(NODES_FILE, Disk.read(nodesFile));
+            journal.note(NODES, definitions());
+        }
+    }
+
+    private String definitions() {
+        return nodes().stream().map(HeadSetup::definition).collect(joining("\n"));
+    }
+
+    /** What the nodes file has about it. */
+    private static String definition(Node node) {
+        return List.of(node.name(), node.processors(), node.declaredGpus(), new TreeSet<>(node.properties()))
+                .toString();
+    }
+
+    private void planGate(Plan plan, String server, List<Node> nodes, boolean settingsChanged) throws IOException {
+        rights.plan(plan);
+        Conflicts.inServer(server).forEach(conflict -> plan.advise(conflict.toString()));
+        if (nodes.stream().allMatch(node -> node.report().isEmpty())) {
+            plan.advise("no node has reported GPUs yet, so GPU jobs are held; run gpuleased setup on the GPU nodes, and"
+                    + " then here again");
+        }
+        if (!journal.has(GATE)) {
+            plan.add("have the gate rewrite waiting GPU jobs so that Maui can count them", () -> journal.note(GATE));
+        }
+        if (settingsChanged && gate.isRunning()) {
+            gate.planRestart(plan);
+        }
+        gate.planStart(plan);
+    }
+
+    private void requireGateUser() {
+        if (!torque.run("id", GateRights.USER).succeeded()) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "the gate runs as the user %1$s, who does not exist; run useradd --system %1$s"
+                            .formatted(GateRights.USER));
+        }
+    }
+
+    /** The entries that make this user an operator. The server may have the host's long name for its short one. */
+    private static List<String> listed(String server, String operator) {
+        return OPERATORS
+                .matcher(server)
+                .results()
+                .flatMap(line -> Stream.of(line.group(2).split(",", -1)).map(String::strip))
+                .filter(entry -> NodeFile.hostNamed(operator, List.of(entry)).isPresent())
+                .toList();
+    }
+
+    boolean hasTraces() {
+        return !journal.under("head.").isEmpty() || !journal.under("maui.").isEmpty();
+    }
+
+    /** Only what set-up added is taken away, and only if it is still there. */
+    void planUndo(Plan plan) throws IOException {
+        if (journal.has(GATE)) {
+            gate.planStop(plan);
+            plan.add("give waiting jobs their own requests back", () -> restoreRequests(plan));
+        }
+        rights.planUndo(plan);
+        String server = answer("qmgr", "-c", "print server").replaceAll("(?m)^set server managers.*", "");
+        for (String operator : journal.under(OPERATOR).keySet()) {
+            listed(server, operator).forEach(entry -> planQmgr(plan, "set server operators -= " + entry, () -> {}));
+        }
+        for (Node node : nodes()) {
+            if (journal.has(PROPERTY + node.name()) && node.isReady()) {
+                planQmgr(plan, propertyCommand(node, "-="), () -> {});
+            }
+            journal.get(GPUS + node.name())
+                    .filter(before -> !before.equals(Integer.toString(node.declaredGpus())))
+                    .ifPresent(before -> planQmgr(plan, "set node " + node.name() + " gpus = " + before, () -> {}));
+        }
+        if (journal.has(NODES)) {
+            plan.add("give " + nodesFile + " its own layout back", () -> restoreNodesFile(plan));
+        }
+    }
+
+    private void restoreRequests(Plan plan) {
+        List<String> arguments = new ArrayList<>(List.of("--restore", "--config", "/dev/null"));
+        host.torqueBin().ifPresent(dir -> arguments.add("--torque-bin=" + dir));
+        TorqueCommands.Result result = new TorqueCommands(
+                        Optional.of(Installation.tree().resolve("bin")), Duration.ofMinutes(30))
+                .run("gpulease-gate", arguments);
+        if (!result.succeeded()) {
+            throw new Failure(ExitCode.FAILED, result.complaint());
+        }
+        result.out().lines().forEach(plan::advise);
+    }
+
+    private void restoreNodesFile(Plan plan) throws IOException {
+        String before = journal.get(NODES_FILE).orElse("");
+        if (before.isEmpty()) {
+            return;
+        }
+        if (journal.get(NODES).equals(Optional.of(definitions()))) {
+            Disk.edit(nodesFile, before);
+        } else {
+            Path copy = journal.stateDir().resolve("nodes.before-setup");
+            Disk.create(copy, before, "rw-r--r--");
+            plan.advise("the nodes have changed since set-up, so " + nodesFile + " stays as pbs_server wrote it; the"
+                    + " earlier one is " + copy);
+        }
+    }
+
+    private void planQmgr(Plan plan, String command, Plan.Work noting) {
+        plan.add("qmgr -c '" + command + "'", () -> {
+            noting.run();
+            answer("qmgr", "-c", command);
+        });
+    }
+
+    private List<Node> nodes() {
+        TorqueCommands.Result result = torque.run("pbsnodes", "-x");
+        return result.err().contains("no node list")
+                ? List.of()
+                : TorqueXml.read(checked("pbsnodes -x", result), "Node", Node::of);
+    }
+
+    private String answer(String program, String... arguments) {
+        return checked(program + " " + String.join(" ", arguments), torque.run(program, arguments));
+    }
+
+    private static String checked(String command, TorqueCommands.Result result) {
+        if (!result.succeeded()) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    command + " failed (" + result.complaint() + "); check that pbs_server and trqauthd run and that"
+                            + " torque-bin is right, and run this again");
+        }
+        return result.out();
+    }
+}

@@ -1,0 +1,126 @@
+package org.gpulease.torque.setup;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A site's configuration file in which set-up has lines of its own. Those are marked, and so are the site's lines that
+ * it has turned off, so both can be put back whatever else has been edited since.
+ */
+final class MarkedFile {
+    static final String OURS = " # gpulease setup";
+    static final String TURNED_OFF = "#gpulease setup# ";
+
+    private static final Pattern OUR_LINE = Pattern.compile("(?md)^.*" + OURS + "[ \\t\\r]*(\\n|\\z)");
+    private static final Pattern OUR_PREFIX = Pattern.compile("(?md)^" + TURNED_OFF);
+    private static final Pattern LINE = Pattern.compile("(?md)^.+");
+
+    private final Path path;
+    private final Journal journal;
+    private final String missing;
+    private final String missingDir;
+    private final String unterminated;
+
+    MarkedFile(Path path, Journal journal) {
+        this.path = path;
+        this.journal = journal;
+        missing = "missing." + path;
+        missingDir = "missing." + dir();
+        unterminated = "unterminated." + path;
+    }
+
+    Path path() {
+        return path;
+    }
+
+    private Path dir() {
+        return requireNonNull(path.getParent());
+    }
+
+    String text() throws IOException {
+        return Disk.read(path);
+    }
+
+    /** Our lines, without their marks. */
+    List<String> ourLines() throws IOException {
+        return OUR_LINE.matcher(text())
+                .results()
+                .map(line -> line.group().substring(0, line.group().lastIndexOf(OURS)))
+                .toList();
+    }
+
+    /** The text as it would be had set-up never run. */
+    String siteText() throws IOException {
+        String text = text();
+        String site = OUR_PREFIX.matcher(OUR_LINE.matcher(text).replaceAll("")).replaceAll("");
+        boolean endsWithOurs = text.endsWith(OURS + "\n");
+        return journal.has(unterminated) && endsWithOurs && site.endsWith("\n")
+                ? site.substring(0, site.length() - 1)
+                : site;
+    }
+
+    /** The site's text with these lines at its end, where they win, and with the lines that clash turned off. */
+    String with(List<String> lines, Predicate<String> clashes) throws IOException {
+        String site = LINE.matcher(siteText())
+                .replaceAll(line ->
+                        Matcher.quoteReplacement((clashes.test(line.group()) ? TURNED_OFF : "") + line.group()));
+        return appended(site, lines);
+    }
+
+    static String appended(String text, List<String> lines) {
+        return text
+                + (lines.isEmpty() || isTerminated(text) ? "" : "\n")
+                + lines.stream().map(line -> line + OURS + "\n").collect(joining());
+    }
+
+    private static boolean isTerminated(String text) {
+        return text.isEmpty() || text.endsWith("\n");
+    }
+
+    void write(String text) throws IOException {
+        if (!Files.exists(path)) {
+            journal.note(missing);
+            if (!Files.exists(dir())) {
+                journal.note(missingDir);
+                Files.createDirectories(dir());
+            }
+        } else if (!isTerminated(text())) {
+            journal.note(unterminated);
+        }
+        if (!text.equals(text())) {
+            Disk.edit(path, text);
+        }
+    }
+
+    /** Adds the step that makes this the text, unless it is already. */
+    void planEdit(Plan plan, String summary, String text) throws IOException {
+        if (!text.equals(text())) {
+            plan.add(summary, path, text(), text, () -> write(text));
+        }
+    }
+
+    /** Adds the steps that give the site its text back. */
+    void planRestoring(Plan plan) throws IOException {
+        planEdit(plan, "take gpulease's lines out of " + path, siteText());
+        plan.quietly(this::tidy);
+    }
+
+    /** Deletes the file if it was made for lines that are gone. */
+    void tidy() throws IOException {
+        Disk.dropDraft(Files.exists(path) ? path.toRealPath() : path);
+        if (journal.has(missing) && text().isEmpty()) {
+            Files.deleteIfExists(path);
+        }
+        if (journal.has(missingDir)) {
+            Disk.deleteIfEmpty(dir());
+        }
+    }
+}

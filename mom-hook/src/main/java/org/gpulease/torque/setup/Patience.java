@@ -1,0 +1,31 @@
+package org.gpulease.torque.setup;
+
+import java.io.IOException;
+import java.time.Duration;
+
+/** Waiting for what gives no sign when it happens. */
+final class Patience {
+    @FunctionalInterface
+    interface Condition {
+        boolean holds() throws IOException;
+    }
+
+    private Patience() {}
+
+    /** Whether the condition came to hold in time. */
+    static boolean await(Duration limit, Condition condition) throws IOException {
+        long start = System.nanoTime();
+        while (!condition.holds()) {
+            if (System.nanoTime() - start > limit.toNanos()) {
+                return false;
+            }
+            try {
+                Thread.sleep(50);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                return false;
+            }
+        }
+        return true;
+    }
+}

@@ -1,0 +1,132 @@
+package org.gpulease.torque.setup;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.Optional;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.config.ConfigFile;
+import org.gpulease.torque.Installation;
+import org.gpulease.torque.TorqueCommands;
+
+/** One of gpulease's two services: run by systemd where that can be asked to, and otherwise by the admin. */
+final class Service {
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
+
+    @FunctionalInterface
+    private interface Finder {
+        Optional<ProcessHandle> find() throws IOException;
+    }
+
+    private final String unit;
+    private final String byHand;
+    private final Finder process;
+    private final boolean hasSystemd;
+    private final TorqueCommands commands = new TorqueCommands(Optional.empty(), PATIENCE);
+
+    private Service(String name, String asUser, Path config, Finder process) {
+        // The units name no other configuration than the usual one.
+        boolean isUsual = config.equals(ConfigFile.DEFAULT);
+        unit = name + ".service";
+        byHand = asUser + Installation.tree().resolve("bin/" + name) + (isUsual ? "" : " --config " + config);
+        hasSystemd = isUsual && Files.isDirectory(Path.of("/run/systemd/system"));
+        this.process = process;
+    }
+
+    static Service daemon(Path config, Path runDir) {
+        return new Service("gpuleased", "", config, () -> holderOf(runDir.resolve("lock")));
+    }
+
+    static Service gate(Path config) {
+        return new Service(
+                "gpulease-gate",
+                "runuser -u " + GateRights.USER + " -- ",
+                config,
+                () -> RunningProgram.withArgument("java", "org.gpulease.gate.Main"));
+    }
+
+    private static Optional<ProcessHandle> holderOf(Path lock) throws IOException {
+        try (FileChannel channel = FileChannel.open(lock, StandardOpenOption.WRITE)) {
+            String pid = Disk.read(lock).strip();
+            return channel.tryLock() == null && pid.matches("[0-9]{1,9}")
+                    ? ProcessHandle.of(Long.parseLong(pid))
+                    : Optional.empty();
+        } catch (NoSuchFileException neverRan) {
+            return Optional.empty();
+        }
+    }
+
+    /** Adds the step that has it run now and after each boot, unless it does. */
+    void planStart(Plan plan) throws IOException {
+        if (!hasSystemd) {
+            if (process.find().isEmpty()) {
+                plan.advise("systemd does not run this for you; start it now, and at each boot: " + byHand);
+            }
+        } else if (!is("is-enabled") || !is("is-active")) {
+            plan.add("enable and start " + unit, () -> {
+                // Under a prefix, the unit is in the tree alone.
+                systemctl(
+                        "enable",
+                        is("cat")
+                                ? unit
+                                : Installation.tree()
+                                        .resolve("share/systemd/" + unit)
+                                        .toString());
+                systemctl("start", unit);
+            });
+        }
+    }
+
+    /** Adds the step that has it read again what it reads only at its start. */
+    void planRestart(Plan plan) throws IOException {
+        if (hasSystemd) {
+            plan.add("restart " + unit, () -> systemctl("restart", unit));
+        } else if (process.find().isPresent()) {
+            plan.advise("systemd does not run this for you; stop it and start it again now: " + byHand);
+        }
+    }
+
+    boolean isRunning() throws IOException {
+        return process.find().isPresent();
+    }
+
+    void planStop(Plan plan) throws IOException {
+        if (hasSystemd && (is("is-enabled") || is("is-active"))) {
+            plan.add("stop and disable " + unit, () -> {
+                systemctl("stop", unit);
+                systemctl("disable", unit);
+            });
+        }
+        Optional<ProcessHandle> running = process.find();
+        if (running.isPresent()) {
+            plan.add(hasSystemd ? "" : "stop " + unit.replace(".service", ""), () -> stop(running.get()));
+        }
+    }
+
+    private void stop(ProcessHandle running) throws IOException {
+        running.destroy();
+        if (!Patience.await(PATIENCE, () -> !isRunning())) {
+            throw new Failure(
+                    ExitCode.FAILED, "process " + running.pid() + " does not stop; end it, and run this again");
+        }
+    }
+
+    private boolean is(String question) {
+        return commands.run("systemctl", question, unit).succeeded();
+    }
+
+    private void systemctl(String verb, String what) {
+        TorqueCommands.Result result = commands.run("systemctl", verb, what);
+        if (!result.succeeded()) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "systemctl %s %s failed (%s); see journalctl -u %s, and run this again"
+                            .formatted(verb, what, result.complaint(), unit));
+        }
+    }
+}
