@@ -34,7 +34,7 @@ public record ServerView(String printed, List<Node> nodes) {
             throw new Failure(
                     ExitCode.FAILED,
                     "pbs_server cannot be asked (" + result.complaint().replace(';', ',') + "); systemctl restart"
-                            + " trqauthd  # and start pbs_server on the head, or set torque-bin if qmgr was not found");
+                            + " trqauthd  # or restart pbs_server on the head, or set torque-bin if qmgr was not found");
         }
         return result.out();
     }

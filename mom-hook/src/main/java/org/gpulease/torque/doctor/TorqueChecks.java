@@ -47,6 +47,7 @@ public final class TorqueChecks {
 
     public List<Check> ofNode() {
         return List.of(
+                new Check("torque", this::momProcess),
                 new Check("hooks", () -> new HookCheck(host.momPriv(), host.momConfig(), scripts, runDir).run()),
                 new Check("starter", () -> mom().starter()),
                 new Check("capacity", this::capacity, HUNG_SERVER),
@@ -62,6 +63,12 @@ public final class TorqueChecks {
             checks.addAll(ofGate());
         }
         return checks;
+    }
+
+    private List<Finding> momProcess() {
+        return host.mom().isPresent()
+                ? List.of()
+                : List.of(Finding.fail("pbs_mom is not running", "systemctl start pbs_mom"));
     }
 
     private MomCheck mom() throws IOException {

@@ -159,8 +159,9 @@ public final class Conflicts {
         long processors = DiskStandIn.tasksBesideGpus(bytes);
         return new Conflict(
                 setting,
-                "Maui counts it for each processor of a CPU job, and beyond %d of those on a GPU node it takes it from the GPUs"
-                        .formatted(processors),
+                "Maui counts it for each processor of a CPU job, so on a GPU node "
+                        + (processors == 0 ? "every" : "beyond " + processors + ", each")
+                        + " such processor takes from the GPUs",
                 unset,
                 processors == 0);
     }

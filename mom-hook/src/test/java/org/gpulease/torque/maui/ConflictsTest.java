@@ -111,6 +111,6 @@ class ConflictsTest {
                         "qmgr -c 'unset queue big resources_default.file'",
                         "qmgr -c 'unset server resources_default.file'");
         assertThat(found).extracting(Conflict::isGrave).containsExactly(false, true, false);
-        assertThat(found.get(2).effect()).contains("beyond 4 of those");
+        assertThat(found.get(2).effect()).contains("beyond 4, each");
     }
 }

@@ -75,11 +75,6 @@ final class Checks {
         if (Credentials.isRoot()) {
             var commands = new TorqueCommands(Optional.of(Path.of("/usr/sbin")), TorqueCommands.USUAL_DEADLINE);
             checks.add(new Check("selinux", new SelinuxCheck(SelinuxCheck.SWITCH, commands, tree)::run));
-        } else {
-            checks.add(new Check(
-                    "root",
-                    () -> List.of(Finding.warn(
-                            "only root can check Torque, Maui, MUNGE and SELinux", "sudo gpuleased doctor"))));
         }
         var path = new PathCheck(tree.resolve("bin/gpu-free"));
         checks.add(new Check("path", () -> path.run(System.getenv().getOrDefault("PATH", ""))));

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,14 +61,20 @@ public final class Doctor extends Tool {
         var examination =
                 new Examination(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
         CompletableFuture<Host> host = examination.begin(() -> Host.find(settings));
-        examination.run(List.of(new Check("host", () -> List.of(Finding.ok(roles(host.join()))))));
+        examination.run(List.of(new Check("host", () -> List.of(roles(host.join())))));
         if (!host.isCompletedExceptionally()) {
             examination.run(new Checks(settings, host.join(), gpus, examination, cluster).all());
         }
         return examination.conclude();
     }
 
-    private static String roles(Host host) {
+    private static Finding roles(Host host) {
+        if (!Credentials.isRoot()) {
+            return Finding.warn("only root can check Torque, Maui, MUNGE and SELinux", "sudo gpuleased doctor");
+        }
+        if (!host.isHead() && !host.isNode() && Files.exists(host.torqueHome().resolve("server_priv/serverdb"))) {
+            return Finding.fail("this is the head, but pbs_server is not running", "systemctl start pbs_server");
+        }
         List<String> roles = new ArrayList<>();
         if (host.isNode()) {
             roles.add("a Torque node");
@@ -75,6 +82,7 @@ public final class Doctor extends Tool {
         if (host.isHead()) {
             roles.add(host.needsGate() ? "the head, with Maui" : "the head, without Maui");
         }
-        return "checked as " + (roles.isEmpty() ? "a login host or workstation" : String.join(" and ", roles));
+        return Finding.ok(
+                "checked as " + (roles.isEmpty() ? "a login host or workstation" : String.join(" and ", roles)));
     }
 }

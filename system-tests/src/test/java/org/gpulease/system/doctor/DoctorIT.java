@@ -93,6 +93,7 @@ class DoctorIT {
     void namesAllThatIsWrongOnANodeWithNoDaemon() {
         try (var network = new Network("n1");
                 var n1 = new Patient(network.host("n1"), "n1", "n2")) {
+            n1.mom.ifPresent(Running::close);
             n1.node.gpus().setDriverFault("18");
             Scratch.write(n1.momPriv.resolve("config"), "$job_starter_run_privileged true\r\n$prologalarm\t30\r\n");
             Launch.of(
@@ -112,6 +113,7 @@ class DoctorIT {
                     found("FAIL", result),
                     "driver .*mismatched.*fix: reboot",
                     "daemon gpuleased is not running.*fix: systemctl enable --now gpuleased",
+                    "torque pbs_mom is not running",
                     "hooks .*/prologue is missing . fix: gpuleased setup",
                     "hooks pbs_mom refuses .*/epilogue .*775.*fix: chown root",
                     "starter .* has no .job_starter",
@@ -220,6 +222,10 @@ class DoctorIT {
                     "maui NODEAVAILABILITYPOLICY DEDICATED .*maui.cfg:1.*COMBINED:DISK",
                     "nodes n1 reports no GPUs");
             assertNames(found("WARN", broken), "maui no JOBNODEMATCHPOLICY", "queues resources_max.file = 1tb");
+
+            Scratch.write(head.momPriv.resolveSibling("server_priv/serverdb"), "");
+            assertThat(found("FAIL", head.doctor().run()))
+                    .contains("host this is the head, but pbs_server is not running | fix: systemctl start pbs_server");
         }
     }
 
@@ -242,8 +248,11 @@ class DoctorIT {
             patient.node.flags("--simulate", "4xV100").start();
             Result result =
                     patient.doctor("--simulate", "4xV100").as(Launch.USER).run();
-            assertThat(topics("ok", result)).containsExactly("host", "daemon", "path");
-            assertNames(found("WARN", result), "driver the GPUs are simulated", "root .*fix: sudo gpuleased doctor");
+            assertThat(topics("ok", result)).containsExactly("daemon", "path");
+            assertNames(
+                    found("WARN", result),
+                    "host only root .*fix: sudo gpuleased doctor",
+                    "driver the GPUs are simulated");
             assertThat(result.status()).isZero();
 
             Result refused = patient.doctor("--cluster").as(Launch.USER).run();

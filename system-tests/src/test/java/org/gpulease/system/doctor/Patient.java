@@ -6,11 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Host;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.PretendMom;
 import org.gpulease.system.harness.Result;
+import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.StandIn;
 import org.gpulease.system.harness.TestNode;
@@ -20,6 +23,7 @@ final class Patient implements AutoCloseable {
     final TestNode node;
     final Path momPriv;
     final Path bin;
+    final Optional<Running> mom;
 
     /** Its daemon is not started yet. */
     Patient(Host host, String... nodeNames) {
@@ -33,6 +37,8 @@ final class Patient implements AutoCloseable {
         Launch.of("ln", "-s", PretendMom.hook("prologue"), PretendMom.hook("epilogue"), momPriv)
                 .succeed();
         Scratch.write(momPriv.resolveSibling("pbs_environment"), "GPULEASE_RUN_DIR=" + node.runDir() + "\n");
+        // Doctor sees only its own network namespace's daemons.
+        mom = host.equals(Host.LOCAL) ? Optional.empty() : Optional.of(startMom());
         answer("qmgr", "set server managers = root@*\nset server operators = gpulease@*\n");
         answer(
                 "pbsnodes",
@@ -40,6 +46,15 @@ final class Patient implements AutoCloseable {
                         .map(name -> "<Node><name>" + name + "</name><state>free</state><np>8</np><gpus>4</gpus>"
                                 + "<properties>gpulease</properties><status>size=4500000mb:4500000mb</status></Node>")
                         .collect(joining("", "<Data>", "</Data>")));
+    }
+
+    private Running startMom() {
+        Path program = node.dir().resolve("pbs_mom");
+        Launch.of("cp", "/bin/cat", program).succeed();
+        Running started = node.admin(program).in(momPriv).start();
+        Eventually.holds(
+                () -> assertThat(Path.of("/proc/" + started.pid() + "/comm")).hasContent("pbs_mom"));
+        return started;
     }
 
     /** Makes one of Torque's or Maui's commands print this, and note how it was called. */
