@@ -21,10 +21,7 @@ record GateCheck(Optional<ProcessHandle> running) {
     private static final Pattern ADMINS = Pattern.compile("(?m)^ADMIN[12] +(.*)");
 
     static GateCheck find() {
-        return new GateCheck(RunningProgram.allOfAnyUser("java")
-                .filter(java -> java.arguments().contains(MAIN_CLASS))
-                .flatMap(java -> ProcessHandle.of(java.pid()).stream())
-                .findFirst());
+        return new GateCheck(RunningProgram.withArgument("java", MAIN_CLASS));
     }
 
     private String user() {

@@ -79,7 +79,7 @@ record MomCheck(Host host, MomConfig config, Scripts scripts) {
                         "users cannot run " + script + ", so no job starts", String.join(" && ", commands)));
     }
 
-    /** Maui counts this node's GPUs only through the line {@code gpulease !capacity}. */
+    /** The faults in the line {@code gpulease !capacity}, through which alone Maui counts this node's GPUs. */
     List<Finding> capacity() {
         List<Finding> faults = new ArrayList<>();
         Optional<String> command = config.value("gpulease").filter(value -> value.startsWith("!"));
@@ -97,7 +97,7 @@ record MomCheck(Host host, MomConfig config, Scripts scripts) {
                     host.momConfigFile() + " has a size line, which Maui may take for this node's GPUs",
                     edit("s/^\\s*size\\b/#&/I")));
         }
-        return Finding.orOk(faults, "pbs_mom reports this node's GPUs for Maui");
+        return faults;
     }
 
     private String set(String key, String value) {

@@ -50,6 +50,26 @@ record ServerCheck(ServerView server) {
         return Finding.orOk(faults, "Maui counts the GPUs of " + Finding.some(ready));
     }
 
+    /** For a node whose configuration is right: whether its count has really arrived. */
+    static Optional<Finding> ownCount(Node node) {
+        if (node.report().isEmpty()) {
+            return Optional.of(Finding.fail(
+                    "pbs_server has no count of this node's GPUs",
+                    "systemctl restart pbs_mom  # unless it has read its config within the last minute"));
+        }
+        if (node.report().get().inService() == 0) {
+            return Optional.of(Finding.fail(
+                    "Maui is told that this node has no GPU",
+                    "systemctl restart gpuleased  # unless 'gpulease status' shows none in service"));
+        }
+        return node.isReady()
+                ? Optional.empty()
+                : Optional.of(Finding.warn(
+                        "this node lacks the property " + Submission.READY_PROPERTY
+                                + ", so under Maui it gets no GPU job",
+                        "on the head: gpuleased setup"));
+    }
+
     private static Optional<Finding> count(Node node) {
         String name = node.name();
         int reported = node.report().map(Capacity::inService).orElse(0);

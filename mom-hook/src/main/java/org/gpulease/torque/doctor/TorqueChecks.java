@@ -77,12 +77,17 @@ public final class TorqueChecks {
 
     /** A node cannot see which scheduler runs, so it goes by the signs of the gate. */
     private List<Finding> capacity() throws IOException {
-        boolean counted = host.momConfig().value("gpulease").isPresent()
-                || server.get()
-                        .flatMap(view -> view.node(name))
-                        .filter(Node::isReady)
-                        .isPresent();
-        return counted ? mom().capacity() : List.of();
+        Optional<Node> own = server.get().flatMap(view -> view.node(name));
+        if (host.momConfig().value("gpulease").isEmpty()
+                && own.filter(Node::isReady).isEmpty()) {
+            return List.of();
+        }
+        List<Finding> faults = mom().capacity();
+        if (faults.isEmpty()) {
+            faults = own.filter(Node::isUp).flatMap(ServerCheck::ownCount).stream()
+                    .toList();
+        }
+        return Finding.orOk(faults, "pbs_mom reports this node's GPUs for Maui");
     }
 
     private Check operators(Function<ServerView, List<String>> nodeNames) {

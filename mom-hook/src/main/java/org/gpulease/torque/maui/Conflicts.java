@@ -141,12 +141,22 @@ public final class Conflicts {
 
     /** Reads what {@code qmgr -c 'print server'} printed. */
     public static List<Conflict> inServer(String printed) {
-        return FILE_SETTING
+        Stream<Conflict> files = FILE_SETTING
                 .matcher(printed)
                 .results()
                 .map(line ->
-                        fileSetting(line.group(1), line.group(2), line.group(3).equals("max"), line.group(4)))
-                .toList();
+                        fileSetting(line.group(1), line.group(2), line.group(3).equals("max"), line.group(4)));
+        return Stream.concat(files, scheduling(printed).stream()).toList();
+    }
+
+    private static Optional<Conflict> scheduling(String printed) {
+        return printed.contains("set server scheduling = True")
+                ? Optional.empty()
+                : Optional.of(new Conflict(
+                        "scheduling is off (server)",
+                        "the gate cannot wake Maui, so GPU jobs wait for its next poll",
+                        "qmgr -c 'set server scheduling = true'",
+                        false));
     }
 
     private static Conflict fileSetting(String owner, String attribute, boolean isMax, String size) {

@@ -43,12 +43,12 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
     }
 
     /** Every process of that name, whoever owns it, the oldest first. */
-    public static Stream<RunningProgram> allOfAnyUser(String name) {
+    private static Stream<RunningProgram> allOfAnyUser(String name) {
         return named(name).flatMap(RunningProgram::read);
     }
 
     /** A process of any user that has this among its arguments. */
-    static Optional<ProcessHandle> withArgument(String name, String argument) {
+    public static Optional<ProcessHandle> withArgument(String name, String argument) {
         return allOfAnyUser(name)
                 .filter(program -> program.arguments().contains(argument))
                 .findFirst()

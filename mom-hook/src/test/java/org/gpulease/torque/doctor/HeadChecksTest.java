@@ -93,6 +93,16 @@ class HeadChecksTest {
                         "on lame: gpulease status");
     }
 
+    @ParameterizedTest
+    @CsvSource({"gpulease, -1, restart pbs_mom", "gpulease, 0, restart gpuleased", "v100, 4, gpuleased setup"})
+    void aNodeSeesThatItsCountHasNotArrived(String property, int reported, String remedy) {
+        assertThat(ServerCheck.ownCount(node("n1", property, 4, reported)))
+                .map(Finding::remedy)
+                .get()
+                .asString()
+                .contains(remedy);
+    }
+
     @Test
     void namesAClusterWithNoReadyNode() {
         assertThat(counts(node("cpu", "", 0, -1))).singleElement().asString().contains("FAIL", "no node has");

@@ -95,10 +95,19 @@ class ConflictsTest {
                         "PEWEIGHT 3 (limits.cfg:2)");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "set server scheduling = False"})
+    void namesAServerThatDoesNotWakeMaui(String printed) {
+        assertThat(Conflicts.inServer(printed))
+                .extracting(Conflict::remedy)
+                .containsExactly("qmgr -c 'set server scheduling = true'");
+    }
+
     @Test
     void namesFileLimitsOfServerAndQueues() {
         List<Conflict> found = Conflicts.inServer("""
                 create queue batch
+                set server scheduling = True
                 set queue batch resources_max.file = 2tb
                 set queue batch resources_default.walltime = 00:10:00
                 set queue big resources_default.file = 1tb

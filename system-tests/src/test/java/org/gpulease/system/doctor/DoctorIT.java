@@ -135,6 +135,7 @@ class DoctorIT {
                 var n1 = new Patient(network.host("n1"), "n1", "n2")) {
             n1.node.gpus().setFault(1, "15");
             n1.node.gpus().setMode(2, "prohibited");
+            n1.answer("pbsnodes", Scratch.read(n1.bin.resolve("pbsnodes.out")).replace("4500000", "500000"));
             List<String> entry = new ArrayList<>(network.host("n1").entry());
             entry.addAll(List.of("setpriv", "--bounding-set=-sys_admin"));
             n1.node.flags("--peer-port", 15_013).start(launch -> launch.through(entry));
@@ -146,6 +147,7 @@ class DoctorIT {
                     "driver .*GPU 1 .*lost",
                     "daemon gpuleased says: .*GPU 1 .*lost",
                     "modes gpuleased runs as root without CAP_SYS_ADMIN",
+                    "capacity Maui is told that this node has no GPU",
                     "port cannot reach gpuleased on n1 .*fix: ss -tlnp");
             assertNames(found("WARN", result), "driver GPU 2 .*fix: nvidia-smi -i " + StandIn.uuid(2) + " -c DEFAULT");
         }
@@ -163,7 +165,7 @@ class DoctorIT {
             // It ignores the signal that ends other slow commands, and lasts as long as doctor.
             Scratch.script(n1.bin.resolve("qmgr"), "#!/bin/sh\ntrap '' TERM\nexec tail -f --pid $PPID /dev/null\n");
 
-            Result result = n1.doctor("--timeout", 5).run();
+            Result result = n1.doctor("--timeout", 8).run();
             assertThat(found("FAIL", result))
                     .map(line -> line.replaceAll(" \\|.*", ""))
                     .contains(
@@ -221,7 +223,11 @@ class DoctorIT {
                     "maui gpulease is no admin.*fix: changeparam ADMIN1 root gpulease",
                     "maui NODEAVAILABILITYPOLICY DEDICATED .*maui.cfg:1.*COMBINED:DISK",
                     "nodes n1 reports no GPUs");
-            assertNames(found("WARN", broken), "maui no JOBNODEMATCHPOLICY", "queues resources_max.file = 1tb");
+            assertNames(
+                    found("WARN", broken),
+                    "maui no JOBNODEMATCHPOLICY",
+                    "queues resources_max.file = 1tb",
+                    "queues scheduling is off");
 
             Scratch.write(head.momPriv.resolveSibling("server_priv/serverdb"), "");
             assertThat(found("FAIL", head.doctor().run()))

@@ -39,7 +39,11 @@ final class Patient implements AutoCloseable {
         Scratch.write(momPriv.resolveSibling("pbs_environment"), "GPULEASE_RUN_DIR=" + node.runDir() + "\n");
         // Doctor sees only its own network namespace's daemons.
         mom = host.equals(Host.LOCAL) ? Optional.empty() : Optional.of(startMom());
-        answer("qmgr", "set server managers = root@*\nset server operators = gpulease@*\n");
+        answer("qmgr", """
+                set server managers = root@*
+                set server operators = gpulease@*
+                set server scheduling = True
+                """);
         answer(
                 "pbsnodes",
                 Stream.of(nodeNames)
