@@ -20,6 +20,10 @@ _gpulease_relay() {
     PBS_RESOURCE_GRES PBS_RESOURCE_NODES; do
     [[ -z ${!name+set} ]] || variables+=("$name=${!name}")
   done
+  # In a cgroup that denies some GPUs, CUDA numbers the rest from 0.
+  for name in /dev/nvidia[0-9]*; do
+    [[ ! -c $name || -r $name ]] || { variables+=(GPULEASE_FENCED=1) && break; }
+  done
   [[ -z $_gpulease_limit ]] || deadline=$((began + _gpulease_limit))
   if ! hash socat 2>/dev/null; then
     _gpulease_problem='socat is not installed; ask the admin to install the socat package'

@@ -1,6 +1,6 @@
 package org.gpulease.api;
 
-import java.time.Instant;
+import java.time.Duration;
 import java.util.Optional;
 
 /** Whoever is at the other end of the socket. The kernel, not the request, says who that is. */
@@ -16,8 +16,8 @@ public interface Caller {
     /** How many arguments the relay kept back, after {@code --}. */
     int withheldArguments();
 
-    /** When the caller first asked, which may be before the daemon last started. */
-    Instant since();
+    /** How long ago the caller first asked, which may be before the daemon last started. */
+    Duration waited();
 
     /** Writes to the caller's stdout, once the command has ended. */
     void print(String text);

@@ -6,8 +6,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.Reading;
 
@@ -27,21 +29,31 @@ public final class Describe {
 
     /** Why a GPU is in its state, or "" if it is free. */
     public static String reason(GpuStatus status) {
-        if (status.reading() instanceof Reading.Faulty faulty) {
-            return faulty.reason();
+        if (!(status.reading() instanceof Reading.Working working)) {
+            return ((Reading.Faulty) status.reading()).reason();
         }
-        return switch (status.state()) {
-            case LEASED ->
-                "held by "
-                        + holder(
-                                status.leases().get(0).user(),
-                                status.leases().get(0).owner());
-            case BUSY ->
-                "used without a lease by pid "
-                        + status.processes().stream().map(String::valueOf).collect(joining(", "));
-            case DRAINED -> "set to compute mode prohibited";
-            case FREE, FAILED -> "";
-        };
+        List<String> parts = new ArrayList<>(working.drain().stream().toList());
+        if (!status.leases().isEmpty()) {
+            Lease first = status.leases().get(0);
+            parts.add((status.isShared() ? "shared by " : "held by ") + holder(first.user(), first.owner()));
+            if (!status.intruders().isEmpty()) {
+                parts.add("also used without a lease by " + processes(status, status.intruders()));
+            }
+        } else if (!status.processes().isEmpty()) {
+            parts.add("used without a lease by " + processes(status, status.processes()));
+        } else if (working.mode() == ComputeMode.PROHIBITED) {
+            parts.add("set to compute mode prohibited");
+        } else if (working.inUse() && parts.isEmpty()) {
+            parts.add((working.unlistedBytes() >> 20) + " MiB in use, though the driver lists no process");
+        }
+        return String.join(", ", parts);
+    }
+
+    private static String processes(GpuStatus status, List<Integer> pids) {
+        return pids.stream()
+                .map(pid -> "pid " + pid
+                        + status.userOf(pid).map(user -> " of " + user).orElse(""))
+                .collect(joining(", "));
     }
 
     /** Those that are not free, grouped by reason, as in "GPU 0,1: held by ...; GPU 2: ...". */

@@ -18,6 +18,11 @@ public final class JobVariables {
         return runDir.resolve("leave-alone");
     }
 
+    /** While this file exists, the starter asks the daemon to fence each process that it starts. */
+    public static Path fenceMarker(Path runDir) {
+        return runDir.resolve("fence");
+    }
+
     /**
      * The file's text.
      *

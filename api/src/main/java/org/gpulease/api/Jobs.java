@@ -39,6 +39,9 @@ public interface Jobs {
      */
     CompletableFuture<Lease> takeShares(Leases.Wish wish);
 
+    /** For the job starter: keeps the caller, and all that it starts, from GPUs that its job does not hold. */
+    CompletableFuture<Void> fence();
+
     /** Gives back, on every host, what {@link #takeShares} took. */
     CompletableFuture<Void> releaseShares();
 

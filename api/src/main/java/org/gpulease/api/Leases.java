@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.GpuFilter;
 import org.gpulease.lease.Lease;
+import org.gpulease.lease.Tenure;
 
 /** The node's leases, as one caller may see and change them. */
 public interface Leases {
@@ -28,7 +29,7 @@ public interface Leases {
      *
      * @param patience how long to wait, or empty for as long as it takes
      */
-    record Wish(int count, GpuFilter filter, Optional<ComputeMode> mode, Optional<Duration> patience) {}
+    record Wish(int count, GpuFilter filter, Optional<ComputeMode> mode, Optional<Duration> patience, Tenure tenure) {}
 
     /** Takes GPUs from the caller's pool. If the caller has to wait, it is told for what. */
     CompletableFuture<Lease> take(Holder holder, Wish wish);

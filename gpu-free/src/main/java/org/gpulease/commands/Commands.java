@@ -16,7 +16,8 @@ public final class Commands {
     static final String EXIT_CODES = "%nExit status: 0 success, 2 usage, 69 daemon unreachable, 75 no GPU free now,"
             + " 77 not allowed, 1 anything else.";
 
-    private static final List<String> SUBCOMMANDS = List.of("run", "status", "release", "mode");
+    private static final List<String> SUBCOMMANDS =
+            List.of("run", "status", "release", "mode", "drain", "resume", "detach", "attach");
 
     private Commands() {}
 
@@ -43,7 +44,11 @@ public final class Commands {
                         case "run" -> new CommandLine(new Run()).setStopAtPositional(true);
                         case "status" -> new CommandLine(new Status());
                         case "release" -> new CommandLine(new Release());
-                        default -> new CommandLine(new Mode());
+                        case "mode" -> new CommandLine(new Mode());
+                        case "drain" -> new CommandLine(new Drain());
+                        case "resume" -> new CommandLine(new Resume());
+                        case "detach" -> new CommandLine(new Detach());
+                        default -> new CommandLine(new Attach());
                     });
         }
         return command;

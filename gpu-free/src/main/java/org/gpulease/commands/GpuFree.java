@@ -13,6 +13,7 @@ import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
+import org.gpulease.lease.Tenure;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -54,6 +55,7 @@ final class GpuFree implements Action {
                 () -> session.leases().take(options.holder(new Leases.Holder.CallingShell()), wish);
         if (options.count != null
                 || options.pid != null
+                || !wish.tenure().equals(Tenure.PLAIN)
                 || session.jobs().current().isEmpty()) {
             return ordinary.get();
         }

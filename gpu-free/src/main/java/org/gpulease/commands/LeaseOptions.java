@@ -9,11 +9,13 @@ import org.gpulease.api.Leases;
 import org.gpulease.api.Numbering;
 import org.gpulease.api.Session;
 import org.gpulease.api.config.AtLeastOne;
+import org.gpulease.api.config.TimeSpan;
 import org.gpulease.lease.Capability;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuFilter;
 import org.gpulease.lease.Lease;
+import org.gpulease.lease.Tenure;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -38,7 +40,7 @@ final class LeaseOptions {
     @Option(
             names = "--timeout",
             paramLabel = "TIME",
-            converter = Values.Time.class,
+            converter = TimeSpan.class,
             description = "Waits at most this long, as in 30s, 10m or 2h.")
     @Nullable
     Duration timeout;
@@ -70,6 +72,19 @@ final class LeaseOptions {
     ComputeMode mode;
 
     @Option(
+            names = "--shared",
+            description = "Shares the least loaded GPUs with other --shared leases, in default mode.")
+    boolean shared;
+
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            converter = TimeSpan.class,
+            description = "Ends the lease after this long, in place of the site's default.")
+    @Nullable
+    Duration time;
+
+    @Option(
             names = "--format",
             paramLabel = "index|uuid",
             description =
@@ -89,11 +104,19 @@ final class LeaseOptions {
         if (noWait && timeout != null) {
             throw new Failure(ExitCode.USAGE, "--no-wait and --timeout contradict each other; give one of them");
         }
+        if (shared && mode == ComputeMode.EXCLUSIVE_PROCESS) {
+            throw new Failure(
+                    ExitCode.USAGE, "--shared and --mode exclusive_process contradict each other; give one of them");
+        }
+        if (time != null && time.isZero()) {
+            throw new Failure(ExitCode.USAGE, "a lease cannot last no time; give a longer --time, or none");
+        }
         return new Leases.Wish(
                 count == null ? 1 : count,
                 new GpuFilter(model.strip(), minMemoryBytes, minCapability, Set.of()),
-                Optional.ofNullable(mode),
-                noWait ? Optional.of(Duration.ZERO) : Optional.ofNullable(timeout));
+                shared ? Optional.of(ComputeMode.DEFAULT) : Optional.ofNullable(mode),
+                noWait ? Optional.of(Duration.ZERO) : Optional.ofNullable(timeout),
+                new Tenure(shared, Optional.ofNullable(time)));
     }
 
     Leases.Holder holder(Leases.Holder usual) {
@@ -107,7 +130,7 @@ final class LeaseOptions {
             session.caller()
                     .tell(
                             pciOrder
-                                    ? "a GPU has failed, so CUDA may number the others differently; leave out --format index"
+                                    ? "with a failed GPU, MIG or a fence, CUDA numbers the GPUs differently; leave out --format index"
                                     : "CUDA may number the GPUs differently; export CUDA_DEVICE_ORDER=PCI_BUS_ID");
         }
         if (format == null) {

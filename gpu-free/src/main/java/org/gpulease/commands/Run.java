@@ -48,6 +48,11 @@ final class Run implements Action {
             throw Commands.usage("gpulease run", "there is no command to run; put it after --");
         }
         int skip = spec.commandLine().getParseResult().originalArgs().size() - command.size();
+        return leaseAndExec(session, options, skip);
+    }
+
+    /** Static, so that a caller who waits does not keep the parser's model in memory. */
+    private static CompletableFuture<Outcome> leaseAndExec(Session session, LeaseOptions options, int skip) {
         return session.leases()
                 .take(options.holder(new Leases.Holder.Command()), options.wish())
                 .thenApply(lease -> {

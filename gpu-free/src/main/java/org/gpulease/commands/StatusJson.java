@@ -11,6 +11,7 @@ import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.Request;
 
@@ -46,12 +47,17 @@ final class StatusJson {
         gpu.put("reason", Text.printable(Describe.reason(status)));
         gpu.put("computeMode", status.mode().map(ComputeMode::toString).orElse("unknown"));
         gpu.put("processes", status.processes());
-        gpu.put(
-                "leases",
-                status.leases().stream()
-                        .map(lease -> party(lease.user(), lease.owner(), lease.since()))
-                        .toList());
+        gpu.put("leases", status.leases().stream().map(StatusJson::lease).toList());
         return gpu;
+    }
+
+    private static Map<String, Object> lease(Lease held) {
+        Map<String, Object> lease = party(held.user(), held.owner(), held.since());
+        lease.put("shared", held.tenure().shared());
+        held.tenure()
+                .timeLimit()
+                .ifPresent(limit -> lease.put("until", held.since().plus(limit).toString()));
+        return lease;
     }
 
     private static Map<String, Object> waiter(Request request) {

@@ -24,7 +24,7 @@ final class StatusTable {
         int nameWidth = status.gpus().stream()
                 .mapToInt(gpu -> gpu.gpu().name().length())
                 .reduce("MODEL".length(), Math::max);
-        String row = "%3s  %-" + nameWidth + "s  %4s  %-17s  %-7s  %s";
+        String row = "%4s  %-" + nameWidth + "s  %4s  %-17s  %-7s  %s";
         if (!status.gpus().isEmpty()) {
             lines.add(row.formatted("GPU", "MODEL", "MEM", "MODE", "STATE", ""));
         }

@@ -1,6 +1,5 @@
 package org.gpulease.commands;
 
-import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
@@ -26,21 +25,6 @@ final class Values {
     private static double number(Matcher matcher, int group) {
         String digits = matcher.group(group);
         return digits == null ? 0 : Double.parseDouble(digits);
-    }
-
-    static final class Time implements ITypeConverter<Duration> {
-        private static final String NUMBER = "(\\d{1,6}(?:\\.\\d{1,6})?)";
-        private static final Pattern UNITS =
-                Pattern.compile("(?:%1$s ?d ?)?(?:%1$s ?h ?)?(?:%1$s ?m(?:in)? ?)?(?:%1$s ?s?)?".formatted(NUMBER));
-        private static final Pattern WALLTIME = Pattern.compile("(?:(\\d{1,4}):)??(\\d{1,6}):(\\d\\d):(\\d\\d)");
-
-        @Override
-        public Duration convert(String text) {
-            Matcher parts = match(text.contains(":") ? WALLTIME : UNITS, text, "a time", "30s, 10m, 1h30m or 01:30:00");
-            double seconds =
-                    ((number(parts, 1) * 24 + number(parts, 2)) * 60 + number(parts, 3)) * 60 + number(parts, 4);
-            return Duration.ofMillis(Math.round(seconds * 1000));
-        }
     }
 
     static final class Bytes implements ITypeConverter<Long> {

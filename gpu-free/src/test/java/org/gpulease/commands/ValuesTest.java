@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
+import org.gpulease.api.config.TimeSpan;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,13 +24,13 @@ class ValuesTest {
         "1:00:00:05, PT24H5S"
     })
     void times(String text, Duration time) {
-        assertThat(new Values.Time().convert(text)).isEqualTo(time);
+        assertThat(new TimeSpan().convert(text)).isEqualTo(time);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "-1", "1:30", "10ms", "m", "1e9"})
     void whatIsNoTimeOrIsAmbiguous(String text) {
-        assertThatThrownBy(() -> new Values.Time().convert(text)).isInstanceOf(TypeConversionException.class);
+        assertThatThrownBy(() -> new TimeSpan().convert(text)).isInstanceOf(TypeConversionException.class);
     }
 
     @ParameterizedTest

@@ -22,7 +22,7 @@ import java.util.Map;
  */
 public final class GpuFile {
     private static final int MAX_BYTES = 16 << 20;
-    private static final int MAX_INDEX_DIGITS = 3;
+    private static final int MAX_INDEX_DIGITS = 4;
     private static final int MAX_SHOWN = 60;
     private static final String MARK = "-gpu";
 

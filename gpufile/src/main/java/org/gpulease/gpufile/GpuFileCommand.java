@@ -2,6 +2,8 @@ package org.gpulease.gpufile;
 
 import static java.util.stream.Collectors.joining;
 
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -9,6 +11,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.StringJoiner;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -96,7 +99,8 @@ public final class GpuFileCommand {
     String answer() {
         Map<String, List<Integer>> gpus = GpuFile.read(path()).indicesByHost();
         if (query.equals("devices") || query.equals("env")) {
-            return showing(devices(gpus));
+            String indices = devices(gpus);
+            return showing(file == null && host == null ? jobsUuids().orElse(indices) : indices);
         }
         int ranks = 0;
         var hosts = new StringBuilder();
@@ -154,6 +158,19 @@ public final class GpuFileCommand {
             devices.add(Integer.toString(index));
         }
         return devices.toString();
+    }
+
+    /** The daemon gives a job UUIDs where the file's indices would be wrong: behind a fence, or beside MIG or a lost GPU. */
+    private static Optional<String> jobsUuids() {
+        String runDir = System.getenv().getOrDefault("GPULEASE_RUN_DIR", "/run/gpulease");
+        try (var variables = new FileInputStream(runDir + "/jobs/" + System.getenv("PBS_JOBID") + ".env")) {
+            var given = new Properties();
+            given.load(variables);
+            String value = given.getProperty("CUDA_VISIBLE_DEVICES", "");
+            return value.startsWith("GPU-") || value.startsWith("MIG-") ? Optional.of(value) : Optional.empty();
+        } catch (IOException noDaemonHere) {
+            return Optional.empty();
+        }
     }
 
     private static String some(Collection<String> hosts) {

@@ -6,14 +6,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** The node's GPUs and the leases on them, those still being granted included. */
 final class Books {
     private record Known(Gpu gpu, Reading reading) {}
 
-    private final SortedMap<Integer, Known> byIndex = new TreeMap<>();
+    private final Map<Integer, Known> byIndex = new TreeMap<>();
     private final Map<String, Lease> leases = new LinkedHashMap<>();
 
     void observe(Gpu gpu, Reading reading) {
@@ -21,6 +20,15 @@ final class Books {
         if (before == null || !before.gpu().equals(gpu)) {
             leases.replaceAll((id, lease) -> lease.withDescribed(gpu));
         }
+    }
+
+    void forgetGpus() {
+        byIndex.clear();
+    }
+
+    /** The GPU as the node's pool has it. */
+    GpuStatus status(Gpu gpu, Reading reading) {
+        return new GpuStatus(gpu, reading, holders(gpu));
     }
 
     List<Gpu> gpus() {
@@ -48,13 +56,18 @@ final class Books {
         Optional<Lease> poolLease = pool.flatMap(this::lease);
         List<GpuStatus> view = new ArrayList<>();
         for (Known known : byIndex.values()) {
-            if (pool.isEmpty()
-                    || poolLease
-                            .filter(lease -> lease.holds(known.gpu().uuid()))
-                            .isPresent()) {
+            if (pool.isEmpty()) {
+                view.add(status(known.gpu(), known.reading()));
+            } else if (poolLease
+                    .filter(lease -> lease.holds(known.gpu().uuid()))
+                    .isPresent()) {
+                // A drain keeps GPUs from new holders, and not from the tasks of the one that has them.
+                Reading reading = known.reading() instanceof Reading.Working working
+                        ? working.withDrain(Optional.empty())
+                        : known.reading();
                 List<Lease> holders = holders(known.gpu());
-                int beneath = poolLease.map(holders::indexOf).orElse(-1) + 1;
-                view.add(new GpuStatus(known.gpu(), known.reading(), holders.subList(beneath, holders.size())));
+                view.add(new GpuStatus(
+                        known.gpu(), reading, holders.subList(holders.indexOf(poolLease.get()) + 1, holders.size())));
             }
         }
         return view;

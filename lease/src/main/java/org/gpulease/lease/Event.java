@@ -7,6 +7,11 @@ public sealed interface Event {
     /** The stored leases, before any other event. */
     record Recovered(List<Lease> leases) implements Event {}
 
+    /** The GPUs are about to be found anew, and may not be the same ones. */
+    record DriverStarted() implements Event {}
+
+    record Wired(Topology topology) implements Event {}
+
     /** A GPU was read, perhaps for the first time. */
     record Observed(Gpu gpu, Reading reading) implements Event {}
 

@@ -7,10 +7,13 @@ import java.util.Collection;
 /**
  * One GPU. Its identity is the UUID.
  *
- * @param index NVML's number, which follows PCI order
+ * @param index NVML's number, which follows PCI order; for a MIG instance, see {@link #instanceIndex}
  * @param minor the N of /dev/nvidiaN, unrelated to the index
  */
 public record Gpu(int index, String uuid, int minor, String name, long memoryBytes, Capability capability) {
+    private static final int INSTANCES_FROM = 1000;
+    private static final int INSTANCES_PER_CARD = 100;
+
     public Gpu {
         if (index < 0 || uuid.isBlank()) {
             throw new IllegalArgumentException("a GPU needs an index and a UUID, not " + index + " and '" + uuid + "'");
@@ -20,6 +23,21 @@ public record Gpu(int index, String uuid, int minor, String name, long memoryByt
     /** Stands for a GPU that the driver counts but will not describe. */
     public static Gpu unopened(int index) {
         return new Gpu(index, "unknown-" + index, -1, "unknown", 0, Capability.UNKNOWN);
+    }
+
+    /** MIG instances have no index in NVML. Those of GPU 2 get 1200, 1201 and so on. */
+    public static int instanceIndex(int card, int slot) {
+        return INSTANCES_FROM + card * INSTANCES_PER_CARD + slot;
+    }
+
+    /** Its own index, or for a MIG instance that of its GPU. */
+    public int cardIndex() {
+        return index < INSTANCES_FROM ? index : (index - INSTANCES_FROM) / INSTANCES_PER_CARD;
+    }
+
+    /** Whether this is its index or UUID. */
+    public boolean isNamed(String text) {
+        return text.equalsIgnoreCase(uuid) || text.equals(Integer.toString(index));
     }
 
     /** The GPUs' indices, as in {@code 0,1}. */

@@ -15,7 +15,7 @@ public record GpuStatus(Gpu gpu, Reading reading, List<Lease> leases) {
         LEASED,
         /** Used without a lease. */
         BUSY,
-        /** Set aside by the admin, who made its compute mode prohibited. */
+        /** Set aside by the admin, and without a lease. */
         DRAINED,
         FAILED;
 
@@ -34,16 +34,39 @@ public record GpuStatus(Gpu gpu, Reading reading, List<Lease> leases) {
             return State.FAILED;
         } else if (!leases.isEmpty()) {
             return State.LEASED;
-        } else if (working.mode() == ComputeMode.PROHIBITED) {
+        } else if (working.drain().isPresent() || working.mode() == ComputeMode.PROHIBITED) {
             return State.DRAINED;
         }
-        return working.processes().isEmpty() ? State.FREE : State.BUSY;
+        return working.inUse() ? State.BUSY : State.FREE;
     }
 
     /** Whether it can come free without an admin's help. */
     public boolean inService() {
-        State state = state();
-        return state != State.FAILED && state != State.DRAINED;
+        return reading instanceof Reading.Working working && working.drain().isEmpty() && state() != State.DRAINED;
+    }
+
+    /** Whether it has leases, and all of them are shared. */
+    public boolean isShared() {
+        return !leases.isEmpty()
+                && leases.stream().allMatch(lease -> lease.tenure().shared());
+    }
+
+    public Optional<String> userOf(int pid) {
+        return reading instanceof Reading.Working working
+                ? Optional.ofNullable(working.users().get(pid))
+                : Optional.empty();
+    }
+
+    /** The processes on a leased GPU whose user holds no lease on it. */
+    public List<Integer> intruders() {
+        List<String> holders = leases.stream().map(Lease::user).toList();
+        return holders.isEmpty() || holders.contains(Lease.UNKNOWN_USER)
+                ? List.of()
+                : processes().stream()
+                        .filter(pid -> userOf(pid)
+                                .filter(user -> !holders.contains(user))
+                                .isPresent())
+                        .toList();
     }
 
     public List<Integer> processes() {

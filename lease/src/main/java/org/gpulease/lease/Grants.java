@@ -40,7 +40,15 @@ final class Grants {
     }
 
     void begin(Request request, Holdings holdings, List<Gpu> gpus, Instant now) {
-        books.put(new Lease(request.id(), request.user(), request.owner(), gpus, request.pool(), request.mode(), now));
+        books.put(new Lease(
+                request.id(),
+                request.user(),
+                request.owner(),
+                gpus,
+                request.pool(),
+                request.mode(),
+                now,
+                request.tenure()));
         enter(Step.INSPECT, request, holdings);
     }
 
@@ -67,12 +75,24 @@ final class Grants {
     /** Whether one of the attempt's GPUs has turned out to be unfit. */
     boolean isObstructed(Attempt attempt) {
         Lease lease = leaseOf(attempt.request());
-        return books.view(Optional.empty()).stream()
+        return books.view(lease.pool()).stream()
                 .filter(status -> lease.holds(status.gpu().uuid()))
-                .map(status -> new GpuStatus(status.gpu(), status.reading(), List.of()).state())
-                .anyMatch(state -> attempt.step() == Step.INSPECT
-                        ? state != GpuStatus.State.FREE
-                        : state == GpuStatus.State.FAILED);
+                .anyMatch(status ->
+                        attempt.step() == Step.INSPECT ? !isFit(status) : status.state() == GpuStatus.State.FAILED);
+    }
+
+    /** Processes are welcome only beside a shared lease that has been granted. */
+    private boolean isFit(GpuStatus status) {
+        List<Lease> granted = status.leases().stream()
+                .filter(lease -> !attempts.containsKey(lease.id()))
+                .toList();
+        var without = new GpuStatus(status.gpu(), status.reading(), granted);
+        return without.state() == GpuStatus.State.FREE || (without.inService() && without.isShared());
+    }
+
+    /** After a new start of the driver, every GPU must be told its mode again. */
+    void forgetModes() {
+        commanded.clear();
     }
 
     void advance(Attempt attempt) {

@@ -19,7 +19,11 @@ public record Lease(
         List<Gpu> gpus,
         Optional<String> pool,
         Optional<ComputeMode> mode,
-        Instant since) {
+        Instant since,
+        Tenure tenure) {
+    /** The user of a lease whose file could not be read. */
+    public static final String UNKNOWN_USER = "?";
+
     public Lease {
         gpus = List.copyOf(gpus);
         if (gpus.isEmpty()) {
@@ -35,16 +39,15 @@ public record Lease(
     public boolean isNamedBy(String value) {
         return Stream.of(value.split(",", -1))
                 .map(String::strip)
-                .allMatch(entry -> gpus.stream()
-                        .anyMatch(gpu -> entry.equals(gpu.uuid()) || entry.equals(Integer.toString(gpu.index()))));
+                .allMatch(entry -> gpus.stream().anyMatch(gpu -> gpu.isNamed(entry)));
     }
 
     public Lease withOwner(Owner next) {
-        return new Lease(id, user, next, gpus, pool, mode, since);
+        return new Lease(id, user, next, gpus, pool, mode, since, tenure);
     }
 
     public Lease withMode(ComputeMode next) {
-        return new Lease(id, user, owner, gpus, pool, Optional.of(next), since);
+        return new Lease(id, user, owner, gpus, pool, Optional.of(next), since, tenure);
     }
 
     /** With the GPU as the driver now describes it, where the lease knew it by its UUID or only by its index. */
@@ -52,10 +55,10 @@ public record Lease(
         List<Gpu> described = gpus.stream()
                 .map(held -> held.uuid().equals(gpu.uuid()) || held.equals(Gpu.unopened(gpu.index())) ? gpu : held)
                 .toList();
-        return new Lease(id, user, owner, described, pool, mode, since);
+        return new Lease(id, user, owner, described, pool, mode, since, tenure);
     }
 
     Lease withPool(Optional<String> next) {
-        return new Lease(id, user, owner, gpus, next, mode, since);
+        return new Lease(id, user, owner, gpus, next, mode, since, tenure);
     }
 }

@@ -34,6 +34,8 @@ public final class LeaseTable {
     private final Set<String> toldToWait = new HashSet<>();
     private final Set<String> outOfPatience = new HashSet<>();
 
+    private Topology topology = Topology.UNKNOWN;
+
     /** The time of the event that is being applied. */
     private Instant now = Instant.EPOCH;
 
@@ -53,6 +55,15 @@ public final class LeaseTable {
 
     public List<GpuStatus> gpus() {
         return books.view(NODE);
+    }
+
+    /** A GPU that has just been observed, with its leases. */
+    public GpuStatus status(Event.Observed observed) {
+        return books.status(observed.gpu(), observed.reading());
+    }
+
+    public Topology topology() {
+        return topology;
     }
 
     /** The leases that have been granted. */
@@ -94,10 +105,11 @@ public final class LeaseTable {
 
     private List<Gpu> open(Optional<String> pool, Collection<Request> waiters, Predicate<Request> givesWayTo) {
         Opening opening = Opening.ofFree(books.view(pool));
+        var quotas = new Quotas(books.leases());
         for (Request waiter : waiters) {
             if (opening.isEmpty()) {
                 break;
-            } else if (givesWayTo.test(waiter)) {
+            } else if (givesWayTo.test(waiter) && quotas.allows(waiter)) {
                 opening.keepFor(waiter);
             }
         }
@@ -107,12 +119,19 @@ public final class LeaseTable {
     public Obstacles obstaclesTo(Request request) {
         NavigableSet<Request> ahead = queue.ahead(request);
         Optional<Request> first = ahead.isEmpty() ? Optional.empty() : Optional.of(ahead.first());
-        return new Obstacles(request, books.view(request.pool()), ahead.size(), first);
+        return new Obstacles(
+                request, books.view(request.pool()), ahead.size(), first, !new Quotas(books.leases()).allows(request));
     }
 
     private void handle(Event event) {
         if (event instanceof Event.Recovered recovered) {
             recover(recovered.leases());
+        } else if (event instanceof Event.DriverStarted) {
+            books.forgetGpus();
+            grants.forgetModes();
+            topology = Topology.UNKNOWN;
+        } else if (event instanceof Event.Wired wired) {
+            topology = wired.topology();
         } else if (event instanceof Event.Observed observed) {
             books.observe(observed.gpu(), observed.reading());
         } else if (event instanceof Event.Requested requested) {
@@ -158,7 +177,7 @@ public final class LeaseTable {
         } else if (!queue.hasRoomFor(request)) {
             refuse(request, Reason.QUEUE_FULL, "");
         } else if (request.manner() == Manner.STARTING_JOB) {
-            Placement.choose(request, List.of(), openToStartingJobs())
+            Placement.choose(request, List.of(), openToStartingJobs(), topology)
                     .ifPresentOrElse(gpus -> grant(request, gpus), () -> refuse(request, Reason.NONE_FREE, ""));
         } else {
             queue.add(request, holdings);
@@ -229,9 +248,10 @@ public final class LeaseTable {
         List<Lease> spent = queue.holdingsOf(waiter).reusable().stream()
                 .flatMap(id -> lease(id).stream())
                 .filter(lease -> lease.pool().equals(waiter.pool()))
-                .filter(lease -> pool.stream()
-                        .noneMatch(gpu -> lease.holds(gpu.gpu().uuid())
-                                && !gpu.processes().isEmpty()))
+                .filter(lease -> lease.tenure().shared()
+                        || pool.stream()
+                                .noneMatch(gpu -> lease.holds(gpu.gpu().uuid())
+                                        && !gpu.processes().isEmpty()))
                 .toList();
         if (spent.isEmpty()) {
             return;
@@ -241,8 +261,16 @@ public final class LeaseTable {
                         .filter(gpu -> gpu.inService() && gpu.leases().equals(List.of(lease))))
                 .map(GpuStatus::gpu)
                 .toList();
-        Optional<List<Gpu>> chosen = Placement.choose(waiter, givenBack, openTo(waiter));
-        if (chosen.isPresent() || waiter.manner() == Manner.WAIT) {
+        boolean withinQuota = new Quotas(books.leases().stream()
+                        .filter(lease -> !spent.contains(lease))
+                        .toList())
+                .allows(waiter);
+        Optional<List<Gpu>> chosen = withinQuota && !waiter.tenure().shared()
+                ? Placement.choose(waiter, givenBack, openTo(waiter), topology)
+                : Optional.empty();
+        if (chosen.isPresent()
+                || waiter.manner() == Manner.WAIT
+                || waiter.tenure().shared()) {
             spent.forEach(lease -> remove(lease, true));
             chosen.ifPresent(gpus -> grant(waiter, gpus));
         }
@@ -251,13 +279,15 @@ public final class LeaseTable {
     private void serve(Optional<String> pool) {
         Opening opening = Opening.ofFree(books.view(pool));
         Map<Request, List<Gpu>> served = new LinkedHashMap<>();
+        var quotas = new Quotas(books.leases());
         for (Iterator<Request> line = queue.line(pool).iterator(); line.hasNext() && !opening.isEmpty(); ) {
             Request waiter = line.next();
+            if (!quotas.allows(waiter)) {
+                continue;
+            }
             if (waiter.manner() != Manner.KEEP_PLACE && opening.canServe(waiter)) {
-                List<Gpu> gpus =
-                        Placement.choose(waiter, List.of(), opening.gpus()).orElseThrow();
-                opening.take(gpus);
-                served.put(waiter, gpus);
+                served.put(waiter, opening.take(waiter, topology));
+                quotas.charge(waiter);
             } else {
                 opening.keepFor(waiter);
             }
@@ -276,7 +306,13 @@ public final class LeaseTable {
         List<Request> holders = queue.holders().stream()
                 .filter(waiter -> !queue.holdingsOf(waiter).unused().isEmpty())
                 .toList();
+        List<Lease> unused = new ArrayList<>();
         for (Request waiter : holders) {
+            queue.holdingsOf(waiter).unused().forEach(id -> lease(id).ifPresent(unused::add));
+            if (!new Quotas(unused).allows(waiter)) {
+                refuse(waiter, Reason.OVER_QUOTA, "");
+                return true;
+            }
             Opening rest = Deadlock.without(
                     books.view(waiter.pool()), queue.holdingsOf(waiter).unused());
             if (rest.couldEverServe(waiter) && !rest.canServe(waiter)) {
@@ -302,7 +338,7 @@ public final class LeaseTable {
                 continue;
             }
             if (request.manner() == Manner.NO_WAIT) {
-                refuse(request, Reason.NONE_FREE, "");
+                refuse(request, new Quotas(books.leases()).allows(request) ? Reason.NONE_FREE : Reason.OVER_QUOTA, "");
                 refused = true;
             } else if (request.manner() == Manner.WAIT && toldToWait.add(request.id())) {
                 effects.add(new Effect.Waiting(obstaclesTo(request)));
@@ -316,8 +352,9 @@ public final class LeaseTable {
         queue.remove(request.id());
         forgetCaller(request.id());
         // A whole queue can end at once, and nobody needs to hear who was ahead.
-        Obstacles obstacles =
-                reason == Reason.ENDED ? new Obstacles(request, List.of(), 0, Optional.empty()) : obstaclesTo(request);
+        Obstacles obstacles = reason == Reason.ENDED
+                ? new Obstacles(request, List.of(), 0, Optional.empty(), false)
+                : obstaclesTo(request);
         effects.add(new Effect.Refused(new Refusal(reason, obstacles, detail)));
     }
 

@@ -9,8 +9,9 @@ import java.util.Optional;
  * @param pool all the GPUs of its pool
  * @param ahead how many requests wait before it
  * @param first the first of those
+ * @param overQuota whether its user must first give some GPUs back
  */
-public record Obstacles(Request request, List<GpuStatus> pool, int ahead, Optional<Request> first) {
+public record Obstacles(Request request, List<GpuStatus> pool, int ahead, Optional<Request> first, boolean overQuota) {
     public Obstacles {
         pool = List.copyOf(pool);
     }

@@ -1,39 +1,52 @@
 package org.gpulease.lease;
 
 import java.util.Collection;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.Predicate;
 
 /**
  * The GPUs of a pool that are still to be had as one goes down its queue. A waiter that cannot be served keeps those
- * that it could use from everyone behind it, so a large request is never overtaken.
+ * that it could use from everyone behind it, so a large request is never overtaken, nor an exclusive one starved by
+ * shared ones.
  */
 final class Opening {
     private final List<Gpu> inService;
-    private final Set<Gpu> open = new LinkedHashSet<>();
 
+    /** How many shared leases each has. Only one with none is open to an exclusive request. */
+    private final Map<Gpu, Integer> loads = new LinkedHashMap<>();
+
+    /** Opens the GPUs that pass the test as if they were free. */
     Opening(List<GpuStatus> pool, Predicate<GpuStatus> isOpen) {
         inService =
                 pool.stream().filter(GpuStatus::inService).map(GpuStatus::gpu).toList();
-        pool.stream().filter(isOpen).forEach(status -> open.add(status.gpu()));
+        pool.stream().filter(isOpen).forEach(status -> loads.put(status.gpu(), 0));
     }
 
     static Opening ofFree(List<GpuStatus> pool) {
-        return new Opening(pool, status -> status.state() == GpuStatus.State.FREE);
+        var opening = new Opening(pool, status -> status.state() == GpuStatus.State.FREE);
+        pool.stream()
+                .filter(status -> status.inService() && status.isShared())
+                .forEach(status ->
+                        opening.loads.put(status.gpu(), status.leases().size()));
+        return opening;
     }
 
     boolean isEmpty() {
-        return open.isEmpty();
+        return loads.isEmpty();
     }
 
+    /** Those that have no lease. */
     List<Gpu> gpus() {
-        return List.copyOf(open);
+        return loads.entrySet().stream()
+                .filter(load -> load.getValue() == 0)
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     boolean canServe(Request request) {
-        return enough(open, request);
+        return enough(request.tenure().shared() ? loads.keySet() : gpus(), request);
     }
 
     /** Whether the pool could serve the request if nobody used it. */
@@ -41,14 +54,22 @@ final class Opening {
         return enough(inService, request);
     }
 
-    void take(Collection<Gpu> gpus) {
-        gpus.forEach(open::remove);
+    /** For a request that it {@link #canServe}. */
+    List<Gpu> take(Request request, Topology topology) {
+        if (request.tenure().shared()) {
+            List<Gpu> gpus = Placement.leastLoaded(request, loads).orElseThrow();
+            gpus.forEach(gpu -> loads.merge(gpu, 1, Integer::sum));
+            return gpus;
+        }
+        List<Gpu> gpus = Placement.choose(request, List.of(), gpus(), topology).orElseThrow();
+        gpus.forEach(loads::remove);
+        return gpus;
     }
 
     /** A waiter whose GPUs have since failed keeps nothing: it may wait for days. */
     void keepFor(Request waiter) {
         if (couldEverServe(waiter)) {
-            open.removeIf(waiter.filter()::matches);
+            loads.keySet().removeIf(waiter.filter()::matches);
         }
     }
 

@@ -1,26 +1,54 @@
 package org.gpulease.lease;
 
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Chooses among GPUs that would all do. */
+/** Chooses among GPUs that would all do. {@link BestSet} has the rule. */
 public final class Placement {
     private Placement() {}
 
-    /** The first {@code count} of the preferred GPUs and then of the others by index, in index order. */
-    static Optional<List<Gpu>> choose(Request request, List<Gpu> preferred, Collection<Gpu> open) {
-        List<Gpu> chosen = Stream.concat(preferred.stream(), open.stream().sorted(Comparator.comparingInt(Gpu::index)))
-                .distinct()
+    /**
+     * What one host has for a job.
+     *
+     * @param open the indices that the job could have
+     * @param near the indices that are near the job's processors
+     */
+    public record Site(int count, List<Integer> open, Topology topology, Set<Integer> near) {}
+
+    /** The preferred GPUs if they are enough, and else the best of all that are open, in index order. */
+    static Optional<List<Gpu>> choose(Request request, List<Gpu> preferred, Collection<Gpu> open, Topology topology) {
+        Map<Integer, Gpu> free = new TreeMap<>();
+        Stream.concat(preferred.stream(), open.stream()).forEach(gpu -> free.put(gpu.index(), gpu));
+        List<Gpu> kept = preferred.stream()
                 .filter(request.filter()::matches)
                 .limit(request.count())
+                .toList();
+        List<Integer> candidates = (kept.size() == request.count() ? kept : free.values())
+                .stream().filter(request.filter()::matches).map(Gpu::index).toList();
+        List<Integer> chosen = BestSet.of(
+                candidates, free.keySet(), request.count(), topology::score, topology.near(request.cpus())::contains);
+        return chosen.isEmpty()
+                ? Optional.empty()
+                : Optional.of(chosen.stream().map(free::get).toList());
+    }
+
+    /** The GPUs with the fewest leases, in index order. */
+    static Optional<List<Gpu>> leastLoaded(Request request, Map<Gpu, Integer> loads) {
+        List<Gpu> chosen = loads.entrySet().stream()
+                .filter(load -> request.filter().matches(load.getKey()))
+                .sorted(Map.Entry.<Gpu, Integer>comparingByValue()
+                        .thenComparing(load -> load.getKey().index()))
+                .limit(request.count())
+                .map(Map.Entry::getKey)
                 .sorted(Comparator.comparingInt(Gpu::index))
                 .toList();
         return chosen.size() == request.count() ? Optional.of(chosen) : Optional.empty();
@@ -29,30 +57,31 @@ public final class Placement {
     /**
      * Chooses indices on all of a job's hosts, or on none.
      *
-     * @param sameIndices whether hosts with equal counts must get the same indices
+     * @param sameIndices whether hosts with equal counts must get the same indices, for which their scores add up
      */
-    public static Optional<Map<String, List<Integer>>> acrossHosts(
-            Map<String, Integer> counts, Map<String, List<Integer>> open, boolean sameIndices) {
-        Map<Integer, Set<Integer>> commonByCount = new HashMap<>();
-        counts.forEach((host, count) -> {
-            List<Integer> indices = open.getOrDefault(host, List.of());
-            commonByCount
-                    .computeIfAbsent(count, unused -> new HashSet<>(indices))
-                    .retainAll(indices);
-        });
-        Map<String, List<Integer>> chosen = new LinkedHashMap<>();
-        counts.forEach((host, count) -> chosen.put(
-                host,
-                open.getOrDefault(host, List.of()).stream()
-                        .filter(index -> !sameIndices
-                                || commonByCount.getOrDefault(count, Set.of()).contains(index))
-                        .sorted()
-                        .limit(count)
-                        .toList()));
-        return counts.entrySet().stream()
-                        .allMatch(share ->
-                                chosen.getOrDefault(share.getKey(), List.of()).size() == share.getValue())
-                ? Optional.of(chosen)
-                : Optional.empty();
+    public static Optional<Map<String, List<Integer>>> acrossHosts(Map<String, Site> sites, boolean sameIndices) {
+        Map<Object, List<String>> groups = new HashMap<>();
+        sites.forEach(
+                (host, site) -> groups.computeIfAbsent(sameIndices ? site.count() : host, key -> new ArrayList<>())
+                        .add(host));
+        Map<String, List<Integer>> chosen = new HashMap<>();
+        for (List<String> hosts : groups.values()) {
+            List<Site> group = hosts.stream().map(sites::get).toList();
+            Set<Integer> common = new HashSet<>(group.get(0).open());
+            group.forEach(site -> common.retainAll(site.open()));
+            List<Integer> indices = BestSet.of(
+                    common,
+                    common,
+                    group.get(0).count(),
+                    (one, other) -> group.stream()
+                            .mapToInt(site -> site.topology().score(one, other))
+                            .sum(),
+                    index -> group.stream().anyMatch(site -> site.near().contains(index)));
+            if (indices.isEmpty()) {
+                return Optional.empty();
+            }
+            hosts.forEach(host -> chosen.put(host, indices));
+        }
+        return Optional.of(chosen);
     }
 }

@@ -1,6 +1,8 @@
 package org.gpulease.lease;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** What a GPU said when it was last asked. */
 public sealed interface Reading {
@@ -8,10 +10,35 @@ public sealed interface Reading {
      * The GPU answered.
      *
      * @param processes the pids with a compute context on it
+     * @param users the users of those that /proc shows
+     * @param unlistedBytes memory that is in use though no process of any kind is listed
+     * @param drain why it is set aside from the node's pool
      */
-    record Working(ComputeMode mode, List<Integer> processes) implements Reading {
+    record Working(
+            ComputeMode mode,
+            List<Integer> processes,
+            Map<Integer, String> users,
+            long unlistedBytes,
+            Optional<String> drain)
+            implements Reading {
+        /** An idle GPU shows a few MiB, and the smallest CUDA context more than this. */
+        private static final long IDLE_BYTES = 64L << 20;
+
         public Working {
             processes = List.copyOf(processes);
+            users = Map.copyOf(users);
+        }
+
+        public Working(ComputeMode mode, List<Integer> processes) {
+            this(mode, processes, Map.of(), 0, Optional.empty());
+        }
+
+        public boolean inUse() {
+            return !processes.isEmpty() || unlistedBytes > IDLE_BYTES;
+        }
+
+        public Working withDrain(Optional<String> next) {
+            return new Working(mode, processes, users, unlistedBytes, next);
         }
     }
 

@@ -12,6 +12,8 @@ public record Refusal(Reason reason, Obstacles obstacles, String detail) {
         /** Only the caller's own unused leases could meet it. */
         WAITS_FOR_ITSELF,
         DEADLOCK,
+        /** Its user holds as many GPUs as the site allows, and it may not or cannot wait for those. */
+        OVER_QUOTA,
         NONE_FREE,
         TIMED_OUT,
         /** Its owner, or the lease that is its pool, has ended. */

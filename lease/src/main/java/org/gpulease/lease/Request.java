@@ -2,6 +2,7 @@ package org.gpulease.lease;
 
 import java.time.Instant;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * A wish for GPUs. Asking twice with one id is harmless.
@@ -9,6 +10,8 @@ import java.util.Optional;
  * @param pool the lease to take them from, or empty for the node
  * @param job the running job that the caller is in, to which prologues give way
  * @param arrival the request's place in the queue
+ * @param quota the most GPUs that its user's processes may hold from the node
+ * @param cpus the processors that the caller may run on
  */
 public record Request(
         String id,
@@ -20,7 +23,11 @@ public record Request(
         Optional<String> pool,
         Optional<String> job,
         Manner manner,
-        Instant arrival) {
+        Instant arrival,
+        Tenure tenure,
+        int quota,
+        Set<Integer> cpus) {
+    public static final int NO_QUOTA = Integer.MAX_VALUE;
 
     /** How a request stands to the queue. */
     public enum Manner {
@@ -41,6 +48,7 @@ public record Request(
     }
 
     public Request keepingPlace(String placeId) {
-        return new Request(placeId, user, owner, count, filter, mode, pool, job, Manner.KEEP_PLACE, arrival);
+        return new Request(
+                placeId, user, owner, count, filter, mode, pool, job, Manner.KEEP_PLACE, arrival, tenure, quota, cpus);
     }
 }

@@ -1,6 +1,7 @@
 package org.gpulease.lease;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.gpulease.lease.Request.Manner;
@@ -19,10 +20,27 @@ final class Fixtures {
     }
 
     static Request request(String id, int count, GpuFilter filter, Manner manner, Optional<String> pool, long arrival) {
+        boolean shared = id.startsWith("shared");
+        var trail = new Trail(new ProcessId(2, 2), List.of(), "", List.of(), "", Optional.empty(), Set.of());
+        Owner owner = id.startsWith("job")
+                ? new Owner.Job(id)
+                : new Owner.Program(new ProcessId(1, 1), 1000, "sh", true, trail);
         Optional<String> job = id.startsWith("job") ? Optional.of(id) : Optional.empty();
         Optional<ComputeMode> mode =
-                Optional.of(arrival % 3 == 0 ? ComputeMode.DEFAULT : ComputeMode.EXCLUSIVE_PROCESS);
+                Optional.of(shared || arrival % 3 == 0 ? ComputeMode.DEFAULT : ComputeMode.EXCLUSIVE_PROCESS);
         return new Request(
-                id, "alice", new Owner.Job(id), count, filter, mode, pool, job, manner, Instant.ofEpochSecond(arrival));
+                id,
+                id.startsWith("capped") ? "bob" : "alice",
+                owner,
+                count,
+                filter,
+                mode,
+                pool,
+                job,
+                manner,
+                Instant.ofEpochSecond(arrival),
+                new Tenure(shared, Optional.empty()),
+                id.startsWith("capped") ? 2 : Request.NO_QUOTA,
+                Set.of());
     }
 }

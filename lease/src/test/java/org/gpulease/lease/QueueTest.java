@@ -8,6 +8,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.gpulease.lease.Refusal.Reason;
 import org.gpulease.lease.Request.Manner;
@@ -137,13 +139,45 @@ class QueueTest {
     }
 
     @Test
+    void sharedLeasesSpreadAndDoNotStarveAnExclusiveOne() {
+        ask("a", 2);
+        IntStream.range(0, 3).forEach(i -> ask("shared" + i, 1));
+        assertThat(granted).containsAllEntriesOf(Map.of("shared0", "2", "shared1", "3", "shared2", "2"));
+        ask("b", 1);
+        ask("shared3", 1);
+        assertThat(granted).doesNotContainKeys("b", "shared3");
+        apply(new Event.Ended("shared1"));
+        assertThat(granted).containsAllEntriesOf(Map.of("b", "3", "shared3", "2"));
+    }
+
+    @Test
+    void aUserAtTheQuotaWaitsAndHoldsNobodyUp() {
+        ask("capped1", 2);
+        ask("capped2", 1);
+        ask("a", 1);
+        assertThat(granted).isEqualTo(Map.of("capped1", "0,1", "a", "2"));
+        ask("capped3", 1, GpuFilter.ANY, Manner.WAIT, new Holdings(List.of(), List.of("capped1")));
+        assertThat(refused).isEqualTo(Map.of("capped3", Reason.OVER_QUOTA));
+        apply(new Event.Ended("capped1"));
+        assertThat(granted).containsEntry("capped2", "0");
+    }
+
+    @Test
     void hostsWithEqualSharesGetTheSameIndices() {
-        Map<String, Integer> counts = Map.of("n1", 2, "n2", 2, "n3", 1);
-        Map<String, List<Integer>> open = Map.of("n1", List.of(0, 2, 3), "n2", List.of(1, 2, 3), "n3", List.of(1));
-        assertThat(Placement.acrossHosts(counts, open, true))
+        BiFunction<Integer, List<Integer>, Placement.Site> site =
+                (count, open) -> new Placement.Site(count, open, Topology.UNKNOWN, Set.of());
+        var sites = Map.of(
+                "n1",
+                site.apply(2, List.of(0, 2, 3)),
+                "n2",
+                site.apply(2, List.of(1, 2, 3)),
+                "n3",
+                site.apply(1, List.of(1)));
+        assertThat(Placement.acrossHosts(sites, true))
                 .contains(Map.of("n1", List.of(2, 3), "n2", List.of(2, 3), "n3", List.of(1)));
-        assertThat(Placement.acrossHosts(counts, open, false))
+        assertThat(Placement.acrossHosts(sites, false))
                 .contains(Map.of("n1", List.of(0, 2), "n2", List.of(1, 2), "n3", List.of(1)));
-        assertThat(Placement.acrossHosts(Map.of("n1", 1, "n3", 1), open, true)).isEmpty();
+        assertThat(Placement.acrossHosts(Map.of("n1", site.apply(1, List.of(0)), "n3", sites.get("n3")), true))
+                .isEmpty();
     }
 }

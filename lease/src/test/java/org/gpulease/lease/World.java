@@ -79,17 +79,24 @@ final class World {
     }
 
     private void ask() {
-        String id = (random.nextInt(4) == 0 ? "job" : "shell") + ++serial;
-        Optional<String> pool = random.nextInt(3) == 0 ? pick(held.keySet()) : Optional.empty();
+        String kind = pick(List.of("job", "job", "shell", "shell", "shell", "shell", "shared", "capped"))
+                .orElseThrow();
+        String id = kind + ++serial;
+        // Only the node has quotas, and a shared lease is no pool.
+        Optional<String> pool = random.nextInt(3) == 0 && !kind.equals("capped")
+                ? pick(held.keySet()).filter(other -> !other.startsWith("shared"))
+                : Optional.empty();
         Manner manner = List.of(
                         Manner.WAIT,
                         Manner.WAIT,
                         Manner.WAIT,
                         Manner.NO_WAIT,
-                        pool.isEmpty() ? Manner.STARTING_JOB : Manner.WAIT)
+                        pool.isEmpty() && kind.equals("job") ? Manner.STARTING_JOB : Manner.WAIT)
                 .get(random.nextInt(5));
         GpuFilter filter = random.nextInt(4) == 0 ? Fixtures.model("a100") : GpuFilter.ANY;
-        asking.put(id, Fixtures.request(id, 1 + random.nextInt(3), filter, manner, pool, serial));
+        asking.put(
+                id,
+                Fixtures.request(id, 1 + random.nextInt(kind.equals("capped") ? 2 : 3), filter, manner, pool, serial));
         enclosing.put(id, new HashSet<>(pool.map(enclosing::get).orElse(Set.of())));
         pool.ifPresent(enclosing.get(id)::add);
         List<String> own =
@@ -221,13 +228,20 @@ final class World {
                 .allMatch(gpu -> actual.get(gpu) == request.mode().orElseThrow());
         request.pool().map(held::get).ifPresent(pool -> assertThat(pool.gpus()).containsAll(lease.gpus()));
         for (Lease other : held.values()) {
-            if (!enclosing.get(lease.id()).contains(other.id())) {
+            if (!enclosing.get(lease.id()).contains(other.id())
+                    && !(lease.tenure().shared() && other.tenure().shared())) {
                 assertThat(lease.gpus())
                         .as("one holder: %s and %s", lease.id(), other.id())
                         .doesNotContainAnyElementsOf(other.gpus());
             }
         }
         held.put(lease.id(), lease);
+        assertThat(held.values().stream()
+                        .filter(one -> one.user().equals("bob"))
+                        .mapToInt(one -> one.gpus().size())
+                        .sum())
+                .as("the quota")
+                .isLessThanOrEqualTo(2);
     }
 
     private <T> void onLanes(Effect.Step step, List<T> items, Function<T, Gpu> gpuOf, Consumer<T> work) {

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.config.Settings;
+import org.gpulease.api.config.Xids;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 
@@ -21,6 +22,7 @@ record Setting(String key, String label, Optional<String> usual, String descript
                 || value instanceof Boolean
                 || value instanceof Enum
                 || value instanceof Path
+                || value instanceof Xids
                 || value instanceof String;
         return new Setting(
                 option.longestName().substring(2),

@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.time.Duration;
-import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -116,7 +115,7 @@ final class Prologue implements Program {
             String id, Supplier<CompletableFuture<Void>> start, Caller caller, boolean first) {
         return attempt(start).exceptionallyCompose(thrown -> {
             Optional<Failure> passing = Failure.within(thrown).filter(failure -> failure.code() == ExitCode.NONE_FREE);
-            if (passing.isEmpty() || Instant.now().isAfter(caller.since().plus(INTERACTIVE_PATIENCE))) {
+            if (passing.isEmpty() || caller.waited().compareTo(INTERACTIVE_PATIENCE) > 0) {
                 return failedFuture(thrown);
             }
             if (first) {

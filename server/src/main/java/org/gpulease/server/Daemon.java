@@ -9,6 +9,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.Jobs;
+import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
 import org.gpulease.api.config.Settings;
 import org.gpulease.commands.Commands;
@@ -21,15 +22,20 @@ import org.gpulease.node.gpu.Simulator;
 import org.gpulease.node.proc.Umask;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
+import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.jobs.EarlierJobs;
 import org.gpulease.server.jobs.JobService;
+import org.gpulease.server.owners.Expiry;
+import org.gpulease.server.owners.Intruders;
 import org.gpulease.server.owners.Owners;
 import org.gpulease.server.session.CallerLeases;
+import org.gpulease.server.session.CallerMaintenance;
 import org.gpulease.server.session.Dispatcher;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.socket.SocketServer;
 import org.gpulease.server.store.LeaseStore;
+import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.torque.Torque;
@@ -47,22 +53,32 @@ final class Daemon {
         Umask.worldReadable();
         Driver driver = driver(settings);
         RunDir runDir = RunDir.open(settings.runDir);
-        markUnrequestedJobs(settings);
+
         String name = settings.ownName();
+
+        mark(
+                JobVariables.leaveAloneMarker(settings.runDir),
+                settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE);
+        mark(JobVariables.fenceMarker(settings.runDir), settings.fence);
 
         var store = new LeaseStore(runDir);
         var earlier = new EarlierJobs(runDir);
         List<Lease> stored = earlier.addLeasesTo(store.load(settings::modeFor));
-        var hardware = new Hardware(driver, new ModeStore(runDir), settings.computeMode != Settings.ModePolicy.LEAVE);
-        var conductor = new Conductor(store, hardware, new Explain(name));
+        var marks = new Marks(settings.stateDir);
+        var clock = new SteadyClock(runDir);
+        var hardware = new Hardware(driver, new ModeStore(runDir), marks, settings);
+        var conductor = new Conductor(store, hardware, new Explain(name), clock);
         var owners = new Owners(conductor, hardware);
-        var node = new Node(name, settings, hardware, conductor, owners);
+        var node = new Node(name, settings, hardware, conductor, owners, clock);
+        var expiry = new Expiry(node);
         conductor.post(new Event.Recovered(stored));
-        stored.forEach(owners::granted);
-        conductor.listen(owners);
-        hardware.listen((gpu, reading) -> conductor.post(new Event.Observed(gpu, reading)));
-        hardware.listen(owners::observed);
+        for (Conductor.Listener listener : List.of(owners, expiry, new Intruders(settings))) {
+            stored.forEach(listener::granted);
+            conductor.listen(listener);
+        }
+        hardware.listen(conductor::post);
         owners.start();
+        expiry.start();
         hardware.start();
         Runtime.getRuntime().addShutdownHook(new Thread(hardware::stop));
 
@@ -77,11 +93,18 @@ final class Daemon {
                         "prologue",
                         torque.prologue(),
                         "epilogue",
-                        torque.epilogue()),
+                        torque.epilogue(),
+                        "fence",
+                        (session, arguments) -> session.jobs().fence().thenApply(done -> Outcome.SUCCESS)),
                 relay -> {
                     Jobs callersJobs = jobs.jobsOf(relay);
-                    return new Session(relay, new CallerLeases(node, relay, callersJobs), callersJobs);
-                });
+                    return new Session(
+                            relay,
+                            new CallerLeases(node, relay, callersJobs),
+                            callersJobs,
+                            new CallerMaintenance(node, relay, marks));
+                },
+                clock);
         var socket = new SocketServer(runDir.socket(), dispatcher::dispatch);
         LOG.info(
                 "serving {} at {}, with {} leases recovered{}",
@@ -105,9 +128,9 @@ final class Daemon {
         }
     }
 
-    private static void markUnrequestedJobs(Settings settings) throws IOException {
-        Path marker = JobVariables.leaveAloneMarker(settings.runDir);
-        if (settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE) {
+    /** For the job starter, which cannot read settings. */
+    private static void mark(Path marker, boolean on) throws IOException {
+        if (on) {
             Files.writeString(marker, "");
         } else {
             Files.deleteIfExists(marker);

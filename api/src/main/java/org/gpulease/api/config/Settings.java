@@ -3,6 +3,7 @@ package org.gpulease.api.config;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import org.gpulease.lease.ComputeMode;
@@ -134,6 +135,63 @@ public final class Settings {
                 ? nodeName.get()
                 : Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
     }
+
+    @Option(
+            names = "--fatal-xids",
+            paramLabel = "LIST",
+            converter = Xids.Converter.class,
+            description = "The driver's Xid errors that take a GPU out of service until it is resumed, or none.")
+    public Xids fatalXids = Xids.FATAL;
+
+    @Option(
+            names = "--kill-intruders",
+            arity = "1",
+            paramLabel = "true|false",
+            description =
+                    "Whether to end another user's process on a leased GPU, rather than only name it. Root's are spared.")
+    public boolean killIntruders;
+
+    @Option(
+            names = "--fence",
+            arity = "1",
+            paramLabel = "true|false",
+            description =
+                    "Whether a job's processes are kept from opening other GPUs, by a cgroup. Jobs then get UUIDs.")
+    public boolean fence;
+
+    @Option(
+            names = "--allowed-groups",
+            paramLabel = "LIST",
+            description = "The groups, separated by commas, whose members may lease GPUs that no job gave them.")
+    public Optional<String> allowedGroups = Optional.empty();
+
+    @Option(
+            names = "--max-gpus-per-user",
+            paramLabel = "N",
+            converter = AtLeastOne.class,
+            description = "The most GPUs that a user may hold on a node, those of jobs aside. Further requests wait.")
+    public Optional<Integer> maxGpusPerUser = Optional.empty();
+
+    @Option(
+            names = "--default-time",
+            paramLabel = "TIME",
+            converter = TimeSpan.class,
+            description = "How long a lease lasts without --time, as in 8h. It does not apply to a job's GPUs.")
+    public Optional<Duration> defaultTime = Optional.empty();
+
+    @Option(
+            names = "--max-time",
+            paramLabel = "TIME",
+            converter = TimeSpan.class,
+            description = "The longest that such a lease may last.")
+    public Optional<Duration> maxTime = Optional.empty();
+
+    @Option(
+            names = "--idle-timeout",
+            paramLabel = "TIME",
+            converter = TimeSpan.class,
+            description = "Ends such a lease when no process has been on its GPUs for this long.")
+    public Optional<Duration> idleTimeout = Optional.empty();
 
     /** The mode for a lease of this many GPUs that names none; empty leaves the GPUs as they are. */
     public Optional<ComputeMode> modeFor(int count) {

@@ -1,6 +1,7 @@
 package org.gpulease.node.gpu;
 
 import java.util.List;
+import java.util.Optional;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 
@@ -10,6 +11,18 @@ public interface Device {
 
     /** The pids that have a compute context. Graphics processes, such as Xorg, are not among them. */
     List<Integer> computeProcesses() throws DriverException;
+
+    /** For a GPU without compute processes: the memory in use, or 0 if a graphics process accounts for it. */
+    long unlistedBytes() throws DriverException;
+
+    /** The Xid errors since the last call, or since the GPU was attached. */
+    List<Integer> newXids() throws DriverException;
+
+    /** A fault of its memory, in words that change when it gets worse. */
+    Optional<String> defect() throws DriverException;
+
+    /** Its MIG instances, or empty if MIG is off. */
+    Optional<List<Device>> instances() throws DriverException;
 
     ComputeMode computeMode() throws DriverException;
 

@@ -1,5 +1,8 @@
 package org.gpulease.node.gpu;
 
+import java.util.List;
+import org.gpulease.lease.Topology;
+
 /** The GPU driver, real or simulated. Any call may block for ever. */
 public interface Driver {
     /**
@@ -11,6 +14,12 @@ public interface Driver {
     /** Attaches a GPU, which can take seconds. */
     Device open(int index) throws DriverException;
 
+    /** How these GPUs are connected, as far as the driver says. */
+    Topology topology(List<Device> devices);
+
     /** Lets go of the driver before the process ends. */
     void shutDown();
+
+    /** Lets go of it so that {@link #count} loads it anew. No call may be under way, and its devices are dead. */
+    void unload();
 }

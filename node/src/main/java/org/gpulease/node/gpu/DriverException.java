@@ -6,9 +6,21 @@ public final class DriverException extends Exception {
 
     private final String explanation;
 
+    private final boolean lasting;
+
     public DriverException(String explanation) {
+        this(explanation, false);
+    }
+
+    DriverException(String explanation, boolean lasting) {
         super(explanation);
         this.explanation = explanation;
+        this.lasting = lasting;
+    }
+
+    /** Whether the GPU should not be trusted again just because it answers. */
+    public boolean isLasting() {
+        return lasting;
     }
 
     @Override

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.jna.Function;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -31,6 +33,15 @@ final class Nvml {
                 .computeIfAbsent(function, this::lookUp)
                 .map(found -> found.invokeInt(arguments))
                 .orElse(ReturnCode.FUNCTION_NOT_FOUND);
+    }
+
+    /** Calls the first of a function's versions that this library has. */
+    int callFirst(List<String> versions, Object... arguments) {
+        int code = ReturnCode.FUNCTION_NOT_FOUND;
+        for (Iterator<String> next = versions.iterator(); next.hasNext() && code == ReturnCode.FUNCTION_NOT_FOUND; ) {
+            code = call(next.next(), arguments);
+        }
+        return code;
     }
 
     /** Calls a function whose last two parameters are a text buffer and its size. */

@@ -1,16 +1,22 @@
 package org.gpulease.node.gpu;
 
 import com.sun.jna.Pointer;
+import com.sun.jna.ptr.PointerByReference;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.gpulease.lease.Capability;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 
-/** One GPU of the real driver. */
+/** One GPU of the real driver, or one MIG instance. */
 final class NvmlDevice implements Device {
     /** By NVML's numbers. 1 is the old exclusive-thread mode, which also admits one process. */
     private static final List<ComputeMode> MODES = List.of(
             ComputeMode.DEFAULT, ComputeMode.EXCLUSIVE_PROCESS, ComputeMode.PROHIBITED, ComputeMode.EXCLUSIVE_PROCESS);
+
+    private static final long MEMORY_V2 = 0x0200_0028;
+    private static final int EMPTY_SLOT = 6;
 
     private final Nvml nvml;
     private final Pointer handle;
@@ -18,41 +24,50 @@ final class NvmlDevice implements Device {
     private final Gpu gpu;
     private final ProcessLists lists;
 
-    NvmlDevice(Nvml nvml, int index, Pointer handle) throws DriverException {
+    /** Empty for a MIG instance, whose health and mode are its GPU's. */
+    private final Optional<NvmlHealth> health;
+
+    NvmlDevice(Nvml nvml, int index, Pointer handle, Optional<Gpu> parent) throws DriverException {
         this.nvml = nvml;
         this.handle = handle;
         label = "GPU " + index;
-        gpu = describe(index);
+        gpu = describe(index, parent);
         lists = new ProcessLists(nvml, handle, "list the processes on " + label);
+        health = parent.isPresent() ? Optional.empty() : Optional.of(new NvmlHealth(nvml, handle, label));
     }
 
-    private Gpu describe(int index) throws DriverException {
+    /** Empty for a MIG instance, which has no links of its own. */
+    Optional<Pointer> cardHandle() {
+        return health.map(card -> handle);
+    }
+
+    private Gpu describe(int index, Optional<Gpu> parent) throws DriverException {
         String attempt = "identify " + label;
         String uuid = nvml.text(attempt, "nvmlDeviceGetUUID", handle);
         if (uuid.isBlank()) {
             throw new DriverException("cannot " + attempt + ": the driver gives it no UUID; reset it, or reboot");
         }
         String name = nvml.text(attempt, "nvmlDeviceGetName", handle);
-        int[] minorNumber = {-1};
-        succeeded(nvml.call("nvmlDeviceGetMinorNumber", handle, minorNumber), attempt);
         long[] totalFreeUsed = new long[3];
-        succeeded(nvml.call("nvmlDeviceGetMemoryInfo", handle, totalFreeUsed), attempt);
+        ReturnCode.offers(nvml.call("nvmlDeviceGetMemoryInfo", handle, totalFreeUsed), attempt);
+        if (parent.isPresent()) {
+            return new Gpu(
+                    index,
+                    uuid,
+                    parent.get().minor(),
+                    name,
+                    totalFreeUsed[0],
+                    parent.get().capability());
+        }
+        int[] minorNumber = {-1};
+        ReturnCode.offers(nvml.call("nvmlDeviceGetMinorNumber", handle, minorNumber), attempt);
         int[] major = {0};
         int[] minor = {0};
         Capability capability =
-                succeeded(nvml.call("nvmlDeviceGetCudaComputeCapability", handle, major, minor), attempt)
+                ReturnCode.offers(nvml.call("nvmlDeviceGetCudaComputeCapability", handle, major, minor), attempt)
                         ? new Capability(major[0], minor[0])
                         : Capability.UNKNOWN;
         return new Gpu(index, uuid, minorNumber[0], name, totalFreeUsed[0], capability);
-    }
-
-    /** For calls that leasing can do without: false if this GPU lacks the feature, or this process the right to it. */
-    private static boolean succeeded(int code, String attempt) throws DriverException {
-        if (ReturnCode.isAbsent(code) || code == ReturnCode.NO_PERMISSION) {
-            return false;
-        }
-        ReturnCode.require(code, attempt);
-        return true;
     }
 
     @Override
@@ -66,7 +81,60 @@ final class NvmlDevice implements Device {
     }
 
     @Override
+    public long unlistedBytes() throws DriverException {
+        // An idle MIG instance shows memory of its own as used.
+        if (health.isEmpty()) {
+            return 0;
+        }
+        // Version, total, reserved, free and used. The first version counts what the driver reserves as used.
+        long[] second = {MEMORY_V2, 0, 0, 0, 0};
+        long[] first = new long[3];
+        int code = nvml.call("nvmlDeviceGetMemoryInfo_v2", handle, second);
+        if (code == ReturnCode.FUNCTION_NOT_FOUND) {
+            code = nvml.call("nvmlDeviceGetMemoryInfo", handle, first);
+        }
+        long used = ReturnCode.offers(code, "read the memory of " + label) ? second[4] + first[2] : 0;
+        return used <= 0 || lists.hasGraphicsProcess() ? 0 : used;
+    }
+
+    @Override
+    public List<Integer> newXids() {
+        return health.map(NvmlHealth::newXids).orElse(List.of());
+    }
+
+    @Override
+    public Optional<String> defect() throws DriverException {
+        return health.isPresent() ? health.get().defect() : Optional.empty();
+    }
+
+    @Override
+    public Optional<List<Device>> instances() throws DriverException {
+        String attempt = "list the MIG instances of " + label;
+        int[] enabled = {0};
+        if (!ReturnCode.offers(nvml.call("nvmlDeviceGetMigMode", handle, enabled, new int[1]), attempt)
+                || enabled[0] == 0) {
+            return Optional.empty();
+        }
+        int[] slots = {0};
+        ReturnCode.require(nvml.call("nvmlDeviceGetMaxMigDeviceCount", handle, slots), attempt);
+        List<Device> instances = new ArrayList<>();
+        for (int slot = 0; slot < slots[0]; slot++) {
+            var instance = new PointerByReference();
+            int code = nvml.call("nvmlDeviceGetMigDeviceHandleByIndex", handle, slot, instance);
+            if (code != EMPTY_SLOT) {
+                ReturnCode.require(code, attempt);
+                instances.add(new NvmlDevice(
+                        nvml, Gpu.instanceIndex(gpu.index(), slot), instance.getValue(), Optional.of(gpu)));
+            }
+        }
+        return Optional.of(instances);
+    }
+
+    @Override
     public ComputeMode computeMode() throws DriverException {
+        if (health.isEmpty()) {
+            return ComputeMode.DEFAULT;
+        }
         int[] mode = {0};
         int code = nvml.call("nvmlDeviceGetComputeMode", handle, mode);
         if (ReturnCode.isAbsent(code)) {
@@ -82,8 +150,9 @@ final class NvmlDevice implements Device {
 
     @Override
     public boolean setComputeMode(ComputeMode mode) throws DriverException {
-        return succeeded(
-                nvml.call("nvmlDeviceSetComputeMode", handle, MODES.lastIndexOf(mode)),
-                "set the compute mode of " + label);
+        return health.isPresent()
+                && ReturnCode.offers(
+                        nvml.call("nvmlDeviceSetComputeMode", handle, MODES.lastIndexOf(mode)),
+                        "set the compute mode of " + label);
     }
 }

@@ -1,8 +1,14 @@
 package org.gpulease.node.gpu;
 
+import com.sun.jna.Pointer;
 import com.sun.jna.ptr.PointerByReference;
 import java.io.File;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.gpulease.lease.Topology;
 import org.jspecify.annotations.Nullable;
 
 /** The real NVIDIA driver. Nothing is loaded before the first {@link #count}. */
@@ -74,7 +80,26 @@ public final class NvmlDriver implements Driver {
         }
         var handle = new PointerByReference();
         ReturnCode.require(nvml.call("nvmlDeviceGetHandleByIndex_v2", index, handle), "open GPU " + index);
-        return new NvmlDevice(nvml, index, handle.getValue());
+        return new NvmlDevice(nvml, index, handle.getValue(), Optional.empty());
+    }
+
+    @Override
+    public Topology topology(List<Device> devices) {
+        Map<Integer, Pointer> handles = new TreeMap<>();
+        devices.forEach(device -> ((NvmlDevice) device)
+                .cardHandle()
+                .ifPresent(handle -> handles.put(device.gpu().index(), handle)));
+        Nvml nvml = started;
+        return nvml == null ? Topology.UNKNOWN : NvmlWiring.read(nvml, handles);
+    }
+
+    @Override
+    public void unload() {
+        Nvml nvml = started;
+        shutDown();
+        if (nvml != null) {
+            nvml.unload();
+        }
     }
 
     /** Takes no lock, which a hung {@link #count} might hold. */

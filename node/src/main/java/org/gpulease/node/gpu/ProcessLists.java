@@ -1,6 +1,7 @@
 package org.gpulease.node.gpu;
 
 import com.sun.jna.Pointer;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -45,6 +46,11 @@ final class ProcessLists {
             ReturnCode.require(code, attempt);
         }
         return List.copyOf(pids);
+    }
+
+    boolean hasGraphicsProcess() throws DriverException {
+        Set<Integer> pids = new HashSet<>();
+        return ReturnCode.offers(collect("nvmlDeviceGetGraphicsRunningProcesses", pids), attempt) && !pids.isEmpty();
     }
 
     private int collect(String list, Set<Integer> pids) {

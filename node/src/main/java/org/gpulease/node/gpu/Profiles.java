@@ -10,21 +10,30 @@ import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.gpulease.lease.Capability;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.Topology;
+import org.gpulease.node.proc.CpuList;
 import org.jspecify.annotations.Nullable;
 
 /** Simulated nodes as data. A user's file has the form of one profile in profiles.json. */
 final class Profiles {
     private static final String EXAMPLE =
             "{\"gpus\": [{\"count\": 4, \"name\": \"Tesla V100\", \"memoryMib\": 16384, \"capability\": \"7.0\"}]}";
-    private static final List<String> GPU_KEYS = List.of("count", "name", "memoryMib", "capability", "minor");
+    private static final List<String> GPU_KEYS =
+            List.of("count", "name", "memoryMib", "capability", "minor", "cpus", "mig");
     private static final Pattern CAPABILITY = Pattern.compile("(\\d{1,3})\\.(\\d{1,3})");
     private static final int MOST_BYTES = 1 << 20;
 
@@ -34,11 +43,16 @@ final class Profiles {
     private final String source;
     private final List<Gpu> gpus = new ArrayList<>();
 
+    private final Map<Integer, List<Gpu>> instances = new HashMap<>();
+    private final Map<Integer, Set<Integer>> cpus = new HashMap<>();
+    private final Map<List<Integer>, Topology.Route> routes = new HashMap<>();
+    private final Map<List<Integer>, Integer> nvlinks = new HashMap<>();
+
     private Profiles(String source) {
         this.source = source;
     }
 
-    static List<Gpu> load(String nameOrFile) throws DriverException {
+    static Profile load(String nameOrFile) throws DriverException {
         Map<String, Object> builtIn = builtIn();
         var profile = new Profiles(nameOrFile);
         for (Map.Entry<String, Object> known : builtIn.entrySet()) {
@@ -81,14 +95,57 @@ final class Profiles {
         }
     }
 
-    private List<Gpu> gpusOf(@Nullable Object profile) throws DriverException {
-        if (!(fields(profile, "the profile", List.of("gpus")).get("gpus") instanceof List<?> entries)) {
+    private Profile gpusOf(@Nullable Object profile) throws DriverException {
+        Map<?, ?> node = fields(profile, "the profile", List.of("gpus", "links"));
+        if (!(node.get("gpus") instanceof List<?> entries)) {
             throw malformed("it has no list of \"gpus\"");
         }
         for (Object entry : entries) {
             add(fields(entry, "GPU " + gpus.size(), GPU_KEYS));
         }
-        return List.copyOf(gpus);
+        if (!(Objects.requireNonNullElse(node.get("links"), List.of()) instanceof List<?> links)) {
+            throw malformed("its \"links\" are not a list");
+        }
+        for (Object link : links) {
+            connect(fields(link, "a link", List.of("gpus", "route", "nvlinks")));
+        }
+        Map<Integer, Map<Integer, Integer>> scores = new HashMap<>();
+        for (List<Integer> pair : pairs(IntStream.range(0, gpus.size()).boxed().toList())) {
+            int score = routes.getOrDefault(pair, Topology.Route.SYS).scoreWith(nvlinks.getOrDefault(pair, 0));
+            scores.computeIfAbsent(pair.get(0), index -> new HashMap<>()).put(pair.get(1), score);
+        }
+        return new Profile(List.copyOf(gpus), instances, new Topology(scores, cpus));
+    }
+
+    /** Gives every pair of a link's GPUs its route, its NVLinks or both. A later link wins. */
+    private void connect(Map<?, ?> link) throws DriverException {
+        if (!(link.get("gpus") instanceof List<?> ends)
+                || !ends.stream().allMatch(end -> end instanceof Integer index && index >= 0 && index < gpus.size())) {
+            throw malformed("a link needs \"gpus\", a list of the profile's indices");
+        }
+        String name = String.valueOf(link.get("route")).strip();
+        Optional<Topology.Route> route = Stream.of(Topology.Route.values())
+                .filter(known -> known.name().equalsIgnoreCase(name))
+                .findAny();
+        if (link.containsKey("route") && route.isEmpty()) {
+            throw malformed("a link's \"route\" must be one of " + Arrays.toString(Topology.Route.values()));
+        }
+        if (!(Objects.requireNonNullElse(link.get("nvlinks"), 0) instanceof Integer count) || count < 0 || count > 36) {
+            throw malformed("a link's \"nvlinks\" must be a whole number up to 36");
+        }
+        for (List<Integer> pair :
+                pairs(ends.stream().map(Integer.class::cast).distinct().toList())) {
+            route.ifPresent(given -> routes.put(pair, given));
+            if (link.containsKey("nvlinks")) {
+                nvlinks.put(pair, count);
+            }
+        }
+    }
+
+    private static List<List<Integer>> pairs(List<Integer> indices) {
+        return indices.stream()
+                .flatMap(one -> indices.stream().filter(other -> other > one).map(other -> List.of(one, other)))
+                .toList();
     }
 
     /** Adds an entry's GPUs, whose minor numbers count up from the one given, or else are their indices. */
@@ -108,12 +165,30 @@ final class Profiles {
         if (first + count > MOST_GPUS) {
             throw malformed("a node has at most " + MOST_GPUS + " GPUs, with minor numbers below that");
         }
+        String near = String.valueOf(entry.get("cpus"));
+        if (entry.containsKey("cpus") && !CpuList.isValid(near)) {
+            throw malformed("GPU " + gpus.size() + " needs \"cpus\" such as \"0-19,40-59\"");
+        }
+        int parts = entry.containsKey("mig") ? number(entry, "mig", 1, 7) : 0;
         for (int minor : IntStream.range(first, first + count).toArray()) {
             if (gpus.stream().anyMatch(gpu -> gpu.minor() == minor)) {
                 throw malformed("two GPUs have the minor number " + minor);
             }
             String uuid = "GPU-" + UUID.nameUUIDFromBytes((gpus.size() + name.strip()).getBytes(UTF_8));
-            gpus.add(new Gpu(gpus.size(), uuid, minor, name.strip(), memoryBytes, capability));
+            int index = gpus.size();
+            gpus.add(new Gpu(index, uuid, minor, name.strip(), memoryBytes, capability));
+            cpus.put(index, CpuList.parse(near));
+            instances.put(
+                    index,
+                    IntStream.range(0, parts)
+                            .mapToObj(slot -> new Gpu(
+                                    Gpu.instanceIndex(index, slot),
+                                    "MIG-" + UUID.nameUUIDFromBytes((uuid + slot).getBytes(UTF_8)),
+                                    minor,
+                                    name.strip() + " MIG",
+                                    memoryBytes / parts,
+                                    capability))
+                            .toList());
         }
     }
 

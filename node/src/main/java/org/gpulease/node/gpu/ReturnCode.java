@@ -9,6 +9,7 @@ final class ReturnCode {
     static final int DRIVER_NOT_LOADED = 9;
     static final int FUNCTION_NOT_FOUND = 13;
     static final int GPU_IS_LOST = 15;
+    static final int RESET_REQUIRED = 16;
     static final int GPU_NOT_FOUND = 28;
 
     private static final String SEE_LOG = "look for NVRM and Xid lines in dmesg";
@@ -27,8 +28,19 @@ final class ReturnCode {
         }
     }
 
+    /** For calls that leasing can do without: false if this GPU lacks the feature, or this process the right to it. */
+    static boolean offers(int code, String attempt) throws DriverException {
+        if (isAbsent(code) || code == NO_PERMISSION) {
+            return false;
+        }
+        require(code, attempt);
+        return true;
+    }
+
     static DriverException failure(int code, String attempt) {
-        return new DriverException("cannot %s (NVML error %d): %s".formatted(attempt, code, explain(code)));
+        return new DriverException(
+                "cannot %s (NVML error %d): %s".formatted(attempt, code, explain(code)),
+                code == GPU_IS_LOST || code == RESET_REQUIRED);
     }
 
     private static String explain(int code) {
@@ -50,7 +62,8 @@ final class ReturnCode {
                         + " lacks a function that gpulease needs; install the library of an NVIDIA driver 375 or later";
             case 14 -> "the GPU's infoROM is corrupted; have the GPU serviced";
             case GPU_IS_LOST -> "the GPU is lost (it has fallen off the bus); reboot, and reseat it if that recurs";
-            case 16 -> "the GPU needs a reset; stop gpuleased and run 'nvidia-smi --gpu-reset', or reboot";
+            case RESET_REQUIRED ->
+                "the GPU needs a reset; run 'gpulease detach' and then 'nvidia-smi --gpu-reset', or reboot";
             case 17 -> "the system blocks /dev/nvidiactl; allow it in gpuleased's cgroup or container";
             case 18 ->
                 "the NVIDIA driver and its library are mismatched, as after an upgrade; reboot, or reload the nvidia"

@@ -6,9 +6,11 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.gpulease.lease.ComputeMode;
@@ -18,7 +20,8 @@ import org.gpulease.node.proc.ProcSnapshot;
 /**
  * A GPU whose state is in files, so that it outlasts the daemon as a real one's does, and can be changed from outside.
  * Each may be absent: {@code mode} has the compute mode, {@code processes} the pids that use the GPU for as long as they
- * live, and {@code fault} one of "hang" and "lost".
+ * live, {@code used-mib} memory in use without them, {@code xids} errors that are reported once, {@code ecc} the count of
+ * double-bit errors, and {@code fault} one of "hang" and "lost".
  */
 final class SimulatedDevice implements Device {
     private static final Duration HANG_CHECK = Duration.ofMillis(50);
@@ -27,9 +30,12 @@ final class SimulatedDevice implements Device {
     private final Gpu gpu;
     private final Path dir;
 
-    SimulatedDevice(Gpu gpu, Path dir) throws DriverException {
+    private final List<Gpu> instances;
+
+    SimulatedDevice(Gpu gpu, List<Gpu> instances, Path stateDir) throws DriverException {
         this.gpu = gpu;
-        this.dir = dir;
+        this.instances = instances;
+        this.dir = stateDir.resolve("gpu" + gpu.index());
         try {
             Files.createDirectories(dir);
         } catch (IOException e) {
@@ -45,17 +51,58 @@ final class SimulatedDevice implements Device {
 
     @Override
     public List<Integer> computeProcesses() throws DriverException {
-        sufferFault();
-        List<String> pids = words("processes");
-        if (!pids.stream().allMatch(pid -> pid.matches("\\d{1,9}"))) {
-            throw malformed("processes", "process ids");
-        }
         var processes = new ProcSnapshot();
-        return pids.stream()
-                .map(Integer::valueOf)
+        return numbers("processes", "process ids").stream()
                 .distinct()
                 .filter(pid -> processes.stat(pid).isPresent())
                 .toList();
+    }
+
+    @Override
+    public long unlistedBytes() throws DriverException {
+        return numbers("used-mib", "a number").stream()
+                .mapToLong(mib -> (long) mib << 20)
+                .sum();
+    }
+
+    @Override
+    public List<Integer> newXids() throws DriverException {
+        List<Integer> xids = numbers("xids", "Xid numbers");
+        try {
+            if (!xids.isEmpty()) {
+                Files.delete(dir.resolve("xids"));
+            }
+            return xids;
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    @Override
+    public Optional<String> defect() throws DriverException {
+        return numbers("ecc", "a number").stream()
+                .filter(count -> count > 0)
+                .map(count -> "double-bit ECC errors: " + count)
+                .findFirst();
+    }
+
+    @Override
+    public Optional<List<Device>> instances() throws DriverException {
+        List<Device> devices = new ArrayList<>();
+        for (Gpu instance : instances) {
+            devices.add(
+                    new SimulatedDevice(instance, List.of(), dir.resolve("..").normalize()));
+        }
+        return devices.isEmpty() ? Optional.empty() : Optional.of(devices);
+    }
+
+    private List<Integer> numbers(String file, String expected) throws DriverException {
+        sufferFault();
+        List<String> words = words(file);
+        if (!words.stream().allMatch(word -> word.matches("\\d{1,9}"))) {
+            throw malformed(file, expected);
+        }
+        return words.stream().map(Integer::valueOf).toList();
     }
 
     @Override

@@ -2,15 +2,15 @@ package org.gpulease.node.gpu;
 
 import java.nio.file.Path;
 import java.util.List;
-import org.gpulease.lease.Gpu;
+import org.gpulease.lease.Topology;
 
 /** Stands for the driver on a machine without GPUs. {@link Profiles} says what it has, {@link SimulatedDevice} how. */
 public final class Simulator implements Driver {
-    private final List<Gpu> gpus;
+    private final Profile node;
     private final Path stateDir;
 
-    private Simulator(List<Gpu> gpus, Path stateDir) {
-        this.gpus = gpus;
+    private Simulator(Profile node, Path stateDir) {
+        this.node = node;
         this.stateDir = stateDir;
     }
 
@@ -26,14 +26,22 @@ public final class Simulator implements Driver {
 
     @Override
     public int count() {
-        return gpus.size();
+        return node.gpus().size();
     }
 
     @Override
     public Device open(int index) throws DriverException {
-        return new SimulatedDevice(gpus.get(index), stateDir.resolve("gpu" + index));
+        return new SimulatedDevice(node.gpus().get(index), node.instances().getOrDefault(index, List.of()), stateDir);
+    }
+
+    @Override
+    public Topology topology(List<Device> devices) {
+        return node.topology();
     }
 
     @Override
     public void shutDown() {}
+
+    @Override
+    public void unload() {}
 }

@@ -1,5 +1,6 @@
 package org.gpulease.node.proc;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -39,6 +40,24 @@ public record Call(ProcessId relay, String carried, Owner.Program owner) {
                 heir.map(Stat::id),
                 Set.of());
         return new Call(relay, carried, new Owner.Program(owner.id(), uid, owner.name(), isPool, trail));
+    }
+
+    /** Whether the caller came with the value of a shell's lease, which it may have from a shell that has gone. */
+    public boolean carries(Lease lease) {
+        return lease.owner() instanceof Owner.Program earlier
+                && !earlier.isPool()
+                && earlier.uid() == owner.uid()
+                && lease.isNamedBy(carried)
+                && !earlier.trail().call().equals(relay);
+    }
+
+    /** Whether the process is the call's owner, or a part of the call. */
+    boolean occupies(Stat process, Processes processes) {
+        List<Stat> path = processes.find(relay).map(processes::lineage).orElse(List.of());
+        int ownersPlace = path.stream().map(Stat::id).toList().indexOf(owner.process());
+        return ownersPlace >= 0
+                && (process.id().equals(owner.process())
+                        || processes.lineage(process).contains(path.get(Math.max(ownersPlace - 1, 0))));
     }
 
     /** Whether the lease is an earlier grant to the same shell, directly or through a helper script. */

@@ -11,6 +11,18 @@ import jdk.net.ExtendedSocketOptions;
 public record Credentials(int pid, int uid, String user) {
     /** May block, since it looks the user's name up. */
     public static Credentials of(SocketChannel channel) throws IOException {
+        int[] pidUidGid = peerOf(channel);
+        // This throws if the channel was closed meanwhile, when its descriptor might have been another caller's.
+        String user =
+                channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().getName();
+        return new Credentials(pidUidGid[0], pidUidGid[1], user);
+    }
+
+    public static int uidOf(SocketChannel channel) throws IOException {
+        return peerOf(channel)[1];
+    }
+
+    private static int[] peerOf(SocketChannel channel) throws IOException {
         // The JDK gives the user but not the pid, nor the descriptor with which to ask for it.
         int descriptor;
         try {
@@ -25,10 +37,7 @@ public record Credentials(int pid, int uid, String user) {
         if (Libc.getsockopt(descriptor, solSocket, soPeerCred, pidUidGid, new int[] {12}) != 0) {
             throw new IOException("SO_PEERCRED failed with errno " + Native.getLastError());
         }
-        // This throws if the channel was closed meanwhile, when its descriptor might have been another caller's.
-        String user =
-                channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().getName();
-        return new Credentials(pidUidGid[0], pidUidGid[1], user);
+        return pidUidGid;
     }
 
     /** Whether this process is root's. */

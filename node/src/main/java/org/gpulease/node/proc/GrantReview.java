@@ -3,7 +3,6 @@ package org.gpulease.node.proc;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
@@ -28,18 +27,18 @@ public final class GrantReview {
 
     private final Processes processes;
     private final Collection<Lease> leases;
-    private final Function<Lease, List<Call>> callsFollowing;
+    private final Collection<Call> calls;
 
     /**
      * Prepares to review.
      *
      * @param leases all that are held
-     * @param callsFollowing gives the calls under way that {@link Call#follows} a lease
+     * @param calls those under way that follow or carry one of them
      */
-    public GrantReview(Processes processes, Collection<Lease> leases, Function<Lease, List<Call>> callsFollowing) {
+    public GrantReview(Processes processes, Collection<Lease> leases, Collection<Call> calls) {
         this.processes = processes;
         this.leases = leases;
-        this.callsFollowing = callsFollowing;
+        this.calls = calls;
     }
 
     public Verdict of(Lease lease, Owner.Program owner) {
@@ -50,9 +49,14 @@ public final class GrantReview {
             Owner.Program next = inherit(owner, heir.get());
             return of(lease.withOwner(next), next);
         }
-        List<Call> pending = callsFollowing.apply(lease);
+        List<Call> pending = calls.stream().filter(call -> call.follows(lease)).toList();
         List<GrantUsers.User> users =
                 new GrantUsers(processes, lease, owner).find(nextCall(lease, owner, pending), pending);
+        if (!ownerLives) {
+            // A script that was left the value, and asks for GPUs itself, would otherwise wait for itself.
+            users.removeIf(user ->
+                    calls.stream().anyMatch(call -> call.carries(lease) && call.occupies(user.process(), processes)));
+        }
         Trail trail = owner.trail();
         if (users.stream().anyMatch(GrantUsers.User::proves)) {
             trail = trail.with(Sign.SEEN);

@@ -75,7 +75,8 @@ final class GrantUsers {
                     .anyMatch(entry -> lease.isNamedBy(entry.substring(VARIABLE.length())));
             boolean proves = carries && !lease.isNamedBy(trail.preset());
             // Until it has exec'd, a process shows the environment that the shell began with, or none.
-            boolean ownersFork = process.isFork() && process.image().equals(trail.image());
+            boolean ownersFork =
+                    process.isFork() && process.image().equals(trail.image()) && !sharesOwnersImage(top.parent());
             boolean midExec =
                     !process.isBare() && environment.filter(List::isEmpty).isPresent();
             boolean inTime =
@@ -84,7 +85,9 @@ final class GrantUsers {
                     switch (kinship) {
                         case DESCENDANT -> carries || inTime;
                         case ORPHAN -> carries || (inTime && (ownersFork || midExec));
-                        case POSSIBLE_ORPHAN, STRANGER -> proves || (inTime && ownersFork);
+                        // A shared GPU's value is also that of the owner's siblings.
+                        case POSSIBLE_ORPHAN, STRANGER ->
+                            (proves && !lease.tenure().shared()) || (inTime && ownersFork);
                     };
             if (uses) {
                 users.add(new User(process, proves));
@@ -98,6 +101,14 @@ final class GrantUsers {
         return processes.lineage(process).stream()
                 .takeWhile(ancestor -> ancestor.id().startedAfter(trail.call()))
                 .reduce(process, (younger, older) -> older);
+    }
+
+    /** A subshell has its parent's image, and so do its siblings, which are no forks of it. */
+    private boolean sharesOwnersImage(int pid) {
+        return processes
+                .stat(pid)
+                .filter(stat -> stat.image().equals(trail.image()))
+                .isPresent();
     }
 
     private Kinship kinship(Stat top) {

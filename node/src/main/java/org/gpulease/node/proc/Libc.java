@@ -1,6 +1,8 @@
 package org.gpulease.node.proc;
 
 import com.sun.jna.Native;
+import com.sun.jna.Pointer;
+import org.jspecify.annotations.Nullable;
 
 /** The system calls that the JDK does not offer. */
 final class Libc {
@@ -23,6 +25,14 @@ final class Libc {
     static native int eventfd_read(int descriptor, long[] value);
 
     static native int close(int descriptor);
+
+    static native long syscall(long number, long first, Pointer second, long third);
+
+    static native int open(String path, int flags);
+
+    static native long write(int descriptor, byte[] bytes, long count);
+
+    static native @Nullable Pointer getgrnam(String name);
 
     static native int geteuid();
 

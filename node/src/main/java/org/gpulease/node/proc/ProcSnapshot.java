@@ -78,11 +78,23 @@ public final class ProcSnapshot implements Processes {
 
     @Override
     public OptionalInt uid(int pid) {
-        return read(pid, "status", 2048).stream()
-                .flatMap(String::lines)
-                .filter(line -> line.startsWith("Uid:"))
-                .mapToInt(line -> Integer.parseUnsignedInt(line.split("\t", -1)[2]))
-                .findFirst();
+        String[] uids = status(pid, "Uid").split("\t", -1);
+        return uids.length < 2 ? OptionalInt.empty() : OptionalInt.of(Integer.parseUnsignedInt(uids[1]));
+    }
+
+    /** The processors that it may run on. */
+    public Set<Integer> cpus(int pid) {
+        return CpuList.parse(status(pid, "Cpus_allowed_list"));
+    }
+
+    /** A line of /proc/PID/status, or "". The process's name, which comes first, has its newlines escaped. */
+    String status(int pid, String key) {
+        String text = read(pid, "status", LONGEST_ENVIRONMENT).orElse("");
+        int start = text.indexOf("\n" + key + ":");
+        return start < 0
+                ? ""
+                : text.substring(start + key.length() + 2, text.indexOf('\n', start + 1))
+                        .strip();
     }
 
     @Override

@@ -1,7 +1,6 @@
 package org.gpulease.server.core;
 
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -43,6 +42,8 @@ public final class Conductor {
 
         default void ended(Lease lease) {}
 
+        default void observed(GpuStatus status) {}
+
         default void applied(LeaseTable table) {}
     }
 
@@ -56,9 +57,11 @@ public final class Conductor {
     private final LeaseStore store;
     private final Hardware hardware;
     private final Explain explain;
+    private final SteadyClock clock;
     private boolean pollingContested;
 
-    public Conductor(LeaseStore store, Hardware hardware, Explain explain) {
+    public Conductor(LeaseStore store, Hardware hardware, Explain explain, SteadyClock clock) {
+        this.clock = clock;
         this.store = store;
         this.hardware = hardware;
         this.explain = explain;
@@ -129,8 +132,12 @@ public final class Conductor {
 
     private CompletableFuture<Void> handle(Event event) {
         List<CompletableFuture<Void>> work = new ArrayList<>();
-        for (Effect effect : table.apply(event, Instant.now())) {
+        for (Effect effect : table.apply(event, clock.now())) {
             work.add(carryOut(effect));
+        }
+        if (event instanceof Event.Observed observed) {
+            GpuStatus status = table.status(observed);
+            listeners.forEach(listener -> listener.observed(status));
         }
         listeners.forEach(listener -> listener.applied(table));
         pollContested();

@@ -47,6 +47,8 @@ public final class Explain {
                         ExitCode.NONE_FREE,
                         cannot + "deadlock, as this shell holds GPUs that an earlier request waits for ("
                                 + inTheWay(obstacles) + "); ask for all at once with -n");
+            case OVER_QUOTA ->
+                new Failure(ExitCode.NONE_FREE, cannot + quota(obstacles) + "; end one of your leases first");
             case NONE_FREE ->
                 new Failure(
                         ExitCode.NONE_FREE,
@@ -88,7 +90,14 @@ public final class Explain {
         return Text.gpus(request.count()) + where + " on " + node;
     }
 
+    private static String quota(Obstacles obstacles) {
+        return "a user may hold at most " + Text.gpus(obstacles.request().quota()) + " here";
+    }
+
     public static String inTheWay(Obstacles obstacles) {
+        if (obstacles.overQuota()) {
+            return quota(obstacles);
+        }
         Optional<String> queue = obstacles
                 .first()
                 .map(first -> obstacles.ahead() + " ahead in the queue, first "

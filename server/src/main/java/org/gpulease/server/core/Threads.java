@@ -5,7 +5,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -47,8 +49,16 @@ public final class Threads {
 
     public static Executor pool(String name, int size) {
         var count = new AtomicInteger();
-        return Executors.newFixedThreadPool(
-                size, task -> thread(size == 1 ? name : name + "-" + count.incrementAndGet(), task));
+        var pool = new ThreadPoolExecutor(
+                size,
+                size,
+                1,
+                TimeUnit.MINUTES,
+                new LinkedBlockingQueue<>(),
+                task -> thread(size == 1 ? name : name + "-" + count.incrementAndGet(), task));
+        // So that the lanes of a detached driver, and threads that are seldom needed, go away.
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
     /** A future that completes after the delay, unless it is cancelled. */

@@ -1,5 +1,8 @@
 package org.gpulease.server.hardware;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.joining;
+
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -7,20 +10,21 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BiConsumer;
-import java.util.stream.IntStream;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Numbering;
 import org.gpulease.api.Text;
+import org.gpulease.api.config.Settings;
 import org.gpulease.lease.Effect;
+import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
-import org.gpulease.lease.Reading;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.server.core.Threads;
+import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,84 +34,82 @@ public final class Hardware {
     private static final Logger LOG = LoggerFactory.getLogger(Hardware.class);
     private static final Duration POLL = Duration.ofSeconds(3);
     private static final Duration RETRY = Duration.ofSeconds(2);
-
-    /** Attaching takes up to 3 s a GPU, and the driver may do one at a time. */
-    private static final Duration START_PATIENCE = Duration.ofSeconds(30);
-
-    private static final Duration PATIENCE_AFTER_ONE = Duration.ofSeconds(5);
+    private static final Duration DETACH_PATIENCE = Duration.ofSeconds(10);
 
     /** A fresh reading is worth this much delay. */
     private static final Duration REFRESH_PATIENCE = Duration.ofMillis(500);
 
     private final Driver driver;
-    private final ModeStore modes;
+    private final Supplier<Attachment> attachments;
     private final boolean touchesModes;
     private final Executor thread = Threads.serial("driver");
     private final CompletableFuture<Void> settled = new CompletableFuture<>();
-    private final List<BiConsumer<Gpu, Reading>> listeners = new CopyOnWriteArrayList<>();
-    private volatile List<Lane> lanes = List.of();
+    private final List<Consumer<Event>> listeners = new CopyOnWriteArrayList<>();
+    private volatile Attachment attachment;
     private volatile Optional<String> fault =
             Optional.of("the NVIDIA driver does not answer; ask the admin to look in dmesg");
+    private volatile boolean detached;
 
-    public Hardware(Driver driver, ModeStore modes, boolean touchesModes) {
+    /** For the driver's thread: whether it has yet to be started, and should be. */
+    private boolean starting = true;
+
+    public Hardware(Driver driver, ModeStore modes, Marks marks, Settings settings) {
         this.driver = driver;
-        this.modes = modes;
-        this.touchesModes = touchesModes;
+        this.touchesModes = settings.computeMode != Settings.ModePolicy.LEAVE;
+        List<Consumer<Event>> all = listeners;
+        attachments = () -> new Attachment(
+                driver,
+                modes,
+                marks,
+                settings.fatalXids.numbers(),
+                (gpu, reading) -> all.forEach(listener -> listener.accept(new Event.Observed(gpu, reading))));
+        attachment = attachments.get();
     }
 
-    /** The listener gets every reading, on the GPU's lane, and must not block. */
-    public void listen(BiConsumer<Gpu, Reading> listener) {
+    /** The listener hears all that is found out about the GPUs, on their lanes, and must not block. */
+    public void listen(Consumer<Event> listener) {
         listeners.add(listener);
     }
 
     public void start() {
-        thread.execute(this::startDriver);
-        Threads.unlessDoneIn(START_PATIENCE, settled, () -> settled.complete(null));
+        Threads.whenDone(
+                Threads.atMost(Attachment.PATIENCE, Threads.on(thread, this::startDriver)),
+                () -> settled.complete(null));
         // A mode that cannot be stored is reported to the grant that needs it.
-        Threads.every(POLL, () -> lanes.forEach(lane -> Threads.whenDone(lane.sync(), () -> {})));
+        Threads.every(POLL, () -> Threads.whenDone(examine(), () -> {}));
     }
 
-    private void startDriver() {
+    /** Completes when this try is over, however it went. */
+    private CompletableFuture<Void> startDriver() {
+        if (!starting) {
+            return Threads.done();
+        }
+        int count;
         try {
-            attach(driver.count());
+            count = driver.count();
         } catch (DriverException e) {
             if (!fault.equals(Optional.of(e.getMessage()))) {
                 LOG.error("{}; trying again every {} s", e.getMessage(), RETRY.toSeconds());
             }
             fault = Optional.of(e.getMessage());
-            settled.complete(null);
-            Threads.whenDone(Threads.delay(RETRY), () -> thread.execute(this::startDriver));
+            Threads.inBackground(Threads.delay(RETRY).thenCompose(elapsed -> Threads.on(thread, this::startDriver)));
+            return Threads.done();
         }
-    }
-
-    private void attach(int count) {
-        lanes = IntStream.range(0, count)
-                .mapToObj(index -> new Lane(
-                        driver,
-                        index,
-                        modes,
-                        (gpu, reading) -> listeners.forEach(listener -> listener.accept(gpu, reading))))
-                .toList();
-        var attached = new CompletableFuture<Void>();
-        var progress = new AtomicInteger();
-        List<CompletableFuture<Void>> attaching =
-                lanes.stream().map(Lane::attach).toList();
-        Threads.whenDone(
-                Threads.atMost(START_PATIENCE, Threads.all(attaching.stream())), () -> attached.complete(null));
-        // One GPU that hangs must not hold up the others for long.
-        attaching.forEach(one -> Threads.whenDone(one, () -> {
-            int seen = progress.incrementAndGet();
-            Threads.unlessDoneIn(PATIENCE_AFTER_ONE, attached, () -> {
-                if (progress.get() == seen) {
-                    attached.complete(null);
-                }
-            });
-        }));
-        Threads.whenDone(attached, () -> {
-            LOG.info("found {}", Text.gpus(count));
-            fault = Optional.empty();
-            settled.complete(null);
-        });
+        starting = false;
+        Attachment next = attachments.get();
+        attachment = next;
+        listeners.forEach(listener -> listener.accept(new Event.DriverStarted()));
+        // Reading the links can take seconds. Until then, GPUs are chosen by index.
+        return next.attach(count)
+                .thenCompose(attached -> Threads.atMost(
+                        RETRY,
+                        CompletableFuture.supplyAsync(next::topology, thread)
+                                .thenAccept(topology ->
+                                        listeners.forEach(listener -> listener.accept(new Event.Wired(topology))))))
+                .thenRun(() -> {
+                    LOG.info("found {}", Text.gpus(count));
+                    fault = Optional.empty();
+                });
     }
 
     /** Completes once the first try at starting the driver is over, however it went. */
@@ -127,19 +129,30 @@ public final class Hardware {
     }
 
     public Numbering numbering() {
-        List<Lane> all = lanes;
-        return new Numbering(all.size(), (int)
-                all.stream().takeWhile(lane -> !lane.hasFailed()).count());
+        return attachment.numbering();
     }
 
     /** Reads the GPUs, or finds them hung. Listeners have the results when this completes. */
     public CompletableFuture<Void> read(Collection<Gpu> gpus) {
-        return Threads.all(gpus.stream().flatMap(this::laneOf).map(Lane::sync));
+        return Threads.all(gpus.stream().flatMap(this::laneOf).map(lane -> lane.sync(false)));
     }
 
     /** Like {@link #read}, for those who can do with an older reading of a slow GPU. */
     public CompletableFuture<Void> refresh(Collection<Gpu> gpus) {
         return gpus.isEmpty() ? Threads.done() : Threads.atMost(REFRESH_PATIENCE, read(gpus));
+    }
+
+    /** Reads all GPUs, with their memory defects. */
+    public CompletableFuture<Void> examine() {
+        return Threads.all(attachment.lanes().stream().map(lane -> lane.sync(true)));
+    }
+
+    /** The memory defect that the GPU showed last, or "". */
+    public String defectOf(Gpu gpu) {
+        return laneOf(gpu)
+                .flatMap(lane -> lane.attached().stream())
+                .map(known -> known.examiner().defect())
+                .collect(joining());
     }
 
     public CompletableFuture<Void> setMode(Effect.SetMode command) {
@@ -150,7 +163,56 @@ public final class Hardware {
     }
 
     private Stream<Lane> laneOf(Gpu gpu) {
-        return lanes.stream().filter(lane -> lane.gpu().uuid().equals(gpu.uuid()));
+        return attachment.lanes().stream().filter(lane -> lane.gpu().uuid().equals(gpu.uuid()));
+    }
+
+    /**
+     * Stops all lanes and unloads the driver.
+     *
+     * @param check runs once no GPU can be granted any more, and may fail to call the whole thing off
+     */
+    public CompletableFuture<Void> detach(Supplier<CompletableFuture<Void>> check) {
+        if (detached) {
+            return Threads.done();
+        }
+        List<Lane> lanes = List.copyOf(attachment.lanes());
+        return inTime(Threads.all(
+                        lanes.stream().map(lane -> lane.pause("the driver is detached until 'gpulease attach'"))))
+                .thenCompose(paused -> check.get())
+                .exceptionallyCompose(thrown -> {
+                    lanes.forEach(Lane::unpause);
+                    return failedFuture(thrown);
+                })
+                .thenCompose(checked -> inTime(CompletableFuture.runAsync(
+                        () -> {
+                            starting = false;
+                            detached = true;
+                            driver.unload();
+                            LOG.info("detached from the driver");
+                        },
+                        thread)));
+    }
+
+    private static CompletableFuture<Void> inTime(CompletableFuture<Void> work) {
+        return Threads.atMost(DETACH_PATIENCE, work).thenRun(() -> {
+            if (!work.isDone()) {
+                throw new Failure(
+                        ExitCode.FAILED,
+                        "a call to the driver is hung, so it cannot be let go; stop gpuleased, or reboot");
+            }
+        });
+    }
+
+    /** Fails if the driver cannot be used, and then goes on trying. */
+    public CompletableFuture<Void> attach() {
+        return Threads.on(thread, () -> {
+                    if (detached) {
+                        detached = false;
+                        starting = true;
+                    }
+                    return startDriver();
+                })
+                .thenCompose(tried -> usable());
     }
 
     /** Killing a client in mid-call has wedged GPUs, so the driver is let go if it will answer. */

@@ -2,6 +2,8 @@ package org.gpulease.server.hardware;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
@@ -12,10 +14,8 @@ import org.gpulease.lease.Effect;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
 import org.gpulease.node.gpu.Device;
-import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.server.core.Threads;
-import org.gpulease.server.store.ModeStore;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,26 +25,30 @@ final class Lane {
     private static final Logger LOG = LoggerFactory.getLogger(Lane.class);
     private static final Duration HANG = Duration.ofSeconds(5);
 
-    private final Driver driver;
-    private final int index;
-    private final ModeStore modes;
+    /** Attaches a lane's GPU. */
+    interface Opener {
+        Attached open() throws DriverException;
+    }
+
+    record Attached(Device device, ModeKeeper keeper, Examiner examiner) {}
+
+    private final Opener opener;
     private final BiConsumer<Gpu, Reading> listener;
     private final Executor thread;
 
-    private @Nullable Device device;
-    private @Nullable ModeKeeper keeper;
+    private volatile @Nullable Attached attached;
 
     /** Null until the lease table has said: a mode must not be restored under a lease that is still being recovered. */
     private volatile Effect.@Nullable SetMode goal;
 
     private volatile Gpu gpu;
     private volatile Reading reading = new Reading.Faulty("the driver is still attaching it");
+    private volatile boolean answers;
     private volatile boolean stalled;
+    private volatile boolean paused;
 
-    Lane(Driver driver, int index, ModeStore modes, BiConsumer<Gpu, Reading> listener) {
-        this.driver = driver;
-        this.index = index;
-        this.modes = modes;
+    Lane(int index, Opener opener, BiConsumer<Gpu, Reading> listener) {
+        this.opener = opener;
         this.listener = listener;
         this.thread = Threads.serial("gpu" + index);
         this.gpu = Gpu.unopened(index);
@@ -54,8 +58,13 @@ final class Lane {
         return gpu;
     }
 
-    boolean hasFailed() {
-        return reading instanceof Reading.Faulty;
+    Optional<Attached> attached() {
+        return Optional.ofNullable(attached);
+    }
+
+    /** Whether the driver can reach it, as CUDA then can too. */
+    boolean answers() {
+        return answers;
     }
 
     /** The first visit, which may take long without being a hang. */
@@ -63,7 +72,7 @@ final class Lane {
         stalled = true;
         listener.accept(gpu, reading);
         var done = new CompletableFuture<Void>();
-        thread.execute(() -> visit(done));
+        thread.execute(() -> visit(done, true));
         return done;
     }
 
@@ -75,57 +84,87 @@ final class Lane {
      * Brings the mode to the goal and reads the GPU. When this completes the listener has the result, which may be a
      * fault. It fails only if the GPU's own mode cannot be stored.
      */
-    CompletableFuture<Void> sync() {
-        if (stalled) {
+    CompletableFuture<Void> sync(boolean thorough) {
+        if (stalled || paused) {
             return Threads.done();
         }
         var done = new CompletableFuture<Void>();
-        thread.execute(() -> visit(done));
+        thread.execute(() -> visit(done, thorough));
         Threads.unlessDoneIn(HANG, done, () -> declareHung(done));
         return done;
+    }
+
+    /** Makes no more driver calls. Completes once none is under way, and so never for a hung GPU. */
+    CompletableFuture<Void> pause(String why) {
+        return CompletableFuture.runAsync(
+                () -> {
+                    paused = true;
+                    if (reading instanceof Reading.Working working) {
+                        report(new Reading.Working(working.mode(), List.of()).withDrain(Optional.of(why)));
+                    }
+                },
+                thread);
+    }
+
+    void unpause() {
+        thread.execute(() -> {
+            paused = false;
+            visit(new CompletableFuture<>(), false);
+        });
     }
 
     private synchronized void declareHung(CompletableFuture<Void> done) {
         if (!done.isDone()) {
             stalled = true;
+            answers = false;
             report(new Reading.Faulty("the driver has not answered for " + HANG.toSeconds() + " s; look in dmesg"));
             done.complete(null);
         }
     }
 
-    private void visit(CompletableFuture<Void> done) {
+    private void visit(CompletableFuture<Void> done, boolean thorough) {
         try {
-            finish(done, read());
+            if (paused) {
+                done.complete(null);
+            } else {
+                finish(done, read(thorough), true);
+            }
         } catch (DriverException e) {
-            finish(done, new Reading.Faulty(e.getMessage()));
+            finish(
+                    done,
+                    attached().map(known -> known.examiner().failed(e)).orElse(new Reading.Faulty(e.getMessage())),
+                    false);
         } catch (IOException e) {
             stalled = false;
             done.completeExceptionally(new Failure(
-                    ExitCode.FAILED, "cannot store the mode of GPU " + index + " (" + e.getMessage() + ")"));
+                    ExitCode.FAILED, "cannot store the mode of GPU " + gpu.index() + " (" + e.getMessage() + ")"));
         }
     }
 
-    private Reading read() throws DriverException, IOException {
-        if (device == null || keeper == null) {
-            device = driver.open(index);
-            keeper = new ModeKeeper(device, modes);
-            gpu = device.gpu();
+    private Reading read(boolean thorough) throws DriverException, IOException {
+        Attached known = attached;
+        if (known == null) {
+            known = opener.open();
+            attached = known;
+            gpu = known.device().gpu();
         }
         Effect.SetMode wanted = goal;
-        boolean known = wanted != null && wanted.gpu().uuid().equals(gpu.uuid());
-        ComputeMode mode = wanted != null && known ? keeper.keep(wanted.mode()) : device.computeMode();
-        return new Reading.Working(mode, device.computeProcesses());
+        ComputeMode mode = wanted != null && wanted.gpu().uuid().equals(gpu.uuid())
+                ? known.keeper().keep(wanted.mode())
+                : known.device().computeMode();
+        return known.examiner().examine(mode, thorough);
     }
 
-    private synchronized void finish(CompletableFuture<Void> done, Reading result) {
+    private synchronized void finish(CompletableFuture<Void> done, Reading result, boolean answered) {
         stalled = false;
+        answers = answered;
         report(result);
         done.complete(null);
     }
 
     private void report(Reading result) {
         if (result instanceof Reading.Faulty faulty && !result.equals(reading)) {
-            LOG.warn("GPU {} has failed: {}", index, faulty.reason());
+            LOG.warn("GPU {} has failed: {}", gpu.index(), faulty.reason());
         }
         reading = result;
         listener.accept(gpu, result);

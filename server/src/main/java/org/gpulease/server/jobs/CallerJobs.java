@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
@@ -18,6 +19,7 @@ import org.gpulease.api.Jobs;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Share;
 import org.gpulease.api.Text;
+import org.gpulease.api.config.Settings;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.ProcessId;
@@ -34,8 +36,19 @@ final class CallerJobs implements Jobs {
     private final JobFiles files;
     private final LocalHost local;
     private final Coordinator coordinator;
+    private final Fences fences;
+    private final Executor thread;
 
-    CallerJobs(Node node, Relay relay, JobFiles files, LocalHost local, Coordinator coordinator) {
+    CallerJobs(
+            Node node,
+            Relay relay,
+            JobFiles files,
+            LocalHost local,
+            Coordinator coordinator,
+            Fences fences,
+            Executor thread) {
+        this.fences = fences;
+        this.thread = thread;
         this.node = node;
         this.relay = relay;
         this.files = files;
@@ -46,13 +59,18 @@ final class CallerJobs implements Jobs {
     @Override
     public CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
         List<ProcessId> lineage = relay.lineage();
-        return asAdmin(() ->
-                coordinator.start(JobRun.of(job, lineage.get(Math.min(1, lineage.size() - 1))), shares, mode));
+        return asAdmin(() -> coordinator.start(
+                JobRun.of(job, lineage.get(Math.min(1, lineage.size() - 1))), shares, mode, relay.isFenced()));
     }
 
     @Override
     public CompletableFuture<Void> end(String jobId) {
-        return asAdmin(() -> Job.isId(jobId) ? coordinator.end(jobId) : Threads.done());
+        return asAdmin(() -> Job.isId(jobId)
+                ? coordinator
+                        .end(jobId)
+                        .thenAccept(notes -> notes.forEach(
+                                note -> relay.tell("a GPU failed during this job, so check its results: " + note)))
+                : Threads.done());
     }
 
     private CompletableFuture<Void> asAdmin(Supplier<CompletableFuture<Void>> work) {
@@ -169,6 +187,22 @@ final class CallerJobs implements Jobs {
                                     .orElseThrow(() -> new CompletionException(thrown))
                                     .getMessage());
                 });
+    }
+
+    @Override
+    public CompletableFuture<Void> fence() {
+        return share().thenAcceptAsync(
+                        share -> {
+                            if (node.settings().fence
+                                    && (share.isPresent()
+                                            || node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE)) {
+                                fences.enclose(
+                                        relay.process().id(),
+                                        current().map(Job::id),
+                                        share.map(Lease::gpus).orElse(List.of()));
+                            }
+                        },
+                        thread);
     }
 
     private static Failure noGpus() {

@@ -53,7 +53,7 @@ final class Coordinator {
         this.turns = new Turns(thread);
     }
 
-    CompletableFuture<Void> start(JobRun run, Map<String, Share> shares, Optional<ComputeMode> mode) {
+    CompletableFuture<Void> start(JobRun run, Map<String, Share> shares, Optional<ComputeMode> mode, boolean fenced) {
         return turns.take(run.id(), () -> {
             Optional<JobRecord> earlier = files.find(run.id());
             if (earlier.filter(record ->
@@ -64,18 +64,18 @@ final class Coordinator {
             earlier.filter(record -> !record.run().sameAs(run))
                     .ifPresent(record -> Threads.inBackground(over(record).letGo(Order.Action.END)));
             long deadline = System.nanoTime() + STARTING_PATIENCE.toNanos();
+            Map<String, Share> ordered = inNodeFileOrder(run, shares);
+            Terms terms = Terms.plain(sharers(run, ordered.keySet()), mode, fenced);
             return local.begin(run)
-                    .thenCompose(begun -> shares.isEmpty()
-                            ? Threads.done()
-                            : tryToStart(run, inNodeFileOrder(run, shares), mode, deadline));
+                    .thenCompose(
+                            begun -> shares.isEmpty() ? Threads.done() : tryToStart(run, ordered, terms, deadline));
         });
     }
 
-    private CompletableFuture<Void> tryToStart(
-            JobRun run, Map<String, Share> shares, Optional<ComputeMode> mode, long deadline) {
+    private CompletableFuture<Void> tryToStart(JobRun run, Map<String, Share> shares, Terms terms, long deadline) {
         Map<String, Integer> counts = new HashMap<>();
         shares.forEach((host, share) -> counts.put(host, share.count()));
-        var reservation = new Reservation(hosts, recordOf(run), Terms.plain(sharers(run, shares.keySet()), mode));
+        var reservation = new Reservation(hosts, recordOf(run), terms);
         return reservation
                 .offers(counts)
                 .thenCompose(offers -> take(run, reservation, shares, offers))
@@ -83,7 +83,7 @@ final class Coordinator {
                     if (!(plan instanceof Plan.Lacking lack)) {
                         return Threads.done();
                     } else if (lack.settling() && System.nanoTime() - deadline < 0) {
-                        return Threads.delay(PAUSE).thenCompose(paused -> tryToStart(run, shares, mode, deadline));
+                        return Threads.delay(PAUSE).thenCompose(paused -> tryToStart(run, shares, terms, deadline));
                     }
                     throw new Failure(ExitCode.NONE_FREE, "cannot have " + lack.reason());
                 });
@@ -117,23 +117,23 @@ final class Coordinator {
         Map<Integer, Integer> capped = new HashMap<>();
         counts.forEach((host, count) -> {
             Answer offer = requireNonNull(offers.get(host));
-            if (offer.inService().isEmpty()) {
-                throw new Failure(ExitCode.FAILED, "cannot lease a GPU on " + host + ": " + offer.inTheWay());
+            int usable = offer.indices(Answer.Offered::inService).size();
+            if (usable == 0) {
+                throw new Failure(ExitCode.FAILED, "cannot lease a GPU on " + host + ": " + offer.note());
             }
-            capped.merge(count, Math.min(count, offer.inService().size()), Math::min);
+            capped.merge(count, Math.min(count, usable), Math::min);
         });
-        Map<String, Integer> possible = new LinkedHashMap<>();
-        Map<String, List<Integer>> inService = new HashMap<>();
-        counts.forEach((host, count) -> possible.put(host, capped.getOrDefault(count, count)));
-        offers.forEach((host, offer) -> inService.put(host, offer.inService()));
-        if (Placement.acrossHosts(possible, inService, settings.sameIndices).isEmpty()) {
+        Map<String, Placement.Site> sites = new LinkedHashMap<>();
+        counts.forEach((host, count) -> sites.put(
+                host,
+                requireNonNull(offers.get(host)).site(capped.getOrDefault(count, count), Answer.Offered::inService)));
+        if (Placement.acrossHosts(sites, settings.sameIndices).isEmpty()) {
             throw new Failure(
                     ExitCode.FAILED,
-                    "this job's hosts have too few suitable GPUs with the same numbers " + inService
-                            + "; ask qsub for gpus= instead");
+                    "this job's hosts have too few suitable GPUs with the same numbers; ask qsub for gpus= instead");
         }
         Map<String, Share> shares = new LinkedHashMap<>();
-        possible.forEach((host, count) -> shares.put(host, new Share.Allocated(count)));
+        sites.forEach((host, site) -> shares.put(host, new Share.Allocated(site.count())));
         return shares;
     }
 
@@ -160,29 +160,32 @@ final class Coordinator {
                 thread);
     }
 
-    CompletableFuture<Void> end(String jobId) {
+    /** Gives what the job's owner should know: for each host, the GPUs that failed under it. */
+    CompletableFuture<List<String>> end(String jobId) {
         return turns.take(
                 jobId,
                 () -> files.find(jobId)
                         .map(record -> over(record).letGo(Order.Action.END))
-                        .orElseGet(Threads::done)
-                        .thenCompose(told -> local.end(jobId))
-                        .thenCompose(ended -> local.reported()));
+                        .orElse(completedFuture(List.of()))
+                        .thenCompose(notes -> local.end(jobId)
+                                .thenCompose(ended -> local.reported())
+                                .thenApply(reported -> notes)));
     }
 
     CompletableFuture<Void> release(JobRun run) {
         return turns.take(
                 run.id(),
                 () -> publish(run, Map.of())
-                        .thenCompose(withdrawn -> over(recordOf(run)).letGo(Order.Action.RELEASE)));
+                        .thenCompose(withdrawn -> over(recordOf(run)).letGo(Order.Action.RELEASE))
+                        .thenRun(() -> {}));
     }
 
     CompletableFuture<Void> changeMode(JobRecord record, ComputeMode mode) {
-        return new Reservation(hosts, record, Terms.plain(record.sharers(), Optional.of(mode))).changeMode();
+        return new Reservation(hosts, record, Terms.plain(record.sharers(), Optional.of(mode), false)).changeMode();
     }
 
     private Reservation over(JobRecord record) {
-        return new Reservation(hosts, record, Terms.plain(record.sharers(), Optional.empty()));
+        return new Reservation(hosts, record, Terms.plain(record.sharers(), Optional.empty(), false));
     }
 
     private JobRecord recordOf(JobRun run) {

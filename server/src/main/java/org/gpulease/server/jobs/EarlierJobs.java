@@ -18,6 +18,7 @@ import org.gpulease.api.EarlierJob;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
+import org.gpulease.lease.Tenure;
 import org.gpulease.server.store.RunDir;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,7 +52,8 @@ public final class EarlierJobs {
                         job.gpus().stream().map(Gpu::unopened).toList(),
                         Optional.empty(),
                         Optional.empty(),
-                        Instant.now()));
+                        Instant.now(),
+                        Tenure.PLAIN));
         return Stream.concat(stored.stream(), kept.filter(lease -> !known.contains(lease.id())))
                 .toList();
     }

@@ -50,16 +50,16 @@ final class Hosts {
     }
 
     /** For an order to let go. Completes after the first try, and keeps trying a host that is away for a while. */
-    CompletableFuture<Void> insist(Order order, String here) {
+    CompletableFuture<Answer> insist(Order order, String here) {
         return insist(order, here, MOST_RESENDS);
     }
 
-    private CompletableFuture<Void> insist(Order order, String here, int resends) {
+    private CompletableFuture<Answer> insist(Order order, String here, int resends) {
         return send(order, here).handle((answer, thrown) -> {
             if (thrown != null && resends > 0) {
                 Threads.inBackground(Threads.delay(RESEND).thenCompose(elapsed -> insist(order, here, resends - 1)));
             }
-            return null;
+            return thrown == null ? answer : Answer.DONE;
         });
     }
 

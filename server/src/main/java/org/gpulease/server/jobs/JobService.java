@@ -31,6 +31,8 @@ public final class JobService {
     private final JobFiles files;
     private final LocalHost local;
     private final Coordinator coordinator;
+    private final Fences fences;
+    private final Executor thread = Threads.serial("jobs");
 
     /**
      * Recovers the stored jobs and starts serving peers.
@@ -40,7 +42,7 @@ public final class JobService {
     public JobService(Node node, RunDir runDir, BatchSystem batchSystem, List<Lease> stored, EarlierJobs earlier)
             throws IOException {
         this.node = node;
-        Executor thread = Threads.serial("jobs");
+        fences = new Fences(runDir);
         var capacity = new Capacity(batchSystem, node.hardware());
         node.conductor().listen(capacity);
         Threads.inBackground(node.hardware()
@@ -50,7 +52,7 @@ public final class JobService {
                     return true;
                 })));
         files = new JobFiles(runDir);
-        local = new LocalHost(node, files, capacity, new Liveness(batchSystem), thread);
+        local = new LocalHost(node, files, capacity, new Liveness(batchSystem), fences, thread);
         recover(stored, earlier);
 
         var ready = new CompletableFuture<Hosts>();
@@ -66,6 +68,9 @@ public final class JobService {
             thread.execute(() -> earlier.sweep(job ->
                     batchSystem.presence(jobHere(job.id(), job.user(), Optional.of(job.jobFile())), true)
                             == BatchSystem.Presence.ABSENT));
+            if (!fences.isEmpty()) {
+                thread.execute(fences::removeEmpty);
+            }
             if (!files.all().isEmpty()) {
                 Threads.inBackground(local.sweep());
             }
@@ -117,6 +122,6 @@ public final class JobService {
     }
 
     public Jobs jobsOf(Relay relay) {
-        return new CallerJobs(node, relay, files, local, coordinator);
+        return new CallerJobs(node, relay, files, local, coordinator, fences, thread);
     }
 }

@@ -1,12 +1,16 @@
 package org.gpulease.server.jobs;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Numbering;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.Holdings;
@@ -31,8 +35,13 @@ final class LocalHost {
     private final Liveness liveness;
     private final Executor thread;
     private final Turns turns;
+    private final Strays strays;
+    private final Fences fences;
 
-    LocalHost(Node node, JobFiles files, Capacity capacity, Liveness liveness, Executor thread) {
+    LocalHost(Node node, JobFiles files, Capacity capacity, Liveness liveness, Fences fences, Executor thread) {
+        this.fences = fences;
+        this.strays = new Strays(node, files);
+        node.conductor().listen(strays);
         this.node = node;
         this.files = files;
         this.offers = new Offers(node);
@@ -45,33 +54,51 @@ final class LocalHost {
 
     /** Never fails with a {@link Failure}: that becomes the answer's problem. */
     CompletableFuture<Answer> carryOut(Order order) {
-        CompletableFuture<Answer> answer = order.action() == Order.Action.OFFER
-                ? node.hardware().usable().thenCompose(usable -> sweep()).thenCompose(swept -> offers.make(order))
-                : turns.take(order.run().id(), () -> change(order)).thenApply(done -> Answer.DONE);
+        CompletableFuture<Answer> answer =
+                switch (order.action()) {
+                    case OFFER ->
+                        node.hardware()
+                                .usable()
+                                .thenCompose(usable -> sweep())
+                                .thenComposeAsync(swept -> offers.make(order), thread);
+                    case END ->
+                        turns.take(
+                                        order.run().id(),
+                                        () -> recordFor(order).isPresent()
+                                                ? finish(order.run().id())
+                                                : completedFuture(""))
+                                .thenApply(Answer::noting);
+                    default -> turns.take(order.run().id(), () -> change(order)).thenApply(done -> Answer.DONE);
+                };
         return answer.exceptionally(thrown -> Answer.failed(Failure.within(thrown)
                 .orElseThrow(() -> new CompletionException(thrown))
                 .getMessage()));
     }
 
+    private Optional<JobRecord> recordFor(Order order) {
+        return files.find(order.run().id()).filter(record -> record.run().sameAs(order.run()));
+    }
+
     private CompletableFuture<Void> change(Order order) {
-        Optional<JobRecord> known =
-                files.find(order.run().id()).filter(record -> record.run().sameAs(order.run()));
+        Optional<JobRecord> known = recordFor(order);
         return switch (order.action()) {
             case RESERVE -> reserve(order, known);
             case CONFIRM ->
-                confirm(known.filter(record -> record.stage() != Stage.NO_GPUS && record.stamp() == order.stamp())
-                        .orElseThrow(() ->
-                                new Failure(ExitCode.NONE_FREE, "its reservation lapsed before it was confirmed")));
+                confirm(
+                        order.terms(),
+                        known.filter(record -> record.stage() != Stage.NO_GPUS && record.stamp() == order.stamp())
+                                .orElseThrow(() -> new Failure(
+                                        ExitCode.NONE_FREE, "its reservation lapsed before it was confirmed")));
             case RELEASE ->
                 known.filter(record -> record.stamp() <= order.stamp())
                         .map(this::release)
                         .orElseGet(Threads::done);
-            case END -> known.map(record -> forget(record.run().id())).orElseGet(Threads::done);
+
             case MODE ->
                 known.map(record ->
                                 changeMode(record, order.terms().computeMode().orElseThrow()))
                         .orElseGet(Threads::done);
-            case OFFER -> throw new IllegalArgumentException("an offer changes nothing");
+            case OFFER, END -> throw new IllegalArgumentException(order.action() + " has an answer of its own");
         };
     }
 
@@ -79,7 +106,7 @@ final class LocalHost {
     CompletableFuture<Void> begin(JobRun run) {
         return turns.take(
                 run.id(),
-                () -> forget(run.id())
+                () -> finish(run.id())
                         .thenRunAsync(
                                 () -> files.saveIfPossible(liveness.noticed(JobRecord.of(run, run.motherSuperior()))),
                                 thread));
@@ -95,7 +122,7 @@ final class LocalHost {
         JobRecord record = liveness.noticed(known.orElse(JobRecord.of(order.run(), order.host())))
                 .reserved(order);
         Threads.inBackground(Threads.delay(RESERVATION_KEPT).thenCompose(elapsed -> dropUnconfirmed(record)));
-        return (known.isPresent() ? endLease(id) : forget(id))
+        return (known.isPresent() ? endLease(id) : finish(id))
                 .thenRunAsync(() -> files.save(record), thread)
                 .thenCompose(saved -> order.indices().isEmpty()
                         ? Threads.done()
@@ -107,14 +134,18 @@ final class LocalHost {
                                 .thenRun(() -> {}));
     }
 
-    private CompletableFuture<Void> confirm(JobRecord record) {
+    private CompletableFuture<Void> confirm(Terms terms, JobRecord record) {
         return share(record.run())
                 .thenAcceptAsync(
                         lease -> {
+                            Numbering numbering = terms.fenced() || node.settings().fence
+                                    ? node.hardware().numbering().behindFence()
+                                    : node.hardware().numbering();
+                            fences.update(
+                                    record.run().id(), lease.map(Lease::gpus).orElse(List.of()));
                             files.saveVariables(
                                     record.run(),
-                                    lease.map(held ->
-                                                    node.hardware().numbering().value(held.gpus(), true))
+                                    lease.map(held -> numbering.value(held.gpus(), true))
                                             .orElse("-1"));
                             files.save(record.at(Stage.CONFIRMED));
                             offers.leaveQueue(record.run());
@@ -144,8 +175,19 @@ final class LocalHost {
     }
 
     /** Ends whichever run of the job is here. */
-    CompletableFuture<Void> end(String jobId) {
-        return turns.take(jobId, () -> forget(jobId));
+    CompletableFuture<String> end(String jobId) {
+        return turns.take(jobId, () -> finish(jobId));
+    }
+
+    /** For a job that is over. Gives what its owner should know about its GPUs. */
+    private CompletableFuture<String> finish(String jobId) {
+        return files.find(jobId)
+                .filter(record -> record.stage() == Stage.CONFIRMED)
+                .map(record -> share(record.run())
+                        .thenCompose(lease ->
+                                lease.map(held -> strays.clear(record, held)).orElse(completedFuture(""))))
+                .orElse(completedFuture(""))
+                .thenComposeAsync(note -> forget(jobId).thenApply(forgotten -> note), thread);
     }
 
     private CompletableFuture<Void> forget(String jobId) {
@@ -155,6 +197,7 @@ final class LocalHost {
 
     private CompletableFuture<Void> endLease(String jobId) {
         files.deleteVariables(jobId);
+        fences.update(jobId, List.of());
         return node.conductor().apply(new Event.Ended(new Owner.Job(jobId).leaseId()));
     }
 
@@ -183,7 +226,7 @@ final class LocalHost {
             record.map(liveness::noticed)
                     .filter(now -> !now.equals(record.get()))
                     .ifPresent(files::saveIfPossible);
-            return record.filter(liveness::isOver).isPresent() ? forget(jobId) : Threads.done();
+            return record.filter(liveness::isOver).isPresent() ? finish(jobId).thenRun(() -> {}) : Threads.done();
         });
     }
 

@@ -5,10 +5,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
@@ -17,7 +17,11 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Obstacles;
 import org.gpulease.lease.Owner;
+import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Request;
+import org.gpulease.lease.Tenure;
+import org.gpulease.lease.Topology;
+import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
 import org.gpulease.server.core.Threads;
@@ -63,17 +67,25 @@ final class Offers implements Conductor.Listener {
         boolean leaving = inService.stream()
                 .anyMatch(status -> status.state() == GpuStatus.State.BUSY
                         || status.leases().stream().limit(1).anyMatch(lease -> lease.owner() instanceof Owner.Program));
+        Topology topology = table.topology();
+        Set<Integer> near = topology.near(request.cpus());
+        List<Answer.Offered> gpus = obstacles.pool().stream()
+                .map(status -> new Answer.Offered(
+                        status.gpu().index(),
+                        status.gpu().minor(),
+                        inService.contains(status),
+                        inService.contains(status) && (open.contains(status.gpu()) || leftOver.test(status)),
+                        near.contains(status.gpu().index()),
+                        obstacles.pool().stream()
+                                .map(other -> topology.score(
+                                        status.gpu().index(), other.gpu().index()))
+                                .toList()))
+                .toList();
         return new Answer(
                 "",
-                indices(inService.stream().filter(status -> open.contains(status.gpu()) || leftOver.test(status))),
-                indices(inService.stream()),
-                obstacles.pool().stream().map(status -> status.gpu().minor()).toList(),
+                gpus,
                 leaving && System.nanoTime() - lastJobEndNanos < SETTLING.toNanos(),
                 inService.size() < request.count() ? Explain.tooFew(obstacles) : Explain.inTheWay(obstacles));
-    }
-
-    private static List<Integer> indices(Stream<GpuStatus> gpus) {
-        return gpus.map(status -> status.gpu().index()).toList();
     }
 
     private void keepPlace(Order order, Request request) {
@@ -110,6 +122,13 @@ final class Offers implements Conductor.Listener {
                 Optional.empty(),
                 Optional.of(order.run().id()),
                 terms.starting() ? Request.Manner.STARTING_JOB : Request.Manner.NO_WAIT,
-                Instant.ofEpochMilli(terms.sinceMillis()));
+                Instant.ofEpochMilli(terms.sinceMillis()),
+                Tenure.PLAIN,
+                Request.NO_QUOTA,
+                // A sister cannot know the job's processors yet.
+                order.host().equals(order.run().motherSuperior())
+                        ? new ProcSnapshot()
+                                .cpus(ProcessId.parse(order.run().session()).pid())
+                        : Set.of());
     }
 }

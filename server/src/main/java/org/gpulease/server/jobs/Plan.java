@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,25 +33,24 @@ sealed interface Plan {
      */
     static Plan of(Map<String, Share> shares, Map<String, Answer> offers, boolean sameIndices) {
         Map<String, List<Integer>> chosen = new LinkedHashMap<>();
-        Map<String, Integer> counts = new LinkedHashMap<>();
-        Map<String, List<Integer>> open = new HashMap<>();
+        Map<String, Placement.Site> sites = new LinkedHashMap<>();
         List<String> lacking = new ArrayList<>();
         shares.forEach((host, share) -> {
             Answer offer = requireNonNull(offers.get(host));
-            if (offer.minors().size() < share.count()) {
+            if (offer.gpus().size() < share.count()) {
                 throw new Failure(
                         ExitCode.FAILED,
                         "%s has %s, and the job needs %d there; ask for fewer, or for other nodes"
-                                .formatted(host, Text.gpus(offer.minors().size()), share.count()));
+                                .formatted(host, Text.gpus(offer.gpus().size()), share.count()));
             }
             List<Integer> indices =
                     share instanceof Share.Adopted adopted ? indicesOf(adopted, host, offer) : List.of();
             chosen.put(host, indices);
             if (share instanceof Share.Allocated) {
-                counts.put(host, share.count());
-                open.put(host, offer.open());
+                sites.put(host, offer.site(share.count(), Answer.Offered::open));
             }
-            if (offer.open().size() < share.count() || !offer.open().containsAll(indices)) {
+            List<Integer> open = offer.indices(Answer.Offered::open);
+            if (open.size() < share.count() || !open.containsAll(indices)) {
                 lacking.add("%s on %s (%s)"
                         .formatted(
                                 indices.isEmpty()
@@ -62,19 +60,21 @@ sealed interface Plan {
                                                         .map(String::valueOf)
                                                         .collect(joining(",")),
                                 host,
-                                offer.inTheWay()));
+                                offer.note()));
             }
         });
-        Optional<Map<String, List<Integer>>> allocated = Placement.acrossHosts(counts, open, sameIndices);
+        Optional<Map<String, List<Integer>>> allocated = Placement.acrossHosts(sites, sameIndices);
         if (lacking.isEmpty() && allocated.isPresent()) {
             chosen.putAll(allocated.get());
             return new Ready(chosen);
         }
         String reason = lacking.isEmpty()
                 ? "the same GPU numbers on all hosts (free now: "
-                        + counts.keySet().stream()
-                                .map(host -> host + " " + open.get(host))
-                                .collect(joining(", ")) + ")"
+                        + sites.entrySet().stream()
+                                .map(site ->
+                                        site.getKey() + " " + site.getValue().open())
+                                .collect(joining(", "))
+                        + ")"
                 : String.join(" and ", lacking);
         return new Lacking(reason, offers.values().stream().anyMatch(Answer::settling));
     }
@@ -82,16 +82,18 @@ sealed interface Plan {
     private static List<Integer> indicesOf(Share.Adopted adopted, String host, Answer offer) {
         return adopted.numbers().stream()
                 .map(number -> {
-                    int index = adopted.byMinor() ? offer.minors().indexOf(number) : number;
-                    if (index < 0 || index >= offer.minors().size()) {
+                    List<Integer> found =
+                            offer.indices(gpu -> number == (adopted.byMinor() ? gpu.minor() : gpu.index()));
+                    if (found.isEmpty()) {
                         // A GPU that cannot be opened does not tell its minor, and may come back.
-                        ExitCode code = offer.minors().contains(-1) ? ExitCode.NONE_FREE : ExitCode.FAILED;
+                        ExitCode code =
+                                offer.indices(gpu -> gpu.minor() < 0).isEmpty() ? ExitCode.FAILED : ExitCode.NONE_FREE;
                         throw new Failure(
                                 code,
                                 "Torque chose GPU %d on %s, where the driver shows none such; ask the admin to check the node's gpus= in Torque"
                                         .formatted(number, host));
                     }
-                    return index;
+                    return found.get(0);
                 })
                 .distinct()
                 .sorted()

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -70,9 +71,16 @@ final class Reservation {
     }
 
     /** Sends RELEASE or END to all. A host that stays out of reach lets go by itself, when the job leaves it. */
-    CompletableFuture<Void> letGo(Action action) {
+    CompletableFuture<List<String>> letGo(Action action) {
+        List<String> notes = new CopyOnWriteArrayList<>();
         return Threads.all(terms.sharers().stream()
-                .map(host -> hosts.insist(order(action, host, 0, List.of()), record.host())));
+                        .map(host -> hosts.insist(order(action, host, 0, List.of()), record.host())
+                                .thenAccept(answer -> {
+                                    if (!answer.note().isEmpty()) {
+                                        notes.add(host + " " + answer.note());
+                                    }
+                                })))
+                .thenApply(all -> notes);
     }
 
     private Stream<String> sisters() {

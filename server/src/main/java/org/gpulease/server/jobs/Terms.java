@@ -15,6 +15,7 @@ import org.gpulease.lease.GpuFilter;
  * @param sharers the mother superior, and the other hosts that have a share
  * @param starting whether a prologue asks, rather than a running job
  * @param keepsPlace whether the job waits
+ * @param fenced whether the job is in a cgroup that hides other GPUs from it
  * @param sinceMillis the job's place in every host's queue
  * @param mode "" for each host's setting
  */
@@ -22,6 +23,7 @@ public record Terms(
         List<String> sharers,
         boolean starting,
         boolean keepsPlace,
+        boolean fenced,
         long sinceMillis,
         String mode,
         String model,
@@ -30,8 +32,8 @@ public record Terms(
         int minMinor) {
 
     /** For a prologue, and for orders that take no GPUs. */
-    static Terms plain(List<String> sharers, Optional<ComputeMode> mode) {
-        return new Terms(sharers, true, false, System.currentTimeMillis(), name(mode), "", 0, 0, 0);
+    static Terms plain(List<String> sharers, Optional<ComputeMode> mode, boolean fenced) {
+        return new Terms(sharers, true, false, fenced, Long.MAX_VALUE, name(mode), "", 0, 0, 0);
     }
 
     static Terms ofRunningJob(List<String> sharers, Leases.Wish wish, Instant since, boolean keepsPlace) {
@@ -41,6 +43,7 @@ public record Terms(
                 sharers,
                 false,
                 keepsPlace,
+                false,
                 since.toEpochMilli(),
                 name(wish.mode()),
                 filter.model(),

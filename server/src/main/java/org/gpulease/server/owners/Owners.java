@@ -19,12 +19,11 @@ import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.gpulease.lease.Event;
-import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Holdings;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
-import org.gpulease.lease.Reading;
 import org.gpulease.lease.Trail;
 import org.gpulease.node.proc.Call;
 import org.gpulease.node.proc.Census;
@@ -60,7 +59,7 @@ public final class Owners implements Conductor.Listener {
     };
     private final Map<String, Tracked> tracked = new LinkedHashMap<>();
 
-    /** By request id: calls under way whose shell already holds a lease. */
+    /** By request id: calls under way whose shell already holds a lease, or has its value. */
     private final Map<String, Call> repeatCalls = new HashMap<>();
 
     public Owners(Conductor conductor, Hardware hardware) {
@@ -93,10 +92,13 @@ public final class Owners implements Conductor.Listener {
     }
 
     /** A process on a leased GPU shows that the value was put to use. */
-    public void observed(Gpu gpu, Reading reading) {
-        if (reading instanceof Reading.Working working && !working.processes().isEmpty()) {
+    @Override
+    public void observed(GpuStatus status) {
+        // Only leases that were there at the reading, and on a shared GPU the process may be another's.
+        List<String> held = status.leases().stream().map(Lease::id).toList();
+        if (!status.processes().isEmpty() && !status.isShared()) {
             thread.execute(() -> tracked.values().stream()
-                    .filter(one -> one.lease().holds(gpu.uuid())
+                    .filter(one -> held.contains(one.lease().id())
                             && one.ownerLives()
                             && !one.owner().trail().has(Trail.Sign.SEEN))
                     .forEach(one -> {
@@ -115,10 +117,13 @@ public final class Owners implements Conductor.Listener {
     public CompletableFuture<Standing> arrive(String requestId, Call call, List<ProcessId> lineage) {
         return ask(() -> {
                     List<Tracked> earlier = earlierThan(call);
-                    if (!earlier.isEmpty()) {
+                    List<Tracked> concerned = tracked.values().stream()
+                            .filter(one -> earlier.contains(one) || call.carries(one.lease()))
+                            .toList();
+                    if (!concerned.isEmpty()) {
                         repeatCalls.put(requestId, call);
-                        earlier.forEach(Tracked::lookSoon);
-                        review(earlier);
+                        concerned.forEach(Tracked::lookSoon);
+                        review(concerned);
                     }
                     return new Standing(
                             GrantReview.ownerFor(
@@ -172,6 +177,7 @@ public final class Owners implements Conductor.Listener {
         return nearest(
                         lineage,
                         one -> one.owner().isPool()
+                                && !one.lease().tenure().shared()
                                 && one.owner().uid() == uid
                                 && !one.lease().id().equals(ownId))
                 .stream()
@@ -222,13 +228,14 @@ public final class Owners implements Conductor.Listener {
         var review = new GrantReview(
                 new ProcSnapshot(census),
                 tracked.values().stream().map(Tracked::lease).toList(),
-                this::callsFollowing);
+                repeatCalls.values());
         for (Tracked one : due) {
             Owner.Program before = one.owner();
             GrantReview.Verdict verdict = review.of(one.lease(), before);
             one.accept(
                     verdict,
-                    !callsFollowing(one.lease().withOwner(verdict.owner())).isEmpty());
+                    repeatCalls.values().stream()
+                            .anyMatch(call -> call.follows(one.lease().withOwner(verdict.owner()))));
             if (one.keepers().findAny().isEmpty()) {
                 tracked.remove(one.lease().id());
                 conductor.post(new Event.Ended(one.lease().id()));
@@ -236,10 +243,6 @@ public final class Owners implements Conductor.Listener {
                 conductor.post(new Event.OwnerChanged(one.lease().id(), one.owner()));
             }
         }
-    }
-
-    private List<Call> callsFollowing(Lease lease) {
-        return repeatCalls.values().stream().filter(call -> call.follows(lease)).toList();
     }
 
     private List<Tracked> earlierThan(Call call) {

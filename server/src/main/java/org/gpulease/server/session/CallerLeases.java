@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.gpulease.api.Describe;
@@ -39,11 +40,15 @@ public final class CallerLeases implements Leases {
     private final Node node;
     private final Relay relay;
     private final Jobs jobs;
+    private final SiteLimits limits;
+    private final Set<Integer> cpus;
 
     public CallerLeases(Node node, Relay relay, Jobs jobs) {
         this.node = node;
         this.relay = relay;
         this.jobs = jobs;
+        this.limits = new SiteLimits(node.settings(), relay);
+        this.cpus = new ProcSnapshot().cpus(relay.process().pid());
     }
 
     @Override
@@ -54,7 +59,8 @@ public final class CallerLeases implements Leases {
                 .usable()
                 .thenCompose(usable -> wish.patience().isPresent() ? node.catchUp() : Threads.done())
                 .thenCompose(fresh -> node.owners().arrive(relay.requestId(), call, relay.lineage()))
-                .thenCompose(standing -> jobs.share().thenCompose(share -> request(wish, standing, share)));
+                .thenCompose(standing ->
+                        jobs.share().thenCompose(share -> request(wish, standing, share.map(Lease::id))));
         Threads.whenDone(lease, () -> node.owners().depart(relay.requestId()));
         return lease;
     }
@@ -89,10 +95,15 @@ public final class CallerLeases implements Leases {
         return process;
     }
 
-    private CompletableFuture<Lease> request(Wish wish, Owners.Standing standing, Optional<Lease> share) {
-        Optional<String> pool = standing.pool().or(() -> share.map(Lease::id));
+    private CompletableFuture<Lease> request(Wish wish, Owners.Standing standing, Optional<String> share) {
+        Optional<String> pool = standing.pool().or(() -> share);
         if (pool.isEmpty() && relay.variable("PBS_JOBID").isPresent()) {
             node.allowUnrequested();
+        }
+        if (pool.isEmpty() && relay.isFenced()) {
+            throw new Failure(
+                    ExitCode.NOT_ALLOWED,
+                    "a cgroup keeps this process from the node's GPUs; ask qsub for gpus=, or in a job call gpu-free with no options");
         }
         boolean waits = !wish.patience().equals(Optional.of(Duration.ZERO));
         var request = new Request(
@@ -107,7 +118,10 @@ public final class CallerLeases implements Leases {
                 pool,
                 jobs.current().map(Job::id),
                 waits ? Request.Manner.WAIT : Request.Manner.NO_WAIT,
-                relay.since());
+                relay.since(),
+                pool.isPresent() ? wish.tenure() : limits.tenure(wish),
+                pool.isPresent() ? Request.NO_QUOTA : limits.quota(),
+                cpus);
         CompletableFuture<Lease> lease = node.conductor().request(request, standing.holdings(), relay::tellOfWait);
         Threads.whenDone(relay.gone(), () -> lease.cancel(false));
         if (waits) {
@@ -143,6 +157,9 @@ public final class CallerLeases implements Leases {
 
     @Override
     public CompletableFuture<Void> changeMode(Lease lease, ComputeMode mode) {
+        if (lease.tenure().shared() && mode != ComputeMode.DEFAULT) {
+            throw new Failure(ExitCode.NOT_ALLOWED, "a shared GPU stays in default mode; lease one without --shared");
+        }
         return node.hardware().usable().thenCompose(usable -> node.conductor().changeMode(requireOwn(lease), mode));
     }
 
@@ -176,6 +193,8 @@ public final class CallerLeases implements Leases {
 
     @Override
     public Numbering numbering() {
-        return node.hardware().numbering();
+        return relay.isFenced()
+                ? node.hardware().numbering().behindFence()
+                : node.hardware().numbering();
     }
 }

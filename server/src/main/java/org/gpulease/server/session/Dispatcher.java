@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
@@ -16,6 +15,7 @@ import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
+import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.socket.Connection;
 import org.gpulease.server.socket.Frame;
@@ -26,18 +26,20 @@ import org.slf4j.LoggerFactory;
 public final class Dispatcher {
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
-    private final Executor workers = Threads.pool("worker", 4);
+    private final FairTurns workers = new FairTurns(Threads.pool("worker", 4));
     private final Map<String, Program> programs;
     private final Function<Relay, Session> sessions;
+    private final SteadyClock clock;
 
-    public Dispatcher(Map<String, Program> programs, Function<Relay, Session> sessions) {
+    public Dispatcher(Map<String, Program> programs, Function<Relay, Session> sessions, SteadyClock clock) {
+        this.clock = clock;
         this.programs = programs;
         this.sessions = sessions;
     }
 
     public void dispatch(Connection connection, Frame frame) {
-        Instant arrival = Instant.now();
-        Threads.inBackground(Threads.on(workers, () -> run(connection, frame, arrival))
+        Instant arrival = clock.now();
+        Threads.inBackground(Threads.on(workers.of(connection.uid()), () -> run(connection, frame, arrival))
                 .exceptionally(thrown -> failed(frame, thrown))
                 .thenAccept(connection::finish));
     }
@@ -49,7 +51,7 @@ public final class Dispatcher {
         }
         Relay relay;
         try {
-            relay = new Relay(connection, frame, arrival);
+            relay = new Relay(connection, frame, arrival, clock);
         } catch (IOException e) {
             throw new Failure(ExitCode.FAILED, "cannot tell who you are (" + e + "); try again");
         }

@@ -6,11 +6,13 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.server.core.Conductor;
+import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.owners.Owners;
 
 /** The parts of the daemon that every caller's session works with. */
-public record Node(String name, Settings settings, Hardware hardware, Conductor conductor, Owners owners) {
+public record Node(
+        String name, Settings settings, Hardware hardware, Conductor conductor, Owners owners, SteadyClock clock) {
 
     /** Fails if a job that asked for no GPUs may not lease any. */
     public void allowUnrequested() {
@@ -26,6 +28,7 @@ public record Node(String name, Settings settings, Hardware hardware, Conductor 
         return owners.caughtUp()
                 .thenCompose(done -> conductor.query(table -> table.gpus().stream()
                         .filter(status -> !status.processes().isEmpty()
+                                || status.state() == GpuStatus.State.BUSY
                                 || (status.leases().isEmpty() && !status.inService()))
                         .map(GpuStatus::gpu)
                         .toList()))

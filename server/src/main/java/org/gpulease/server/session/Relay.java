@@ -16,6 +16,7 @@ import org.gpulease.lease.ProcessId;
 import org.gpulease.node.proc.Credentials;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
+import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.socket.Connection;
 import org.gpulease.server.socket.Frame;
 
@@ -35,10 +36,12 @@ public final class Relay implements Caller {
     private final Credentials credentials;
     private final List<Stat> lineage;
     private final Instant since;
+    private final SteadyClock clock;
     private final StringBuilder output = new StringBuilder();
 
     /** Reads /proc and looks the user up, so it may block. */
-    Relay(Connection connection, Frame frame, Instant arrival) throws IOException {
+    Relay(Connection connection, Frame frame, Instant arrival, SteadyClock clock) throws IOException {
+        this.clock = clock;
         this.connection = connection;
         this.frame = frame;
         this.credentials = connection.credentials();
@@ -93,7 +96,7 @@ public final class Relay implements Caller {
 
     /** What is left of a wish's patience. */
     public Optional<Duration> timeLeft(Leases.Wish wish) {
-        return wish.patience().map(time -> Duration.between(Instant.now(), since.plus(time)));
+        return wish.patience().map(time -> time.minus(waited()));
     }
 
     @Override
@@ -117,6 +120,16 @@ public final class Relay implements Caller {
     }
 
     @Override
+    public Duration waited() {
+        return Duration.between(since, clock.now());
+    }
+
+    /** Whether the caller is in a cgroup that denies it some GPUs. */
+    public boolean isFenced() {
+        return variable("GPULEASE_FENCED").isPresent();
+    }
+
+    /** When it first asked, which may be before the daemon last started. */
     public Instant since() {
         return since;
     }

@@ -20,13 +20,20 @@ public final class Connection {
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
 
-    Connection(SocketChannel channel, SelectionKey key) {
+    private final int uid;
+
+    Connection(SocketChannel channel, SelectionKey key) throws IOException {
+        this.uid = Credentials.uidOf(channel);
         this.channel = channel;
         this.key = key;
     }
 
     SocketChannel channel() {
         return channel;
+    }
+
+    public int uid() {
+        return uid;
     }
 
     /** May block. */

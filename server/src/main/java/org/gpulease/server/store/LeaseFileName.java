@@ -13,6 +13,7 @@ import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Trail;
 
 /**
@@ -54,8 +55,15 @@ final class LeaseFileName {
         String job = parts.group("job");
         if (job != null) {
             var owner = new Owner.Job(job);
-            return Optional.of(
-                    new Lease(owner.leaseId(), "unknown", owner, gpus, Optional.empty(), mode, Instant.now()));
+            return Optional.of(new Lease(
+                    owner.leaseId(),
+                    Lease.UNKNOWN_USER,
+                    owner,
+                    gpus,
+                    Optional.empty(),
+                    mode,
+                    Instant.now(),
+                    Tenure.PLAIN));
         }
         int uid = (int) Long.parseLong(parts.group("uid"));
         var trail = new Trail(
@@ -69,11 +77,12 @@ final class LeaseFileName {
         Optional<String> pool = StoredLease.unlessEmpty(parts.group("pool"));
         return Optional.of(new Lease(
                 parts.group("id"),
-                "uid " + uid,
+                Lease.UNKNOWN_USER,
                 owner,
                 gpus,
                 pool,
                 pool.isEmpty() ? mode : Optional.empty(),
-                Instant.now()));
+                Instant.now(),
+                Tenure.PLAIN));
     }
 }

@@ -21,7 +21,7 @@ import org.gpulease.api.Failure;
 public final class RunDir {
     static final String DRAFTS = "drafts";
 
-    private static final List<String> PARTS = List.of("leases", "modes", "jobs", DRAFTS);
+    private static final List<String> PARTS = List.of("leases", "modes", "jobs", "fences", "clock", DRAFTS);
     private static final int LONGEST_SOCKET_PATH = 106;
 
     private final Path path;
@@ -115,6 +115,14 @@ public final class RunDir {
 
     Path modes() {
         return path.resolve("modes");
+    }
+
+    public Path fences() {
+        return path.resolve("fences");
+    }
+
+    public Path clock() {
+        return path.resolve("clock").resolve("origin");
     }
 
     public Path jobs() {

@@ -3,6 +3,7 @@ package org.gpulease.server.store;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -12,6 +13,7 @@ import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Trail;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,8 @@ public record StoredLease(
         String pool,
         String mode,
         String since,
+        boolean shared,
+        String timeLimit,
         String job,
         @Nullable Holder holder) {
     private static final int VERSION = 1;
@@ -83,6 +87,8 @@ public record StoredLease(
                 lease.pool().orElse(""),
                 lease.mode().map(ComputeMode::toString).orElse(""),
                 lease.since().toString(),
+                lease.tenure().shared(),
+                lease.tenure().timeLimit().map(Duration::toString).orElse(""),
                 lease.owner() instanceof Owner.Job job ? job.jobId() : "",
                 lease.owner() instanceof Owner.Program program ? Holder.of(program) : null);
     }
@@ -99,7 +105,8 @@ public record StoredLease(
                         .toList(),
                 unlessEmpty(pool),
                 unlessEmpty(mode).map(ComputeMode::named),
-                Instant.parse(since));
+                Instant.parse(since),
+                new Tenure(shared, unlessEmpty(timeLimit).map(Duration::parse)));
     }
 
     static Optional<String> unlessEmpty(String text) {

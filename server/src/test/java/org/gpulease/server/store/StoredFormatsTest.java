@@ -29,14 +29,14 @@ class StoredFormatsTest {
     static final String SHELL_NAME = "1,3+shell+40@900+1000+42@905-77+job-16[1].head";
     static final String SHELL_V1 = """
             {"version":1,"id":"42@905-77","user":"alice","gpus":[{"index":1,"uuid":"GPU-b"},{"index":3,"uuid":"GPU-d"}],
-            "pool":"job-16[1].head","mode":"","since":"2027-01-02T10:00:01Z","job":"",
+            "pool":"job-16[1].head","mode":"","since":"2027-01-02T10:00:01Z","shared":false,"timeLimit":"PT2H","job":"",
             "holder":{"process":"40@900","uid":1000,"name":"bash","run":false,"call":"42@905","ancestors":["30@800","1@2"],
             "image":"7:8","outputs":["pipe:[5]"],"preset":"1,2,3","heir":"30@800","signs":["EXPORTED"]}}
             """;
     static final String JOB_NAME = "1+job+16[1].head";
     static final String JOB_V1 = """
             {"version":1,"id":"job-16[1].head","user":"alice","gpus":[{"index":1,"uuid":"GPU-b"}],"pool":"",
-            "mode":"exclusive_process","since":"2027-01-02T10:00:00Z","job":"16[1].head"}
+            "mode":"exclusive_process","since":"2027-01-02T10:00:00Z","shared":false,"timeLimit":"","job":"16[1].head"}
             """;
 
     @TempDir
@@ -93,6 +93,17 @@ class StoredFormatsTest {
         RunDir runDir = RunDir.open(dir);
         Files.writeString(runDir.modes().resolve("unknown-0"), "{\"version\":1,\"mode\":\"exclusive_process\"}\n");
         assertThat(new ModeStore(runDir).load(Gpu.unopened(0))).contains(ComputeMode.EXCLUSIVE_PROCESS);
+    }
+
+    @Test
+    void versionOneMarksOpenAndDamagedOnesKeepTheGpuOut() throws IOException {
+        Path gpus = Files.createDirectories(dir.resolve("gpus"));
+        Files.writeString(
+                gpus.resolve("unknown-0"),
+                "{\"version\":1,\"drain\":\"fans\",\"quarantine\":\"Xid 79\",\"excused\":\"ECC\"}");
+        Files.writeString(gpus.resolve("unknown-1"), "{\"vers");
+        assertThat(new Marks(dir).of(Gpu.unopened(0))).isEqualTo(new Marks.Mark(1, "fans", "Xid 79", "ECC"));
+        assertThat(new Marks(dir).of(Gpu.unopened(1)).quarantine()).contains("cannot be read");
     }
 
     @Test

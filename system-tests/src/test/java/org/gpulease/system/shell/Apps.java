@@ -6,10 +6,10 @@ import org.gpulease.system.harness.TestNode;
 import org.gpulease.system.harness.Tree;
 
 /** Puts the stand-in programs where a node's users can run them, as ./app and ./cuda-app. */
-final class Apps {
+public final class Apps {
     private Apps() {}
 
-    static TestNode on(TestNode node) {
+    public static TestNode on(TestNode node) {
         for (String name : List.of("app", "cuda-app")) {
             Scratch.script(node.dir().resolve(name), Scratch.read(Tree.fixture("shell/" + name)));
         }

@@ -12,6 +12,8 @@ import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.TestNode;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What does and does not keep a shell's lease alive. */
 class OwnershipIT {
@@ -43,6 +45,29 @@ class OwnershipIT {
                 .awaitErr("waiting");
         holder.succeed();
         assertThat(waiter.awaitLines(1)).containsExactly("0");
+    }
+
+    @Test
+    void aLaterSubshellDoesNotKeepAnEarlierOnesLease() {
+        String subshell = "(export CUDA_VISIBLE_DEVICES=$(gpu-free -n 2); ./app turn; :)";
+        assertThat(node.bash("for i in {1..10}; do " + subshell + "; done")
+                        .run()
+                        .lines())
+                .hasSize(10)
+                .containsOnly("turn 0,1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "export CUDA_VISIBLE_DEVICES=$(gpu-free -n 2 | tr -d x); ./app next",
+                "exec gpulease run -n 2 -- ./app next"
+            })
+    void aScriptThatWasLeftTheValueDoesNotWaitForItself(String next) {
+        Scratch.script(node.dir().resolve("next"), "#!/bin/bash\n" + next + "\n");
+        Running first = node.bash("export CUDA_VISIBLE_DEVICES=$(gpu-free -n 2); nohup ./next &")
+                .start();
+        assertThat(first.awaitLines(1)).containsExactly("next 0,1");
     }
 
     @Test

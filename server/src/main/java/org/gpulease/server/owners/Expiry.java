@@ -1,0 +1,140 @@
+package org.gpulease.server.owners;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import org.gpulease.api.Describe;
+import org.gpulease.api.Text;
+import org.gpulease.api.config.TimeSpan;
+import org.gpulease.lease.Event;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
+import org.gpulease.lease.Reading;
+import org.gpulease.node.proc.Stderr;
+import org.gpulease.server.core.Conductor;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.session.Node;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Ends leases at their time limit, or when they have been idle too long, after a warning on the holder's stderr. It
+ * kills nothing: a GPU with a process still on it is then busy. All but the warnings runs on the conductor's thread.
+ */
+public final class Expiry implements Conductor.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);
+    private static final Duration TICK = Duration.ofMillis(500);
+    private static final Duration LONGEST_NOTICE = Duration.ofMinutes(10);
+
+    private final Node node;
+    private final Executor warnings = Threads.serial("warnings");
+
+    /** When each lease that can expire was last seen in use. */
+    private final Map<String, Instant> lastUse = new ConcurrentHashMap<>();
+
+    /** The end that its holder was warned of. */
+    private final Map<String, Instant> announced = new HashMap<>();
+
+    private record End(Instant time, Duration span, String reason) {}
+
+    public Expiry(Node node) {
+        this.node = node;
+    }
+
+    public void start() {
+        Threads.every(TICK, () -> {
+            if (!lastUse.isEmpty()) {
+                Threads.inBackground(node.conductor().query(table -> {
+                    lastUse.keySet().forEach(id -> table.lease(id).ifPresent(lease -> check(lease, table.gpus())));
+                    return true;
+                }));
+            }
+        });
+    }
+
+    @Override
+    public void granted(Lease lease) {
+        if (lease.tenure().timeLimit().isPresent() || idleTimeout(lease).isPresent()) {
+            lastUse.put(lease.id(), node.clock().now());
+        }
+    }
+
+    @Override
+    public void ended(Lease lease) {
+        lastUse.remove(lease.id());
+        announced.remove(lease.id());
+    }
+
+    private Optional<Duration> idleTimeout(Lease lease) {
+        return node.settings()
+                .idleTimeout
+                .filter(time ->
+                        lease.pool().isEmpty() && lease.owner() instanceof Owner.Program owner && owner.uid() != 0);
+    }
+
+    private void check(Lease lease, List<GpuStatus> gpus) {
+        Instant now = node.clock().now();
+        // A GPU that cannot be read is not known to be idle.
+        if (gpus.stream()
+                .anyMatch(gpu -> lease.holds(gpu.gpu().uuid())
+                        && !(gpu.reading() instanceof Reading.Working working && !working.inUse()))) {
+            lastUse.put(lease.id(), now);
+        }
+        Stream.concat(
+                        lease
+                                .tenure()
+                                .timeLimit()
+                                .map(span -> new End(
+                                        lease.since().plus(span),
+                                        span,
+                                        "its time limit of " + TimeSpan.format(span) + " is up"))
+                                .stream(),
+                        idleTimeout(lease)
+                                .map(span -> new End(
+                                        lastUse.getOrDefault(lease.id(), now).plus(span),
+                                        span,
+                                        "it has been idle for " + TimeSpan.format(span)))
+                                .stream())
+                .min(Comparator.comparing(End::time))
+                .ifPresent(end -> act(lease, end, now));
+    }
+
+    private void act(Lease lease, End end, Instant now) {
+        Duration left = Duration.between(now, end.time());
+        Duration notice = Collections.min(List.of(end.span().dividedBy(4), LONGEST_NOTICE));
+        if (left.compareTo(notice) > 0) {
+            return;
+        }
+        if (!end.time().equals(announced.put(lease.id(), end.time()))) {
+            tell(
+                    lease,
+                    "ends in " + TimeSpan.format(left.isNegative() ? Duration.ZERO : left) + ", when " + end.reason());
+            // So that a program that has just started is seen before an idle lease ends.
+            Threads.inBackground(node.hardware().refresh(lease.gpus()));
+        } else if (left.isNegative()) {
+            tell(lease, "has ended, since " + end.reason() + "; lease again before you start another program");
+            lastUse.remove(lease.id());
+            node.conductor().post(new Event.Ended(lease.id()));
+        }
+    }
+
+    private void tell(Lease lease, String news) {
+        String line = "the lease of GPU " + Gpu.indices(lease.gpus()) + " " + news;
+        warnings.execute(() -> {
+            LOG.info("{}: {}", Text.printable(Describe.holder(lease.user(), lease.owner())), line);
+            if (lease.owner() instanceof Owner.Program owner) {
+                Stderr.tell(owner.process(), owner.uid(), "gpulease: " + line);
+            }
+        });
+    }
+}

@@ -1,0 +1,177 @@
+package org.gpulease.server.session;
+
+import static java.util.stream.Collectors.toSet;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.gpulease.api.Describe;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Maintenance;
+import org.gpulease.api.Text;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.LeaseTable;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.store.FileWork;
+import org.gpulease.server.store.Marks;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** {@link Maintenance} for one caller. */
+public final class CallerMaintenance implements Maintenance {
+    private static final Logger LOG = LoggerFactory.getLogger(CallerMaintenance.class);
+    private static final Duration PAUSE = Duration.ofMillis(200);
+
+    /** For the state dir, which may be on a slow disk. */
+    private static final Executor FILES = Threads.serial("marks");
+
+    private final Node node;
+    private final Relay relay;
+    private final Marks marks;
+
+    public CallerMaintenance(Node node, Relay relay, Marks marks) {
+        this.node = node;
+        this.relay = relay;
+        this.marks = marks;
+    }
+
+    @Override
+    public CompletableFuture<Void> drain(List<String> names, String reason, boolean wait) {
+        requireAdmin();
+        String text = reason.isEmpty() ? "drained" : "drained (" + Text.printable(reason) + ")";
+        return mark(names, "drain", gpu -> () -> marks.drain(gpu, text)).thenCompose(gpus -> {
+            var idle = new CompletableFuture<Void>();
+            if (wait) {
+                relay.issueTicket(Optional.empty());
+                awaitIdle(gpus, idle);
+            }
+            return wait ? idle : Threads.done();
+        });
+    }
+
+    private void awaitIdle(List<Gpu> gpus, CompletableFuture<Void> idle) {
+        Threads.inBackground(node.catchUp().thenCompose(fresh -> statusOf(gpus)).thenAccept(statuses -> {
+            List<GpuStatus> used = statuses.stream()
+                    .filter(status ->
+                            !status.leases().isEmpty() || !status.processes().isEmpty())
+                    .toList();
+            if (used.isEmpty() || relay.gone().isDone()) {
+                // After any mode that is still being restored.
+                Threads.whenDone(node.hardware().read(gpus), () -> idle.complete(null));
+            } else {
+                relay.tellOfWait("waiting for " + Describe.unavailable(used));
+                Threads.whenDone(Threads.delay(PAUSE), () -> awaitIdle(gpus, idle));
+            }
+        }));
+    }
+
+    @Override
+    public CompletableFuture<Void> resume(List<String> names) {
+        requireAdmin();
+        return mark(
+                        names,
+                        "resume",
+                        gpu -> () -> marks.resume(gpu, node.hardware().defectOf(gpu)))
+                .thenCompose(this::statusOf)
+                .thenAccept(statuses -> {
+                    List<GpuStatus> out = statuses.stream()
+                            .filter(status -> status.state() == GpuStatus.State.FAILED)
+                            .toList();
+                    if (!out.isEmpty()) {
+                        throw new Failure(ExitCode.FAILED, "not all are back: " + Describe.unavailable(out));
+                    }
+                });
+    }
+
+    /** Changes the marks of the named GPUs and of their MIG instances, and completes once the table knows. */
+    private CompletableFuture<List<Gpu>> mark(List<String> names, String verb, Function<Gpu, FileWork> change) {
+        return node.hardware()
+                .usable()
+                .thenCompose(usable -> node.conductor().query(LeaseTable::gpus))
+                .thenApplyAsync(
+                        all -> {
+                            List<Gpu> gpus = named(
+                                    names, all.stream().map(GpuStatus::gpu).toList());
+                            for (Gpu gpu : gpus) {
+                                if (gpu.equals(Gpu.unopened(gpu.index()))) {
+                                    relay.tell(
+                                            "GPU " + gpu.index() + " cannot be opened, so nothing is stored about it; "
+                                                    + verb + " it again once it can");
+                                } else {
+                                    FileWork.attempt(
+                                            verb + " GPU " + gpu.index()
+                                                    + "; give the daemon a state-dir that it can write",
+                                            change.apply(gpu));
+                                }
+                            }
+                            LOG.info("{} GPU {}: {}", verb, Gpu.indices(gpus), Text.printable(relay.user()));
+                            return gpus;
+                        },
+                        FILES)
+                .thenCompose(gpus -> node.hardware().read(gpus).thenApply(read -> gpus));
+    }
+
+    private List<Gpu> named(List<String> names, List<Gpu> all) {
+        Set<Integer> indices = names.stream()
+                .map(name -> all.stream()
+                        .filter(gpu -> gpu.isNamed(name))
+                        .findAny()
+                        .orElseThrow(() -> new Failure(
+                                ExitCode.FAILED,
+                                node.name() + " has no GPU '" + name
+                                        + "'; give an index or UUID from 'gpulease status'"))
+                        .index())
+                .collect(toSet());
+        return all.stream()
+                .filter(gpu -> names.isEmpty() || indices.contains(gpu.index()) || indices.contains(gpu.cardIndex()))
+                .toList();
+    }
+
+    private CompletableFuture<List<GpuStatus>> statusOf(List<Gpu> gpus) {
+        return node.conductor()
+                .query(table -> table.gpus().stream()
+                        .filter(status -> gpus.contains(status.gpu()))
+                        .toList());
+    }
+
+    @Override
+    public CompletableFuture<Void> detach() {
+        requireAdmin();
+        return node.hardware()
+                .settled()
+                .thenCompose(settled -> node.owners().caughtUp())
+                .thenCompose(caughtUp -> requireNoLease())
+                .thenCompose(none -> node.hardware().detach(this::requireNoLease));
+    }
+
+    private CompletableFuture<Void> requireNoLease() {
+        return node.conductor().query(LeaseTable::gpus).thenAccept(all -> {
+            List<GpuStatus> leased =
+                    all.stream().filter(status -> !status.leases().isEmpty()).toList();
+            if (!leased.isEmpty()) {
+                throw new Failure(
+                        ExitCode.NONE_FREE,
+                        "cannot detach (" + Describe.unavailable(leased)
+                                + "); run 'gpulease drain --all --wait' first");
+            }
+        });
+    }
+
+    @Override
+    public CompletableFuture<Void> attach() {
+        requireAdmin();
+        return node.hardware().attach();
+    }
+
+    private void requireAdmin() {
+        if (!relay.isAdmin()) {
+            throw new Failure(ExitCode.NOT_ALLOWED, "only root may do that; ask the admin");
+        }
+    }
+}
