@@ -41,12 +41,11 @@ public final class ConfigFile {
      */
     public CommandLine.ParseResult parse(CommandLine command, String... arguments) {
         CommandLine.ParseResult flags = lenient(command).parseArgs(arguments);
-        if (flags.isUsageHelpRequested()
-                || flags.isVersionHelpRequested()
-                || (named.isEmpty() && !Files.exists(DEFAULT))) {
+        if (flags.isUsageHelpRequested() || flags.isVersionHelpRequested()) {
             return flags;
         }
-        Map<String, String> values = read(named.orElse(DEFAULT));
+        Map<String, String> values = new HashMap<>(readIfThere(ofSetup()));
+        values.putAll(named.map(ConfigFile::read).orElseGet(() -> readIfThere(DEFAULT)));
         command.setDefaultValueProvider(
                 argument -> argument instanceof OptionSpec option ? values.get(option.longestName()) : null);
         return command.parseArgs(arguments);
@@ -55,6 +54,16 @@ public final class ConfigFile {
     /** The file that is read, if it exists. */
     public Path path() {
         return named.orElse(DEFAULT).toAbsolutePath();
+    }
+
+    /** The file in which {@code gpuleased setup} keeps settings. They count where the other has no such key. */
+    public Path ofSetup() {
+        return Path.of(path() + ".setup");
+    }
+
+    /** The file's values by flag, or none if it does not exist. */
+    public static Map<String, String> readIfThere(Path file) {
+        return Files.exists(file) ? read(file) : Map.of();
     }
 
     private static CommandLine lenient(CommandLine command) {

@@ -66,12 +66,12 @@ public abstract class Tool {
             String text = option.originalStringValues().get(0);
             boolean isPath = List.of(option.auxiliaryTypes()).contains(Path.class);
             given.put(
-                    option.longestName().substring(2),
+                    option.longestName(),
                     isPath ? Path.of(text).toAbsolutePath().toString() : text);
         }
     }
 
-    /** The settings that were given as flags, by key, as the configuration file would have them. */
+    /** The settings that were given as flags, as the configuration file would have them. */
     protected final Map<String, String> settingsGiven() {
         return Map.copyOf(given);
     }

@@ -87,7 +87,11 @@ final class HeadSetup {
                 journal.note(GPUS + node.name(), Integer.toString(node.declaredGpus()));
             });
         }
-        if (reported > 0 && !hasProperty && host.needsGate()) {
+        // pbs_server saves a count only along with a change of properties.
+        if (reported > node.declaredGpus() && hasProperty) {
+            planQmgr(plan, propertyCommand(node, "-="), () -> {});
+            planQmgr(plan, propertyCommand(node, "+="), () -> {});
+        } else if (reported > 0 && !hasProperty) {
             planQmgr(plan, propertyCommand(node, "+="), () -> {
                 noteNodes();
                 journal.note(PROPERTY + node.name());
@@ -111,14 +115,20 @@ final class HeadSetup {
         }
     }
 
+    /** What the nodes file has, less the counts that set-up gave to nodes that had none. */
     private String definitions() {
-        return nodes().stream().map(HeadSetup::definition).collect(joining("\n"));
+        return nodes().stream()
+                .map(node -> List.of(
+                                node.name(),
+                                node.processors(),
+                                hadNoCount(node) ? 0 : node.declaredGpus(),
+                                new TreeSet<>(node.properties()))
+                        .toString())
+                .collect(joining("\n"));
     }
 
-    /** What the nodes file has about it. */
-    private static String definition(Node node) {
-        return List.of(node.name(), node.processors(), node.declaredGpus(), new TreeSet<>(node.properties()))
-                .toString();
+    private boolean hadNoCount(Node node) {
+        return journal.get(GPUS + node.name()).equals(Optional.of("0"));
     }
 
     private void planGate(Plan plan, String server, List<Node> nodes, boolean settingsChanged) throws IOException {
@@ -172,15 +182,21 @@ final class HeadSetup {
             listed(server, operator).forEach(entry -> planQmgr(plan, "set server operators -= " + entry, () -> {}));
         }
         for (Node node : nodes()) {
+            // A count cannot be unset, and setting it to 0 crashes pbs_server 6.1.3.
+            if (hadNoCount(node)) {
+                plan.advise("pbs_server cannot drop a node's gpus= while it runs; it shows those that setup gave until"
+                        + " it next starts from a nodes file without them");
+            } else {
+                journal.get(GPUS + node.name())
+                        .filter(before -> !before.equals(Integer.toString(node.declaredGpus())))
+                        .ifPresent(before -> planQmgr(plan, "set node " + node.name() + " gpus = " + before, () -> {}));
+            }
             if (journal.has(PROPERTY + node.name()) && node.isReady()) {
                 planQmgr(plan, propertyCommand(node, "-="), () -> {});
             }
-            journal.get(GPUS + node.name())
-                    .filter(before -> !before.equals(Integer.toString(node.declaredGpus())))
-                    .ifPresent(before -> planQmgr(plan, "set node " + node.name() + " gpus = " + before, () -> {}));
         }
         if (journal.has(NODES)) {
-            plan.add("give " + nodesFile + " its own layout back", () -> restoreNodesFile(plan));
+            plan.add("put " + nodesFile + " back as it was", () -> restoreNodesFile(plan));
         }
     }
 

@@ -1,6 +1,5 @@
 package org.gpulease.torque.setup;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -26,14 +25,12 @@ final class MarkedFile {
     private final Path path;
     private final Journal journal;
     private final String missing;
-    private final String missingDir;
     private final String unterminated;
 
     MarkedFile(Path path, Journal journal) {
         this.path = path;
         this.journal = journal;
         missing = "missing." + path;
-        missingDir = "missing." + dir();
         unterminated = "unterminated." + path;
     }
 
@@ -41,20 +38,12 @@ final class MarkedFile {
         return path;
     }
 
-    private Path dir() {
-        return requireNonNull(path.getParent());
-    }
-
     String text() throws IOException {
         return Disk.read(path);
     }
 
-    /** Our lines, without their marks. */
-    List<String> ourLines() throws IOException {
-        return OUR_LINE.matcher(text())
-                .results()
-                .map(line -> line.group().substring(0, line.group().lastIndexOf(OURS)))
-                .toList();
+    boolean hasOurLines() throws IOException {
+        return OUR_LINE.matcher(text()).find();
     }
 
     /** The text as it would be had set-up never run. */
@@ -88,10 +77,6 @@ final class MarkedFile {
     void write(String text) throws IOException {
         if (!Files.exists(path)) {
             journal.note(missing);
-            if (!Files.exists(dir())) {
-                journal.note(missingDir);
-                Files.createDirectories(dir());
-            }
         } else if (!isTerminated(text())) {
             journal.note(unterminated);
         }
@@ -118,9 +103,6 @@ final class MarkedFile {
         Disk.dropDraft(Files.exists(path) ? path.toRealPath() : path);
         if (journal.has(missing) && text().isEmpty()) {
             Files.deleteIfExists(path);
-        }
-        if (journal.has(missingDir)) {
-            Disk.deleteIfEmpty(dir());
         }
     }
 }

@@ -225,7 +225,7 @@ final class NodeSetup {
                 || journal.has(LIVE)
                 || hooks.hasTraces()
                 || Disk.exists(scriptDir)
-                || !config.ourLines().isEmpty();
+                || config.hasOurLines();
     }
 
     /** The starter goes first, since a job that has it without the prologue would see no GPU. */

@@ -28,7 +28,7 @@ import picocli.CommandLine.Option;
             "On a node it chains the prologue, epilogue and job starter with your own, has pbs_mom reread its"
                     + " configuration, and starts gpuleased. On the head it sets the GPU counts and the property of the"
                     + " nodes that are set up, adds operators, and under Maui starts the gate.",
-            "It is safe to run again, also after it was interrupted. Settings that you give it as options are kept in"
+            "It is safe to run again, also after it was interrupted. Settings that you give it as options are kept beside"
                     + " the configuration file.%n"
         },
         footer = {"%nExample:", "  gpuleased setup --dry-run"})
@@ -116,7 +116,7 @@ public final class Setup extends Tool {
         if (!needsDaemon && !host.isHead()) {
             return;
         }
-        new StoredSettings(configFile.path(), journal).plan(plan, host, settingsGiven());
+        new StoredSettings(configFile, journal).plan(plan, host, settingsGiven());
         boolean settingsChanged = !plan.isEmpty();
         Service daemon = Service.daemon(configFile.path(), settings.runDir);
         if (host.isNode()) {
@@ -198,7 +198,7 @@ public final class Setup extends Tool {
                 }
             });
         }
-        new StoredSettings(configFile.path(), journal).planUndo(plan);
+        new StoredSettings(configFile, journal).planUndo(plan);
         plan.quietly(journal::delete);
     }
 }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -60,10 +61,27 @@ final class Cluster implements AutoCloseable {
 
     /** @param forMaui whether the nodes report their GPUs */
     Cluster(boolean forMaui) {
+        this((cluster, host) -> {}, (cluster, name) -> cluster.setUpByHand(name, forMaui));
+        try {
+            NODES.forEach(name -> awaitStatus(name, forMaui ? "gpulease:up" : "status = "));
+        } catch (RuntimeException | AssertionError e) {
+            machines.close();
+            throw e;
+        }
+    }
+
+    /**
+     * One that knows nothing of gpulease.
+     *
+     * @param prepareHost runs for each host before anything of Torque's is there
+     * @param startNode writes a node's configuration, and starts its pbs_mom
+     */
+    Cluster(BiConsumer<Cluster, String> prepareHost, BiConsumer<Cluster, String> startNode) {
         try {
             NODES.forEach(name -> nodes.put(name, new TestNode(machines.network.host(name), StandIn.v100s(GPUS))));
             Path torqueHome = torqueHome();
             for (String host : List.of(HEAD, NODES.get(0), NODES.get(1))) {
+                prepareHost.accept(this, host);
                 machines.isolate(
                         host,
                         torqueHome,
@@ -74,9 +92,8 @@ final class Cluster implements AutoCloseable {
             }
             startServer("-t", "create", "-f");
             configureServer();
-            NODES.forEach(name -> startNode(name, torqueHome, forMaui));
+            NODES.forEach(name -> startNode.accept(this, name));
             awaitNodesUp();
-            NODES.forEach(name -> awaitStatus(name, forMaui ? "gpulease:up" : "status = "));
             writeProfile("");
         } catch (RuntimeException | AssertionError e) {
             machines.close();
@@ -84,7 +101,7 @@ final class Cluster implements AutoCloseable {
         }
     }
 
-    private static Path torqueHome() {
+    static Path torqueHome() {
         Result about = Launch.of(TORQUE.resolve("bin/qstat"), "--about").run();
         Matcher home = Pattern.compile("HomeDir: +(\\S+)").matcher(about.out() + about.err());
         assertThat(home.find()).as("%s", about).isTrue();
@@ -109,15 +126,15 @@ final class Cluster implements AutoCloseable {
                 "set server default_queue = batch",
                 "set server scheduling = true");
         for (String name : NODES) {
-            qmgr(
-                    "set server operators += root@" + name,
-                    "create node %s np = %d, gpus = %d".formatted(name, PROCESSORS, GPUS),
-                    "set node " + name + " properties = v100",
-                    "set node " + name + " properties += gpulease");
+            qmgr("create node %s np = %d".formatted(name, PROCESSORS), "set node " + name + " properties = v100");
         }
     }
 
-    private void startNode(String name, Path torqueHome, boolean forMaui) {
+    private void setUpByHand(String name, boolean forMaui) {
+        qmgr(
+                "set server operators += root@" + name,
+                "set node " + name + " gpus = " + GPUS,
+                "set node " + name + " properties += gpulease");
         Path priv = machines.spool(name).resolve("mom_priv");
         writeMomConfig(name, forMaui ? CAPACITY_LINE : "");
         machines.shell(
@@ -126,7 +143,7 @@ final class Cluster implements AutoCloseable {
                         .formatted(node(name).runDir(), HOOKS, priv));
         root(name, "pbs_mom").succeed();
         node(name)
-                .flags("--torque-bin", TORQUE.resolve("bin"), "--torque-home", torqueHome)
+                .flags("--torque-bin", TORQUE.resolve("bin"), "--torque-home", torqueHome())
                 .start();
     }
 
@@ -292,8 +309,9 @@ final class Cluster implements AutoCloseable {
     public void close() {
         Path logs = Tree.SOURCE.resolve("system-tests/target/cluster-logs").resolve(machines.dir.getFileName());
         Scratch.write(logs.resolve("gate.log"), gates.stream().map(Running::err).collect(joining()));
-        nodes.forEach((name, node) ->
-                Scratch.write(logs.resolve(name + ".log"), node.daemon().err()));
+        nodes.forEach((name, node) -> Scratch.write(
+                logs.resolve(name + ".log"),
+                node.daemon() == null ? "" : node.daemon().err()));
         Launch.of("sh", "-c", "cp -r --parents */torque/*_logs maui/log home " + logs)
                 .in(machines.dir)
                 .run();

@@ -13,7 +13,7 @@ import java.util.List;
 import org.gpulease.system.harness.Tree;
 
 /** What {@code mvn package} made. A test that asks for any of it is skipped after a build with -DskipPackages. */
-final class Built {
+public final class Built {
     private static final Path TARGET = Tree.SOURCE.resolve("packaging/target");
 
     private Built() {}
@@ -24,7 +24,7 @@ final class Built {
         return TARGET.resolve("gpulease");
     }
 
-    static Path file(String extension) {
+    public static Path file(String extension) {
         try (DirectoryStream<Path> files = Files.newDirectoryStream(tree().getParent(), "gpulease*." + extension)) {
             List<Path> found = new ArrayList<>();
             files.forEach(found::add);

@@ -121,11 +121,12 @@ class SetupIT {
 
     @Test
     void undoingKeepsWhatTheAdminHasChangedSince() {
-        Scratch.write(site.config, Scratch.read(site.config) + "Unrequested-Jobs = forbid\r\n");
         String settings = Scratch.read(site.config);
         String momConfig = Scratch.read(site.momConfig);
         assertThat(site.setup("--unrequested-jobs", "leave").succeed()).contains("will go on seeing all GPUs");
         assertThat(site.setup().succeed()).contains("will go on seeing all GPUs", "Nothing needs to change.");
+        assertThat(site.setup("--state-dir", "/elsewhere", "--dry-run").run().err())
+                .contains("change it there");
 
         site.shell("echo '$loglevel 3' >>" + site.momConfig + "; echo 'peer-port = 1' >>" + site.config);
         site.shell("cd torque; sed -i s/prologue/edited/ mom_priv.site/prologue; echo '# mine' >>mom_priv/prologue");
