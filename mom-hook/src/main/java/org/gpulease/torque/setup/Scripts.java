@@ -64,9 +64,10 @@ final class Scripts {
                 if [[ -e $own ]]; then
                   # Torque runs the job if a signal ended its prologue. Only 'jobs' tells that from an exit status.
                   trap 'trap - CHLD; ended=$(LC_ALL=C jobs)' CHLD
-                  trap : HUP INT TERM
-                  "$own" "$@" &
-                  while wait $!; status=$?; kill -0 $! 2>/dev/null; do :; done
+                  trap '' HUP INT TERM
+                  (trap - HUP INT TERM && exec "$own" "$@") &
+                  wait $!
+                  status=$?
                   trap - CHLD HUP INT TERM
                   [[ $status == 0 || ($status -gt 128 && ${ended:-Exit} != *Exit*) ]] || exit "$status"
                 fi
