@@ -11,6 +11,10 @@
   <artifactId>gpulease-system-tests</artifactId>
   <description>Tests of the built programs as processes.</description>
 
+  <properties>
+    <gpulease.forks>3</gpulease.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.gpulease</groupId>
@@ -43,7 +47,9 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <!-- Many tests wait on the daemon's timers, so more run at once than a small machine has cores. -->
+          <forkCount>${gpulease.forks}</forkCount>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dgpulease.fork=${surefire.forkNumber}</argLine>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <systemPropertyVariables>
             <gpulease.root>${project.basedir}/..</gpulease.root>

@@ -11,8 +11,13 @@ import java.util.stream.Stream;
 public final class Launch {
     public static final boolean ROOT = System.getProperty("user.name").equals("root");
 
-    /** An ordinary user: one that every system has, or whoever runs the tests if that is not root. */
-    public static final String USER = ROOT ? "nobody" : System.getProperty("user.name");
+    /**
+     * An ordinary user that every system has, or whoever runs the tests if that is not root. Tests that run at once
+     * have different ones, since a daemon takes a user's orphan with the right value for a user of its lease.
+     */
+    public static final String USER = ROOT
+            ? List.of("bin", "lp", "mail").get(Integer.getInteger("gpulease.fork", 0) % 3)
+            : System.getProperty("user.name");
 
     private final List<String> command;
     private final Map<String, String> environment = new HashMap<>(Map.of(

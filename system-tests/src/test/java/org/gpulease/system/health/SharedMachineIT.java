@@ -56,7 +56,13 @@ class SharedMachineIT {
         node.flags("--allowed-groups", "no-such-group, daemon", "--max-gpus-per-user", 1)
                 .start();
         Function<String, Launch> member = script -> node.admin(
-                "setpriv", "--reuid=nobody", "--regid=65534", "--groups=daemon", "bash", "-c", script + "; exit");
+                "setpriv",
+                "--reuid=" + Launch.USER,
+                "--regid=65534",
+                "--groups=daemon",
+                "bash",
+                "-c",
+                script + "; exit");
         Result outsider = node.bash("gpu-free").run();
         assertThat(outsider.status()).isEqualTo(77);
         assertThat(outsider.err()).contains("only members of");
