@@ -42,6 +42,12 @@ class CapacityIT {
             awaitReport(node, "up", 4, 1);
             holder.finish();
             awaitReport(node, "up", 4, 4);
+
+            node.admin("gpulease", "drain", 0).succeed();
+            Scratch.write(node.gpus().file(1, "xids"), "79");
+            awaitReport(node, "up", 2, 2);
+            node.admin("gpulease", "resume", "--all").succeed();
+            awaitReport(node, "up", 4, 4);
         }
     }
 }
