@@ -8,7 +8,7 @@ import java.util.Set;
 /**
  * What is needed to recognise the processes that use a grant, also once its owner is gone.
  *
- * @param call the process that asked; whatever started later is "after the grant"
+ * @param call the process that asked
  * @param ancestors the owner's ancestors, one of which adopts its orphans
  * @param image where the owner's stack and arguments lie, which its forks share until they exec
  * @param outputs the pipes on the owner's stdout and stderr

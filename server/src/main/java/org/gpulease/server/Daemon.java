@@ -73,7 +73,7 @@ final class Daemon {
         var expiry = new Expiry(node);
         conductor.post(new Event.Recovered(stored));
         for (Conductor.Listener listener : List.of(owners, expiry, new Intruders(settings))) {
-            stored.forEach(listener::granted);
+            stored.forEach(listener::recovered);
             conductor.listen(listener);
         }
         hardware.listen(conductor::post);

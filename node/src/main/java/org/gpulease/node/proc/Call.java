@@ -42,10 +42,9 @@ public record Call(ProcessId relay, String carried, Owner.Program owner) {
         return new Call(relay, carried, new Owner.Program(owner.id(), uid, owner.name(), isPool, trail));
     }
 
-    /** Whether the caller came with the value of a shell's lease, which it may have from a shell that has gone. */
+    /** Whether the caller came with the lease's value: from its owner, or by chance from an earlier lease. */
     public boolean carries(Lease lease) {
         return lease.owner() instanceof Owner.Program earlier
-                && !earlier.isPool()
                 && earlier.uid() == owner.uid()
                 && lease.isNamedBy(carried)
                 && !earlier.trail().call().equals(relay);

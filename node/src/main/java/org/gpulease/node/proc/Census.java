@@ -27,12 +27,10 @@ public final class Census {
     record Progress(int lastPid, long forks) {
         static Progress now() {
             try {
-                String load = Files.readString(Path.of("/proc/loadavg")).strip();
+                int lastPid = Census.lastPid();
                 String totals = Files.readString(Path.of("/proc/stat"));
                 int forks = totals.indexOf("\nprocesses ") + "\nprocesses ".length();
-                return new Progress(
-                        Integer.parseInt(load.substring(load.lastIndexOf(' ') + 1)),
-                        Long.parseLong(totals.substring(forks, totals.indexOf('\n', forks))));
+                return new Progress(lastPid, Long.parseLong(totals.substring(forks, totals.indexOf('\n', forks))));
             } catch (IOException hidden) {
                 return new Progress(0, 0);
             }
@@ -41,6 +39,25 @@ public final class Census {
 
     private final Map<Integer, ProcessId> known = new HashMap<>();
     private Progress last = new Progress(0, 0);
+
+    /** Stands between the processes that exist now and all later ones. Never earlier than one that is known to exist. */
+    public static ProcessId markNow(ProcessId existing) {
+        try {
+            String uptime = Files.readString(Path.of("/proc/uptime"));
+            // It is given in hundredths of a second, as start times are.
+            var mark = new ProcessId(
+                    lastPid(),
+                    Long.parseLong(uptime.substring(0, uptime.indexOf(' ')).replace(".", "")));
+            return mark.pid() != 0 && mark.startedAfter(existing) ? mark : existing;
+        } catch (IOException hidden) {
+            return existing;
+        }
+    }
+
+    private static int lastPid() throws IOException {
+        String load = Files.readString(Path.of("/proc/loadavg")).strip();
+        return Integer.parseInt(load.substring(load.lastIndexOf(' ') + 1));
+    }
 
     /** Forgets the pids that may have been given out since the last call. */
     void advanceTo(Progress now) {

@@ -3,6 +3,7 @@ package org.gpulease.node.proc;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
@@ -28,34 +29,44 @@ public final class GrantReview {
     private final Processes processes;
     private final Collection<Lease> leases;
     private final Collection<Call> calls;
+    private final Predicate<Call> pooled;
 
     /**
      * Prepares to review.
      *
      * @param leases all that are held
-     * @param calls those under way that follow or carry one of them
+     * @param calls those under way that follow one of them, or carry a value
+     * @param pooled whether a call may be taking its GPUs from a {@code gpulease run}, which it then keeps
      */
-    public GrantReview(Processes processes, Collection<Lease> leases, Collection<Call> calls) {
+    public GrantReview(Processes processes, Collection<Lease> leases, Collection<Call> calls, Predicate<Call> pooled) {
+        this.pooled = pooled;
         this.processes = processes;
         this.leases = leases;
         this.calls = calls;
     }
 
-    public Verdict of(Lease lease, Owner.Program owner) {
+    /**
+     * Reviews one lease.
+     *
+     * @param grant only processes that started after this can be its users
+     */
+    public Verdict of(Lease lease, Owner.Program owner, ProcessId grant) {
         boolean ownerLives = processes.find(owner.process()).isPresent();
         // The heir may already be using the value, so it inherits before anything counts as a sign of use.
         Optional<Stat> heir = owner.trail().heir().flatMap(processes::find);
         if (!ownerLives && heir.isPresent() && !owner.trail().showsUse()) {
             Owner.Program next = inherit(owner, heir.get());
-            return of(lease.withOwner(next), next);
+            return of(lease.withOwner(next), next, grant);
         }
         List<Call> pending = calls.stream().filter(call -> call.follows(lease)).toList();
         List<GrantUsers.User> users =
-                new GrantUsers(processes, lease, owner).find(nextCall(lease, owner, pending), pending);
+                new GrantUsers(processes, lease, owner, grant).find(nextCall(lease, owner, pending), pending);
         if (!ownerLives) {
             // A script that was left the value, and asks for GPUs itself, would otherwise wait for itself.
-            users.removeIf(user ->
-                    calls.stream().anyMatch(call -> call.carries(lease) && call.occupies(user.process(), processes)));
+            users.removeIf(user -> calls.stream()
+                    .anyMatch(call -> call.carries(lease)
+                            && !(owner.isPool() && pooled.test(call))
+                            && call.occupies(user.process(), processes)));
         }
         Trail trail = owner.trail();
         if (users.stream().anyMatch(GrantUsers.User::proves)) {

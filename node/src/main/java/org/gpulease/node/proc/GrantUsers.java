@@ -41,8 +41,10 @@ final class GrantUsers {
     private final Lease lease;
     private final Owner.Program owner;
     private final Trail trail;
+    private final ProcessId grant;
 
-    GrantUsers(Processes processes, Lease lease, Owner.Program owner) {
+    GrantUsers(Processes processes, Lease lease, Owner.Program owner, ProcessId grant) {
+        this.grant = grant;
         this.processes = processes;
         this.lease = lease;
         this.owner = owner;
@@ -61,7 +63,7 @@ final class GrantUsers {
                 .map(this::topmost)
                 .toList();
         List<User> users = new ArrayList<>();
-        for (Stat process : processes.startedAfter(trail.call())) {
+        for (Stat process : processes.startedAfter(grant)) {
             Stat top = topmost(process);
             Kinship kinship = kinship(top);
             if (kinship == Kinship.STRANGER || !isCandidate(process, top, substitutions)) {
@@ -99,7 +101,7 @@ final class GrantUsers {
     /** The oldest ancestor that started after the grant. */
     private Stat topmost(Stat process) {
         return processes.lineage(process).stream()
-                .takeWhile(ancestor -> ancestor.id().startedAfter(trail.call()))
+                .takeWhile(ancestor -> ancestor.id().startedAfter(grant))
                 .reduce(process, (younger, older) -> older);
     }
 

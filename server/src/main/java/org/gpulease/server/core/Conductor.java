@@ -37,6 +37,11 @@ public final class Conductor {
 
     /** Hears, on the conductor's thread, of what the table did. */
     public interface Listener {
+        /** A stored lease, as the daemon starts. */
+        default void recovered(Lease lease) {
+            granted(lease);
+        }
+
         /** Comes before the caller is answered. */
         default void granted(Lease lease) {}
 

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,8 +60,11 @@ public final class Owners implements Conductor.Listener {
     };
     private final Map<String, Tracked> tracked = new LinkedHashMap<>();
 
-    /** By request id: calls under way whose shell already holds a lease, or has its value. */
+    /** By request id: calls under way whose shell already holds a lease, or that carry a value. */
     private final Map<String, Call> repeatCalls = new HashMap<>();
+
+    /** The relays of those that are beneath a {@code gpulease run}. */
+    private final Set<ProcessId> pooled = new HashSet<>();
 
     public Owners(Conductor conductor, Hardware hardware) {
         this.conductor = conductor;
@@ -82,8 +86,20 @@ public final class Owners implements Conductor.Listener {
     @Override
     public void granted(Lease lease) {
         if (lease.owner() instanceof Owner.Program owner) {
-            thread.execute(() -> tracked.putIfAbsent(lease.id(), new Tracked(lease, owner)));
+            track(lease, owner, Census.markNow(owner.trail().call()));
         }
+    }
+
+    /** The moment of its grant is not stored. That of its call is no later. */
+    @Override
+    public void recovered(Lease lease) {
+        if (lease.owner() instanceof Owner.Program owner) {
+            track(lease, owner, owner.trail().call());
+        }
+    }
+
+    private void track(Lease lease, Owner.Program owner, ProcessId grant) {
+        thread.execute(() -> tracked.putIfAbsent(lease.id(), new Tracked(lease, owner, grant)));
     }
 
     @Override
@@ -117,18 +133,21 @@ public final class Owners implements Conductor.Listener {
     public CompletableFuture<Standing> arrive(String requestId, Call call, List<ProcessId> lineage) {
         return ask(() -> {
                     List<Tracked> earlier = earlierThan(call);
-                    List<Tracked> concerned = tracked.values().stream()
-                            .filter(one -> earlier.contains(one) || call.carries(one.lease()))
-                            .toList();
-                    if (!concerned.isEmpty()) {
+                    Optional<String> pool = poolAbove(lineage, call.owner().uid(), requestId);
+                    if (!earlier.isEmpty() || !List.of("", "-1").contains(call.carried())) {
                         repeatCalls.put(requestId, call);
+                        pool.ifPresent(id -> pooled.add(call.relay()));
+                        List<Tracked> concerned = tracked.values().stream()
+                                .filter(one ->
+                                        earlier.contains(one) || (!one.ownerLives() && call.carries(one.lease())))
+                                .toList();
                         concerned.forEach(Tracked::lookSoon);
                         review(concerned);
                     }
                     return new Standing(
                             GrantReview.ownerFor(
                                     call, earlier.stream().map(Tracked::lease).toList()),
-                            poolAbove(lineage, call.owner().uid(), requestId),
+                            pool,
                             holdings(call));
                 })
                 .thenCompose(standing -> standing.holdings().reusable().isEmpty()
@@ -137,7 +156,8 @@ public final class Owners implements Conductor.Listener {
     }
 
     public void depart(String requestId) {
-        thread.execute(() -> repeatCalls.remove(requestId));
+        thread.execute(() ->
+                Optional.ofNullable(repeatCalls.remove(requestId)).ifPresent(call -> pooled.remove(call.relay())));
     }
 
     public CompletableFuture<Boolean> isBeneathRun(List<ProcessId> lineage, int uid) {
@@ -228,10 +248,11 @@ public final class Owners implements Conductor.Listener {
         var review = new GrantReview(
                 new ProcSnapshot(census),
                 tracked.values().stream().map(Tracked::lease).toList(),
-                repeatCalls.values());
+                repeatCalls.values(),
+                call -> pooled.contains(call.relay()));
         for (Tracked one : due) {
             Owner.Program before = one.owner();
-            GrantReview.Verdict verdict = review.of(one.lease(), before);
+            GrantReview.Verdict verdict = review.of(one.lease(), before, one.grant());
             one.accept(
                     verdict,
                     repeatCalls.values().stream()

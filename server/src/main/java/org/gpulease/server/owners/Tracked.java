@@ -29,7 +29,10 @@ final class Tracked {
     private long gapNanos;
     private long dueNanos;
 
-    Tracked(Lease lease, Owner.Program owner) {
+    private final ProcessId grant;
+
+    Tracked(Lease lease, Owner.Program owner, ProcessId grant) {
+        this.grant = grant;
         this.lease = lease;
         this.owner = owner;
         lookSoon();
@@ -41,6 +44,10 @@ final class Tracked {
 
     Owner.Program owner() {
         return owner;
+    }
+
+    ProcessId grant() {
+        return grant;
     }
 
     boolean ownerLives() {

@@ -33,7 +33,8 @@ public final class PlacementBench {
                 other -> scores.computeIfAbsent(one, row -> new HashMap<>()).put(other, 10 + 100 * random.nextInt(3))));
         var sites = Map.of("n1", new Placement.Site(8, gpus, new Topology(scores, Map.of()), Set.of()));
         long start = System.nanoTime();
-        Placement.acrossHosts(sites, true).orElseThrow();
-        return (System.nanoTime() - start) / 1e6;
+        return Placement.acrossHosts(sites, true)
+                .map(chosen -> (System.nanoTime() - start) / 1e6)
+                .orElseThrow();
     }
 }

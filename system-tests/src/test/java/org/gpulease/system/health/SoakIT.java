@@ -37,6 +37,8 @@ class SoakIT {
 
     @AfterEach
     void stopNode() {
+        // If the soak stalled, this says on whom.
+        System.out.print(node.admin("gpulease", "status").run().out());
         node.close();
     }
 

@@ -3,6 +3,7 @@ package org.gpulease.system.shell;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.time.Duration;
 import java.util.List;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
@@ -68,6 +69,26 @@ class OwnershipIT {
         Running first = node.bash("export CUDA_VISIBLE_DEVICES=$(gpu-free -n 2); nohup ./next &")
                 .start();
         assertThat(first.awaitLines(1)).containsExactly("next 0,1");
+    }
+
+    /** Both orphans have the value by chance: one is older than the grant, and the other only waits. */
+    @Test
+    void anOrphanWithTheSameValueFromBeforeDoesNotKeepALease() {
+        Running holder = node.hold("-n 2");
+        Running run = node.user("gpulease", "run", "-n", 2, "--", "sh", "-c", "echo held; exec cat")
+                .start()
+                .awaitErr("waiting");
+        long older = Long.parseLong(
+                node.bash("sleep 60 & echo $!").env("CUDA_VISIBLE_DEVICES", "0").succeed());
+        holder.finish();
+        run.awaitLines(1);
+        Running waiter = node.bash("(gpulease run -- ./app next &)")
+                .env("CUDA_VISIBLE_DEVICES", "0")
+                .start()
+                .awaitErr("waiting");
+        run.finish();
+        Eventually.holds(Duration.ofSeconds(30), () -> assertThat(waiter.out()).isEqualTo("next 0\n"));
+        assertThat(ProcessHandle.of(older).orElseThrow().destroy()).isTrue();
     }
 
     @Test
