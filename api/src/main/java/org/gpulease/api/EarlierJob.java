@@ -37,7 +37,7 @@ public record EarlierJob(String id, String user, String run, List<Integer> gpus,
     /** Reads what {@link #text} wrote; empty for anything else. */
     public static Optional<EarlierJob> parse(String text) {
         Matcher parts = Pattern.compile(
-                        "GPULEASE_FORMAT=1\nID=(.+)\nUSER=(.+)\nRUN=(.+)\nGPUS=((?:[0-9]{1,4}(?:,|(?=\n)))*)\nJOB_FILE=(/[ -~]+\\.JB)\n")
+                        "GPULEASE_FORMAT=1\nID=(.+)\nUSER=(.+)\nRUN=(.+)\nGPUS=((?:[0-9]{1,4}(?:,|(?=\n)))*+)\nJOB_FILE=(/[ -~]+(?<!/)\\.JB)\n")
                 .matcher(text);
         if (!parts.matches() || !Job.isId(parts.group(1))) {
             return Optional.empty();

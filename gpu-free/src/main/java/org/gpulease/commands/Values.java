@@ -36,7 +36,7 @@ final class Values {
             double size = number(parts, 1);
             // An "80 GB" card reports 79.6 GiB, so whole gigabytes count to the nearest one.
             if (parts.group(2).equals("g") && size == Math.rint(size)) {
-                size -= 0.5;
+                size = Math.max(0, size - 0.5);
             }
             return Math.round(size * (1L << (20 + 10 * "mgt".indexOf(parts.group(2)))));
         }

@@ -50,4 +50,9 @@ class ValuesTest {
     void capabilitiesCompareAsNumbers() {
         assertThat(new Values.Version().convert("10")).isGreaterThan(new Values.Version().convert("8.6"));
     }
+
+    @Test
+    void noMemoryIsNotANegativeSize() {
+        assertThat(new Values.Bytes().convert("0G")).isZero();
+    }
 }

@@ -29,7 +29,10 @@ public record GpuRequest(NodeSpec nodes, int perHost, Optional<ComputeMode> mode
             "other", Pattern.compile("(?i)^n?gpus?[=:]0*[1-9]"),
             "select", Pattern.compile("(?i)\\bn?gpus=0*[1-9]"),
             "software", Pattern.compile("(?i)^gpus?($|[+:@=])"),
-            "x", Pattern.compile("(?i)\\bGRES[:=]([^;]*[:,%])?gpus?($|[;,%]|[+:@=]0*[1-9])"),
+            // Only from the first GRES of each item, or the search takes quadratic time.
+            "x",
+                    Pattern.compile(
+                            "(?i)(?:^|;)(?>[^;]*?\\bGRES[:=])([^;]*([:,%]|\\bGRES=))?gpus?($|[;,%]|[+:@=]0*[1-9])"),
             "L", Pattern.compile("(?i)\\bgpus=0*[1-9]")));
 
     /**

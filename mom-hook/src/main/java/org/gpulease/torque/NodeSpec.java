@@ -12,6 +12,9 @@ import org.gpulease.lease.ComputeMode;
 
 /** The value of {@code -l nodes=}. Only what concerns GPUs is checked: the rest is Torque's business. */
 public record NodeSpec(List<Part> parts, List<String> suffixes) {
+    /** Every suffix is read again for every part. */
+    private static final int MOST_SUFFIXES = 32;
+
     /** What Torque gives a job that names no nodes. */
     public static final NodeSpec ONE_PROCESSOR = parse("1");
 
@@ -52,6 +55,9 @@ public record NodeSpec(List<Part> parts, List<String> suffixes) {
     public static NodeSpec parse(String text) {
         List<String> sections = split(text, "#");
         List<String> suffixes = sections.subList(1, sections.size());
+        if (suffixes.size() > MOST_SUFFIXES) {
+            throw GpuWords.refusal("nodes=" + text, "has more than " + MOST_SUFFIXES + " # signs");
+        }
         List<Part> parts = split(sections.get(0), "+").stream()
                 .map(part -> part(split(part, ":"), suffixes))
                 .toList();

@@ -150,4 +150,22 @@ class GpuRequestTest {
                 .hasSize(5000)
                 .containsOnly(2);
     }
+
+    @Test
+    void suffixesPastTheLimitAreRefused() {
+        assertThat(read("nodes=1:gpus=1" + "#a".repeat(32), "batch").asksForGpus())
+                .isTrue();
+        assertThatThrownBy(() -> read("nodes=" + "1+".repeat(50_000) + "1" + "#a".repeat(50_000), "batch"))
+                .isInstanceOf(Failure.class)
+                .hasMessageContaining("more than 32 # signs");
+    }
+
+    @Test
+    void aLongExtensionIsSearchedToItsEnd() {
+        String many = "x=" + "GRES:".repeat(100_000);
+        assertThat(read(many, "batch").asksForGpus()).isFalse();
+        assertThatThrownBy(() -> read(many + ";FLAGS:a;GRES:b,gpu+2", "batch"))
+                .isInstanceOf(Failure.class)
+                .hasMessageContaining("is not a way to ask");
+    }
 }

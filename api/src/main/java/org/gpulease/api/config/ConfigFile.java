@@ -3,6 +3,7 @@ package org.gpulease.api.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -26,8 +27,9 @@ import picocli.CommandLine.ParameterException;
 public final class ConfigFile {
     public static final Path DEFAULT = Path.of("/etc/gpulease/gpulease.conf");
 
-    private static final Pattern COMMENT = Pattern.compile("(^|\\s)#.*");
-    private static final Pattern ENTRY = Pattern.compile("([^=\\s]+)\\s*=\\s*([\"']?)(.*)\\2");
+    private static final int MOST_BYTES = 256 << 10;
+    private static final Pattern COMMENT = Pattern.compile("(?s)(^|\\s)#.*");
+    private static final Pattern ENTRY = Pattern.compile("(?s)([^=\\s]+)\\s*=\\s*([\"']?)(.*)\\2");
 
     @Option(
             names = "--config",
@@ -75,11 +77,14 @@ public final class ConfigFile {
     /** The file's values by flag, each one checked. */
     static Map<String, String> read(Path file) {
         List<String> lines;
-        try {
-            lines = new String(Files.readAllBytes(file), UTF_8)
-                    .replace("\uFEFF", "")
-                    .lines()
-                    .toList();
+        try (InputStream in = Files.newInputStream(file)) {
+            byte[] bytes = in.readNBytes(MOST_BYTES + 1);
+            if (bytes.length > MOST_BYTES) {
+                throw new Failure(
+                        ExitCode.USAGE,
+                        file + " is over the limit of 256 KiB; check that it is the configuration file");
+            }
+            lines = new String(bytes, UTF_8).replace("\uFEFF", "").lines().toList();
         } catch (IOException e) {
             throw new Failure(ExitCode.USAGE, "cannot read " + file + " (" + e + "); check its path and permissions");
         }

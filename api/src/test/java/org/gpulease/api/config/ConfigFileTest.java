@@ -86,4 +86,17 @@ class ConfigFileTest {
                 .isInstanceOf(Failure.class)
                 .hasMessageContainingAll("conf, line 2", remedy);
     }
+
+    @Test
+    void anEndlessFileIsRefused() {
+        assertThatThrownBy(() -> ConfigFile.read(Path.of("/dev/zero")))
+                .isInstanceOf(Failure.class)
+                .hasMessageContaining("over the limit of 256 KiB");
+    }
+
+    @Test
+    void aCommentRunsPastUnicodeLineSeparators() throws IOException {
+        assertThat(read("cores-per-gpu = 4 # pasted\u2028text\u0085here").coresPerGpu)
+                .isEqualTo(4);
+    }
 }

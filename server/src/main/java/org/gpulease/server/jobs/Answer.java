@@ -43,6 +43,9 @@ public record Answer(String problem, List<Offered> gpus, boolean settling, Strin
         if (gpus.stream().anyMatch(gpu -> List.copyOf(gpu.scores()).size() != gpus.size())) {
             throw new IllegalArgumentException("its scores do not fit its GPUs");
         }
+        if (Set.copyOf(indices(gpu -> gpu.index() >= 0)).size() != gpus.size()) {
+            throw new IllegalArgumentException("its GPUs do not each have an index of their own");
+        }
         return new Answer(requireNonNull(problem), List.copyOf(gpus), settling, requireNonNull(note));
     }
 

@@ -39,10 +39,9 @@ public record JobRecord(
 
     JobRecord checked() {
         Json.requireVersion(version, VERSION);
-        requireNonNull(run.job());
         return new JobRecord(
                 version,
-                run,
+                run.checked(),
                 requireNonNull(host),
                 requireNonNull(stage),
                 stamp,

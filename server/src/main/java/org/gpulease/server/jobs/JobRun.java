@@ -33,6 +33,11 @@ public record JobRun(
     }
 
     /** Also checks it. */
+    JobRun checked() {
+        hosts.forEach(host -> requireNonNull(host.name()));
+        return of(job(), ProcessId.parse(session));
+    }
+
     Job job() {
         return new Job(id, requireNonNull(user), hosts, motherSuperior, Path.of(gpuFile), Path.of(jobFile));
     }

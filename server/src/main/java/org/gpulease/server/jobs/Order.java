@@ -40,7 +40,14 @@ public record Order(
 
     Order checked() {
         Json.requireVersion(version, VERSION);
-        requireNonNull(run.job());
-        return this;
+        return new Order(
+                version,
+                requireNonNull(action),
+                run.checked(),
+                requireNonNull(host),
+                stamp,
+                terms.checked(),
+                count,
+                List.copyOf(indices));
     }
 }

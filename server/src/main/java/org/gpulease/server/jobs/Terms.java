@@ -1,5 +1,7 @@
 package org.gpulease.server.jobs;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -50,6 +52,20 @@ public record Terms(
                 filter.minMemoryBytes(),
                 least.major(),
                 least.minor());
+    }
+
+    Terms checked() {
+        return new Terms(
+                List.copyOf(sharers),
+                starting,
+                keepsPlace,
+                fenced,
+                sinceMillis,
+                name(computeMode()),
+                requireNonNull(model),
+                minMemoryBytes,
+                minMajor,
+                minMinor);
     }
 
     private static String name(Optional<ComputeMode> mode) {
