@@ -6,6 +6,7 @@ import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SocketChannel;
 import java.util.Optional;
 import java.util.UUID;
@@ -52,7 +53,7 @@ final class Wire {
         }
 
         /** Gives the content once it is whole, which on a blocking channel is at once. */
-        Optional<byte[]> readFrom(SocketChannel channel) throws IOException, Refusal {
+        Optional<byte[]> readFrom(ReadableByteChannel channel) throws IOException, Refusal {
             if (content == null) {
                 if (!fill(length, channel)) {
                     return Optional.empty();
@@ -67,7 +68,7 @@ final class Wire {
             return fill(content, channel) ? Optional.of(content.array()) : Optional.empty();
         }
 
-        private static boolean fill(ByteBuffer buffer, SocketChannel channel) throws IOException {
+        private static boolean fill(ByteBuffer buffer, ReadableByteChannel channel) throws IOException {
             while (buffer.hasRemaining()) {
                 int count = channel.read(buffer);
                 if (count < 0) {
