@@ -62,14 +62,14 @@ final class Scripts {
                   exit 0
                 fi
                 if [[ -e $own ]]; then
-                  # Torque runs the job if a signal ended its prologue. Only 'jobs' tells that from an exit status.
-                  trap 'trap - CHLD; ended=$(LC_ALL=C jobs)' CHLD
                   trap '' HUP INT TERM
                   (trap - HUP INT TERM && exec "$own" "$@") &
+                  # Torque runs the job if a signal ended its prologue. Only 'jobs' tells that from an exit status.
+                  while ended=$(LC_ALL=C jobs); [[ $ended =~ Running|Stopped ]]; do sleep 0.02; done
                   wait $!
                   status=$?
-                  trap - CHLD HUP INT TERM
-                  [[ $status == 0 || ($status -gt 128 && ${ended:-Exit} != *Exit*) ]] || exit "$status"
+                  trap - HUP INT TERM
+                  [[ $status == 0 || ($status -gt 128 && $ended != *Exit*) ]] || exit "$status"
                 fi
                 exec "$ours" "$@"
                 """.formatted(name, plain(siteDir), hooks, runDir));
