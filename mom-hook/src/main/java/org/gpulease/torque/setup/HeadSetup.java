@@ -33,6 +33,7 @@ final class HeadSetup {
     private static final String GPUS = "head.gpus.";
     private static final Pattern OPERATORS = Pattern.compile("(?m)^set server (operators|managers) \\+?= (.*)");
     private static final Duration DEADLINE = Duration.ofMinutes(2);
+    private static final Duration REPORT_PATIENCE = Duration.ofSeconds(10);
 
     private final Host host;
     private final String hostName;
@@ -56,24 +57,42 @@ final class HeadSetup {
     void plan(Plan plan, boolean settingsChanged) throws IOException {
         String server = answer("qmgr", "-c", "print server");
         List<Node> nodes = nodes();
-        Set<String> operators = new TreeSet<>();
+        planNodes(plan, server, nodes);
+        if (host.needsGate()) {
+            requireGateUser();
+            planOperator(plan, server, GateRights.USER + "@" + hostName);
+            planGate(plan, server, nodes, settingsChanged);
+        }
+    }
+
+    /** For a head that the same plan sets up as a node, and that has therefore yet to report its GPUs. */
+    void planOwnNode(Plan plan, Service daemon) {
+        plan.quietly(() -> {
+            Patience.Condition reported = () -> nodes().stream()
+                    .anyMatch(node -> NodeFile.hostNamed(hostName, List.of(node.name())).isPresent()
+                            && node.capacity().inService() > 0);
+            if (daemon.isRunning() && Patience.await(REPORT_PATIENCE, reported)) {
+                var later = new Plan();
+                planNodes(later, answer("qmgr", "-c", "print server"), nodes());
+                later.carryOut();
+            } else {
+                plan.advise("if this host has GPUs, run setup again once gpuleased has reported them");
+            }
+        });
+    }
+
+    private void planNodes(Plan plan, String server, List<Node> nodes) {
         for (Node node : nodes) {
             if (node.report().isPresent() || (!host.needsGate() && node.declaredGpus() > 0)) {
-                operators.add("root@" + node.name());
+                planOperator(plan, server, "root@" + node.name());
             }
             planNode(plan, node);
         }
-        if (host.needsGate()) {
-            requireGateUser();
-            operators.add(GateRights.USER + "@" + hostName);
-        }
-        for (String operator : operators) {
-            if (listed(server, operator).isEmpty()) {
-                planQmgr(plan, "set server operators += " + operator, () -> journal.note(OPERATOR + operator));
-            }
-        }
-        if (host.needsGate()) {
-            planGate(plan, server, nodes, settingsChanged);
+    }
+
+    private void planOperator(Plan plan, String server, String operator) {
+        if (listed(server, operator).isEmpty()) {
+            planQmgr(plan, "set server operators += " + operator, () -> journal.note(OPERATOR + operator));
         }
     }
 
@@ -89,22 +108,38 @@ final class HeadSetup {
         }
         // pbs_server saves a count only along with a change of properties.
         if (reported > node.declaredGpus() && hasProperty) {
-            planQmgr(plan, propertyCommand(node, "-="), () -> {});
-            planQmgr(plan, propertyCommand(node, "+="), () -> {});
+            planQmgr(plan, withoutProperty(node), () -> {});
+            planQmgr(plan, withProperty(node), () -> {});
         } else if (reported > 0 && !hasProperty) {
-            planQmgr(plan, propertyCommand(node, "+="), () -> {
+            planQmgr(plan, withProperty(node), () -> {
                 noteNodes();
                 journal.note(PROPERTY + node.name());
             });
-        } else if (hasProperty && node.isUp() && node.report().isEmpty() && journal.has(PROPERTY + node.name())) {
-            planQmgr(plan, propertyCommand(node, "-="), () -> {});
+        } else if (hasProperty && node.report().isEmpty() && journal.has(PROPERTY + node.name()) && isHeardFrom(node)) {
+            planQmgr(plan, withoutProperty(node), () -> {});
         } else if (reported == 0 && !hasProperty && node.report().isPresent()) {
             plan.advise(node.name() + " reports no working GPU; start gpuleased there, and run this again");
         }
     }
 
-    private static String propertyCommand(Node node, String change) {
-        return "set node %s properties %s %s".formatted(node.name(), change, Submission.READY_PROPERTY);
+    /** Offline or not. One that is down may only be silent for now. */
+    private boolean isHeardFrom(Node node) {
+        return TorqueXml.read(
+                        answer("pbsnodes", "-x", node.name()),
+                        "Node",
+                        attributes -> attributes.containsKey("status")
+                                && !attributes.getOrDefault("state", "").contains("down"))
+                .contains(true);
+    }
+
+    private static String withProperty(Node node) {
+        return "set node " + node.name() + " properties += " + Submission.READY_PROPERTY;
+    }
+
+    /** Once -= has taken a node's last property, pbs_server refuses every change to that node, even going offline. */
+    private static String withoutProperty(Node node) {
+        return "set node " + node.name() + " properties "
+                + (node.properties().size() == 1 ? "= \" \"" : "-= " + Submission.READY_PROPERTY);
     }
 
     /** pbs_server writes its nodes file anew after each change, without the site's comments and layout. */
@@ -134,7 +169,7 @@ final class HeadSetup {
     private void planGate(Plan plan, String server, List<Node> nodes, boolean settingsChanged) throws IOException {
         rights.plan(plan);
         Conflicts.inServer(server).forEach(conflict -> plan.advise(conflict.toString()));
-        if (nodes.stream().allMatch(node -> node.report().isEmpty())) {
+        if (!host.isNode() && nodes.stream().allMatch(node -> node.report().isEmpty())) {
             plan.advise("no node has reported GPUs yet, so GPU jobs are held; run gpuleased setup on the GPU nodes, and"
                     + " then here again");
         }
@@ -192,7 +227,7 @@ final class HeadSetup {
                         .ifPresent(before -> planQmgr(plan, "set node " + node.name() + " gpus = " + before, () -> {}));
             }
             if (journal.has(PROPERTY + node.name()) && node.isReady()) {
-                planQmgr(plan, propertyCommand(node, "-="), () -> {});
+                planQmgr(plan, withoutProperty(node), () -> {});
             }
         }
         if (journal.has(NODES)) {

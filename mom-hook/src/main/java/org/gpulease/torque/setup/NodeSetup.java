@@ -239,6 +239,10 @@ final class NodeSetup {
             Scripts.plan(plan, "take gpulease out of the job starter", starter, Scripts.idleStarter(own));
         }
         hooks.planUndo(plan);
+        if (Disk.exists(capacity) && !host.isHead()) {
+            plan.advise("if the head is still set up, Maui sends GPU jobs here until you run gpuleased setup there,"
+                    + " which must be after this node's next status update");
+        }
         Optional<Mom> mom = Optional.empty();
         try {
             mom = reachMom();

@@ -131,16 +131,10 @@ public final class Setup extends Tool {
             return;
         }
         var head = new HeadSetup(host, settings.ownName(), journal, Service.gate(configFile.path()));
-        if (host.isNode() && !dryRun && !plan.isEmpty()) {
-            // The head goes by what the nodes have reported, and this one has yet to.
-            plan.add("set up the head", () -> {
-                var later = new Plan();
-                head.plan(later, settingsChanged);
-                later.carryOut();
-                later.showAdvice();
-            });
-        } else {
-            head.plan(plan, settingsChanged);
+        boolean changesOwnNode = host.isNode() && !plan.isEmpty();
+        head.plan(plan, settingsChanged);
+        if (changesOwnNode) {
+            head.planOwnNode(plan, daemon);
         }
     }
 

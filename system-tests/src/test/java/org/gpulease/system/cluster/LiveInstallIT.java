@@ -1,5 +1,6 @@
 package org.gpulease.system.cluster;
 
+import org.gpulease.system.harness.Eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.gpulease.system.cluster.BatchJob.PROBE;
 import static org.gpulease.system.cluster.Cluster.HEAD;
@@ -135,7 +136,7 @@ class LiveInstallIT {
 
     @Test
     void installSetUpUpgradeAndRemoveWhileJobsRun() {
-        cluster.qmgr("set node n1 gpus = 4");
+        cluster.qmgr("set node n1 gpus = 4", "set node n10 properties = \" \"");
         Path nodesFile = cluster.machines.spool(HEAD).resolve("server_priv/nodes");
         Scratch.write(nodesFile, "# rack 1\n" + Scratch.read(nodesFile));
         BatchJob withTorquesGpus = cluster.submit(LATE_TASKS, "-l", "nodes=n1:gpus=2");
@@ -169,6 +170,7 @@ class LiveInstallIT {
 
         BatchJob outlasting = removeWithJobsWaiting();
         assertThat(state()).containsExactlyElementsOf(before);
+        cluster.qmgr("set node n10 note = \"can still be changed\"");
         BatchJob afterwards = cluster.submit(LATE_TASKS, "-l", "nodes=2");
         List.of(afterwards, outlasting, withTorquesGpus).forEach(BatchJob::letGo);
         assertThat(afterwards.succeed()).contains("n10=all\n", "n1=all\n");
@@ -190,8 +192,23 @@ class LiveInstallIT {
                 assertThat(trial.succeed()).contains("saw 2\n");
             }
         }
+        cluster.awaitStatus("n10", "gpulease:up");
         assertThat(on(HEAD, "gpuleased setup").succeed()).contains("set node n10 gpus = 4");
+        takeOutAndPutBack("n10");
         HOSTS.forEach(host -> on(host, "gpuleased doctor --cluster").succeed());
+    }
+
+    private void takeOutAndPutBack(String node) {
+        cluster.head("pbsnodes", "-o", node);
+        on(node, "gpuleased setup --undo").succeed();
+        Eventually.holds(() -> assertThat(cluster.head("pbsnodes", node)).doesNotContain("gpulease:"));
+        on(HEAD, "gpuleased setup").succeed();
+        cluster.head("pbsnodes", "-c", node);
+        assertThat(cluster.head("pbsnodes", node)).doesNotContain("gpulease", "offline");
+
+        on(node, "gpuleased setup").succeed();
+        cluster.awaitStatus(node, "gpulease:up");
+        assertThat(on(HEAD, "gpuleased setup").succeed()).contains("properties += gpulease");
     }
 
     /** Gives a GPU job that is still running. */
