@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -69,8 +68,9 @@ final class HeadSetup {
     void planOwnNode(Plan plan, Service daemon) {
         plan.quietly(() -> {
             Patience.Condition reported = () -> nodes().stream()
-                    .anyMatch(node -> NodeFile.hostNamed(hostName, List.of(node.name())).isPresent()
-                            && node.capacity().inService() > 0);
+                    .anyMatch(node ->
+                            NodeFile.hostNamed(hostName, List.of(node.name())).isPresent()
+                                    && node.capacity().inService() > 0);
             if (daemon.isRunning() && Patience.await(REPORT_PATIENCE, reported)) {
                 var later = new Plan();
                 planNodes(later, answer("qmgr", "-c", "print server"), nodes());

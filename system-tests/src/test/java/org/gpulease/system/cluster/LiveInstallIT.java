@@ -1,6 +1,5 @@
 package org.gpulease.system.cluster;
 
-import org.gpulease.system.harness.Eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.gpulease.system.cluster.BatchJob.PROBE;
 import static org.gpulease.system.cluster.Cluster.HEAD;
@@ -11,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
