@@ -217,7 +217,7 @@ class LiveInstallIT {
         running.awaitReport();
         BatchJob waiting = cluster.submit(PROBE, "-l", "nodes=2:gpus=3,gres=matlab:1,file=1gb");
         BatchJob byGres = cluster.submit("true", "-l", "nodes=2,gres=gpu:3");
-        BatchJob held = cluster.submit(PROBE, "-l", "nodes=2:v100,gres=gpu:9", "-h");
+        BatchJob held = cluster.submit(PROBE, "-l", "nodes=1:v100,gres=gpu:9", "-h");
         List.of(waiting, byGres).forEach(job -> job.await("Resource_List.nodes", "gpulease"));
         held.await("Hold_Types", "o");
 
@@ -225,7 +225,7 @@ class LiveInstallIT {
             packages(host, "apt-get purge -y gpulease", "-e gpulease");
         }
         assertThat(request(waiting)).containsExactly("2:gpus=3", "matlab:1", "1gb", "", "n");
-        assertThat(request(held)).containsExactly("2:v100", "gpu:9", "", "", "u");
+        assertThat(request(held)).containsExactly("1:v100", "gpu:9", "", "", "u");
         assertThat(request(byGres)).startsWith("2", "gpu:3", "");
         assertThat(cluster.node("n10").gpus().modes()).containsOnly("default");
         // Stock Maui pays gres= no heed, so this one runs once it is no longer taken to need disk.
