@@ -70,7 +70,7 @@ final class HeadSetup {
             Patience.Condition reported = () -> nodes().stream()
                     .anyMatch(node ->
                             NodeFile.hostNamed(hostName, List.of(node.name())).isPresent()
-                                    && node.capacity().inService() > 0);
+                                    && node.report().orElse(Capacity.NONE).inService() > 0);
             if (daemon.isRunning() && Patience.await(REPORT_PATIENCE, reported)) {
                 var later = new Plan();
                 planNodes(later, answer("qmgr", "-c", "print server"), nodes());
