@@ -21,7 +21,7 @@ public interface Processes {
 
     List<Descriptor> descriptors(int pid);
 
-    /** The {@code NAME=value} entries as of the last exec: none in the midst of one, and empty if unreadable. */
+    /** The {@code NAME=value} entries as of the last exec: none in the midst of one or of an exit, and empty if unreadable. */
     Optional<List<String>> environment(int pid);
 
     /** Every process that started after this one, in any order. */

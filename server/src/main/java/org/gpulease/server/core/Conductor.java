@@ -52,7 +52,12 @@ public final class Conductor {
         default void applied(LeaseTable table) {}
     }
 
-    private record Asker(CompletableFuture<Lease> answer, Consumer<String> onWait) {}
+    /**
+     * A caller that awaits an answer.
+     *
+     * @param repeats whether the lease was there before it asked, when an earlier answer may have reached its user
+     */
+    private record Asker(CompletableFuture<Lease> answer, Consumer<String> onWait, boolean repeats) {}
 
     private final LeaseTable table = new LeaseTable();
     private final Executor thread = Threads.serial("conductor");
@@ -96,27 +101,34 @@ public final class Conductor {
     }
 
     /**
-     * Asks for a lease. Cancelling the future withdraws the request.
+     * Asks for a lease.
      *
+     * @param gone completes if the caller leaves, which withdraws the request and cancels the future
      * @param onWait hears once what it waits for, if it has to
      */
-    public CompletableFuture<Lease> request(Request request, Holdings holdings, Consumer<String> onWait) {
-        var asker = new Asker(new CompletableFuture<>(), onWait);
+    public CompletableFuture<Lease> request(Request request, Holdings holdings, CompletableFuture<?> gone, Consumer<String> onWait) {
+        var answer = new CompletableFuture<Lease>();
         thread.execute(() -> {
-            Asker earlier = askers.put(request.id(), asker);
-            if (earlier != null) {
-                earlier.answer()
-                        .completeExceptionally(
-                                new Failure(ExitCode.FAILED, "the same request was made again; use that one"));
+            // A relay that lost its connection asks again with the same id, and that request may have overtaken this.
+            if (gone.isDone()) {
+                answer.cancel(false);
+                return;
             }
+            var asker = new Asker(answer, onWait, table.lease(request.id()).isPresent());
+            Optional.ofNullable(askers.put(request.id(), asker)).ifPresent(earlier -> earlier.answer().cancel(false));
             Threads.inBackground(handle(new Event.Requested(request, holdings)));
+            Threads.whenDone(gone, () -> thread.execute(() -> withdraw(request.id(), asker)));
         });
-        Threads.whenDone(asker.answer(), () -> {
-            if (asker.answer().isCancelled()) {
-                post(new Event.Ended(request.id()));
+        return answer;
+    }
+
+    private void withdraw(String id, Asker asker) {
+        if (askers.remove(id, asker)) {
+            asker.answer().cancel(false);
+            if (!asker.repeats()) {
+                Threads.inBackground(handle(new Event.Ended(id)));
             }
-        });
-        return asker.answer();
+        }
     }
 
     /** Changes a lease's mode, and fails if its GPUs do not follow. */

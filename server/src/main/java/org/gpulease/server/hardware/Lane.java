@@ -115,9 +115,10 @@ final class Lane {
 
     private synchronized void declareHung(CompletableFuture<Void> done) {
         if (!done.isDone()) {
-            stalled = true;
             answers = false;
+            // The table hears of it before any step of a grant is skipped.
             report(new Reading.Faulty("the driver has not answered for " + HANG.toSeconds() + " s; look in dmesg"));
+            stalled = true;
             done.complete(null);
         }
     }

@@ -129,7 +129,7 @@ final class LocalHost {
                         : node.conductor()
                                 .request(
                                         offers.request(order, order.indices().size(), order.indices()),
-                                        Holdings.NONE,
+                                        Holdings.NONE, new CompletableFuture<Void>(),
                                         line -> {})
                                 .thenRun(() -> {}));
     }

@@ -1,5 +1,6 @@
 package org.gpulease.server.owners;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toSet;
 
@@ -35,6 +36,8 @@ import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.hardware.Hardware;
 
+import java.util.IdentityHashMap;
+
 /**
  * The thread that watches the processes that hold leases. It ends a lease when they have gone, and tells the table
  * which of a waiting shell's leases it has done with. Every question is answered after all exits so far are dealt with.
@@ -60,11 +63,13 @@ public final class Owners implements Conductor.Listener {
     };
     private final Map<String, Tracked> tracked = new LinkedHashMap<>();
 
-    /** By request id: calls under way whose shell already holds a lease, or that carry a value. */
-    private final Map<String, Call> repeatCalls = new HashMap<>();
+    /**
+     * Calls under way whose shell already holds a lease, or that carry a value. By identity, since a relay's second
+     * try is an equal call that outlasts the first.
+     */
+    private final Map<Call, Asking> repeatCalls = new IdentityHashMap<>();
 
-    /** The relays of those that are beneath a {@code gpulease run}. */
-    private final Set<ProcessId> pooled = new HashSet<>();
+    private record Asking(String requestId, boolean beneathRun) {}
 
     public Owners(Conductor conductor, Hardware hardware) {
         this.conductor = conductor;
@@ -135,8 +140,7 @@ public final class Owners implements Conductor.Listener {
                     List<Tracked> earlier = earlierThan(call);
                     Optional<String> pool = poolAbove(lineage, call.owner().uid(), requestId);
                     if (!earlier.isEmpty() || !List.of("", "-1").contains(call.carried())) {
-                        repeatCalls.put(requestId, call);
-                        pool.ifPresent(id -> pooled.add(call.relay()));
+                        repeatCalls.put(call, new Asking(requestId, pool.isPresent()));
                         List<Tracked> concerned = tracked.values().stream()
                                 .filter(one ->
                                         earlier.contains(one) || (!one.ownerLives() && call.carries(one.lease())))
@@ -155,9 +159,8 @@ public final class Owners implements Conductor.Listener {
                         : Threads.on(thread, () -> refreshReusable(call)).thenApply(fresh -> standing));
     }
 
-    public void depart(String requestId) {
-        thread.execute(() ->
-                Optional.ofNullable(repeatCalls.remove(requestId)).ifPresent(call -> pooled.remove(call.relay())));
+    public void depart(Call call) {
+        thread.execute(() -> repeatCalls.remove(call));
     }
 
     public CompletableFuture<Boolean> isBeneathRun(List<ProcessId> lineage, int uid) {
@@ -235,9 +238,9 @@ public final class Owners implements Conductor.Listener {
         }
         if (!due.isEmpty()) {
             review(due);
-            repeatCalls.forEach((id, call) -> {
+            repeatCalls.forEach((call, asking) -> {
                 if (due.stream().anyMatch(one -> call.follows(one.lease()))) {
-                    conductor.post(new Event.HoldingsChanged(id, holdings(call)));
+                    conductor.post(new Event.HoldingsChanged(asking.requestId(), holdings(call)));
                     Threads.inBackground(refreshReusable(call));
                 }
             });
@@ -248,14 +251,14 @@ public final class Owners implements Conductor.Listener {
         var review = new GrantReview(
                 new ProcSnapshot(census),
                 tracked.values().stream().map(Tracked::lease).toList(),
-                repeatCalls.values(),
-                call -> pooled.contains(call.relay()));
+                repeatCalls.keySet(),
+                call -> requireNonNull(repeatCalls.get(call)).beneathRun());
         for (Tracked one : due) {
             Owner.Program before = one.owner();
             GrantReview.Verdict verdict = review.of(one.lease(), before, one.grant());
             one.accept(
                     verdict,
-                    repeatCalls.values().stream()
+                    repeatCalls.keySet().stream()
                             .anyMatch(call -> call.follows(one.lease().withOwner(verdict.owner()))));
             if (one.keepers().findAny().isEmpty()) {
                 tracked.remove(one.lease().id());

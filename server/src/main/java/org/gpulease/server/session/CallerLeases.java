@@ -61,7 +61,7 @@ public final class CallerLeases implements Leases {
                 .thenCompose(fresh -> node.owners().arrive(relay.requestId(), call, relay.lineage()))
                 .thenCompose(standing ->
                         jobs.share().thenCompose(share -> request(wish, standing, share.map(Lease::id))));
-        Threads.whenDone(lease, () -> node.owners().depart(relay.requestId()));
+        Threads.whenDone(lease, () -> node.owners().depart(call));
         return lease;
     }
 
@@ -122,8 +122,7 @@ public final class CallerLeases implements Leases {
                 pool.isPresent() ? wish.tenure() : limits.tenure(wish),
                 pool.isPresent() ? Request.NO_QUOTA : limits.quota(),
                 cpus);
-        CompletableFuture<Lease> lease = node.conductor().request(request, standing.holdings(), relay::tellOfWait);
-        Threads.whenDone(relay.gone(), () -> lease.cancel(false));
+        CompletableFuture<Lease> lease = node.conductor().request(request, standing.holdings(), relay.gone(), relay::tellOfWait);
         if (waits) {
             relay.timeLeft(wish)
                     .ifPresent(time -> Threads.unlessDoneIn(

@@ -78,7 +78,7 @@ class SoakIT {
             long before = done;
             Eventually.holds(
                     () -> assertThat(cycles.toFile().length()).as("progress").isGreaterThan(before + 15));
-            assertThat(faults).isEmptyFile();
+            assertThat(Scratch.read(faults)).isEmpty();
             if (done >= nextRestart) {
                 count("daemon killed");
                 node.daemon().kill();
@@ -93,7 +93,7 @@ class SoakIT {
         Scratch.write(stop, "");
         workers.forEach(Running::finish);
         node.awaitClean();
-        assertThat(faults).isEmptyFile();
+        assertThat(Scratch.read(faults)).isEmpty();
     }
 
     /** A shell, a relay, its socat or a program. */

@@ -91,6 +91,22 @@ class OwnershipIT {
         assertThat(ProcessHandle.of(older).orElseThrow().destroy()).isTrue();
     }
 
+    /** The first try is held up by a slow GPU, and is overtaken by the second. */
+    @Test
+    void aTryThatLostItsConnectionDoesNotEndTheNextOnesLease() {
+        node.gpus().addProcess(1, node.admin("cat").start().pid());
+        node.awaitStates("free", "busy");
+        node.gpus().setFault(1, "hang");
+        Running holder = node.bash("X=$(gpu-free --timeout 1m); echo $X; read -r").start();
+        Eventually.holds(() -> assertThat(ProcessHandle.of(holder.pid()).orElseThrow().descendants()
+                        .filter(process -> process.info().command().orElse("").contains("socat"))
+                        .anyMatch(ProcessHandle::destroyForcibly) || !holder.out().isEmpty())
+                .isTrue());
+        node.gpus().setFault(1, "");
+        assertThat(holder.awaitLines(1)).containsExactly("0");
+        assertThat(node.states()).containsExactly("leased", "busy");
+    }
+
     @Test
     void aValueGivenToEachProgramAloneIsReusedToo() {
         Running script = node.bash(
