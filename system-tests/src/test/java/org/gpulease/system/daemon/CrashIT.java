@@ -1,5 +1,8 @@
 package org.gpulease.system.daemon;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
@@ -78,8 +81,9 @@ class CrashIT {
                         "crashing before write reply", "crashing after write reply");
     }
 
-    @Test
-    void aReleaseSurvivesEachCrash() {
+    @ParameterizedTest
+    @CsvSource({"leases, unlink run/leases", "mode, rename gpus/gpu0/mode;unlink run/modes"})
+    void aReleaseSurvivesEachCrash(String thread, String operations) {
         node.gpus().setMode(0, "exclusive_process");
         startDaemon();
         boolean crashed = true;
@@ -87,7 +91,7 @@ class CrashIT {
             Running holder = node.hold("--mode default");
             Running bystander = node.hold("");
             assertThat(node.gpus().modes()).containsExactly("default", "exclusive_process");
-            Scratch.write(crashAt, Integer.toString(step));
+            Scratch.write(crashAt, step + " " + thread);
             holder.finish();
             crashed = crashedBefore(() -> count("leases") == 1 && count("modes") == 1);
 
@@ -97,12 +101,7 @@ class CrashIT {
             node.awaitStates("free", "free");
             assertThat(node.gpus().modes()).containsExactly("exclusive_process", "default");
         }
-        assertThat(crashes)
-                .contains(
-                        "crashing before unlink run/leases",
-                        "crashing before rename gpus/gpu0/mode",
-                        "crashing after unlink run/modes")
-                .hasSize(6);
+        assertThat(crashes).containsExactlyElementsOf(Stream.of(operations.split(";", -1)).flatMap(operation -> Stream.of("crashing before " + operation, "crashing after " + operation)).toList());
     }
 
     int count(String part) {

@@ -74,7 +74,9 @@ class OwnershipIT {
     /** Both orphans have the value by chance: one is older than the grant, and the other only waits. */
     @Test
     void anOrphanWithTheSameValueFromBeforeDoesNotKeepALease() {
-        Running holder = node.hold("-n 2");
+        assumeTrue(Launch.ROOT);
+        Running holder = node.admin("gpulease", "run", "-n", 2, "--", "sh", "-c", "echo held; exec cat").start();
+        holder.awaitLines(1);
         Running run = node.user("gpulease", "run", "-n", 2, "--", "sh", "-c", "echo held; exec cat")
                 .start()
                 .awaitErr("waiting");

@@ -62,7 +62,7 @@ class RunIT {
         String script = """
                 module() { :; }; export -f module
                 export TMOUT=1 IFS=x name=kept status=kept record=kept LC_ALL=C.UTF-8 BASH_ENV=/dev/null
-                show='env | sort; ls /proc/$$/fd; grep -E "^Sig(Ign|Blk)" /proc/$$/status; umask'
+                show='env | sort; ls /proc/$$/fd; grep -E "^Sig(Ign|Blk)" /proc/self/status; umask'
                 sh -c "$show" 7</dev/null >direct
                 gpulease run -- sh -c "$show" 7</dev/null >leased
                 diff direct leased | grep '^[<>]' | grep -v ' _='
