@@ -282,7 +282,7 @@ public final class LeaseTable {
         var quotas = new Quotas(books.leases());
         for (Iterator<Request> line = queue.line(pool).iterator(); line.hasNext() && !opening.isEmpty(); ) {
             Request waiter = line.next();
-            if (!quotas.allows(waiter)) {
+            if (opening.hasTurnedAway(waiter) || !quotas.allows(waiter)) {
                 continue;
             }
             if (waiter.manner() != Manner.KEEP_PLACE && opening.canServe(waiter)) {

@@ -1,5 +1,7 @@
 package org.gpulease.lease;
 
+import java.util.HashSet;
+import java.util.Set;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,7 +14,14 @@ import java.util.function.Predicate;
  * shared ones.
  */
 final class Opening {
+    private record Kind(GpuFilter filter, int count) {
+        static Kind of(Request request) {
+            return new Kind(request.filter(), request.count());
+        }
+    }
+
     private final List<Gpu> inService;
+    private final Set<Kind> turnedAway = new HashSet<>();
 
     /** How many shared leases each has. Only one with none is open to an exclusive request. */
     private final Map<Gpu, Integer> loads = new LinkedHashMap<>();
@@ -45,6 +54,11 @@ final class Opening {
                 .toList();
     }
 
+    /** Whether a request of this kind has been through {@link #keepFor}. Long queues have few kinds. */
+    boolean hasTurnedAway(Request request) {
+        return turnedAway.contains(Kind.of(request));
+    }
+
     boolean canServe(Request request) {
         return enough(request.tenure().shared() ? loads.keySet() : gpus(), request);
     }
@@ -68,7 +82,7 @@ final class Opening {
 
     /** A waiter whose GPUs have since failed keeps nothing: it may wait for days. */
     void keepFor(Request waiter) {
-        if (couldEverServe(waiter)) {
+        if (turnedAway.add(Kind.of(waiter)) && couldEverServe(waiter)) {
             loads.keySet().removeIf(waiter.filter()::matches);
         }
     }
