@@ -1,11 +1,11 @@
 package org.gpulease.lease;
 
-import java.util.HashSet;
-import java.util.Set;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**

@@ -136,7 +136,10 @@ public final class ProcSnapshot implements Processes {
                 pid,
                 unused -> read(pid, "environ", LONGEST_ENVIRONMENT)
                         // A process that is exiting has given up its memory, and may not yet have closed its GPU.
-                        .or(() -> new ProcSnapshot().stat(pid).filter(now -> now.image().equals("0:0")).map(exiting -> ""))
+                        .or(() -> new ProcSnapshot()
+                                .stat(pid)
+                                .filter(now -> now.image().equals("0:0"))
+                                .map(exiting -> ""))
                         .map(text -> text.isEmpty() ? List.of() : List.of(text.split("\0", -1))));
     }
 

@@ -12,7 +12,6 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.gpulease.api.Describe;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ComputeMode;
@@ -106,7 +105,8 @@ public final class Conductor {
      * @param gone completes if the caller leaves, which withdraws the request and cancels the future
      * @param onWait hears once what it waits for, if it has to
      */
-    public CompletableFuture<Lease> request(Request request, Holdings holdings, CompletableFuture<?> gone, Consumer<String> onWait) {
+    public CompletableFuture<Lease> request(
+            Request request, Holdings holdings, CompletableFuture<?> gone, Consumer<String> onWait) {
         var answer = new CompletableFuture<Lease>();
         thread.execute(() -> {
             // A relay that lost its connection asks again with the same id, and that request may have overtaken this.
@@ -115,7 +115,8 @@ public final class Conductor {
                 return;
             }
             var asker = new Asker(answer, onWait, table.lease(request.id()).isPresent());
-            Optional.ofNullable(askers.put(request.id(), asker)).ifPresent(earlier -> earlier.answer().cancel(false));
+            Optional.ofNullable(askers.put(request.id(), asker))
+                    .ifPresent(earlier -> earlier.answer().cancel(false));
             Threads.inBackground(handle(new Event.Requested(request, holdings)));
             Threads.whenDone(gone, () -> thread.execute(() -> withdraw(request.id(), asker)));
         });

@@ -129,7 +129,8 @@ final class LocalHost {
                         : node.conductor()
                                 .request(
                                         offers.request(order, order.indices().size(), order.indices()),
-                                        Holdings.NONE, new CompletableFuture<Void>(),
+                                        Holdings.NONE,
+                                        new CompletableFuture<Void>(),
                                         line -> {})
                                 .thenRun(() -> {}));
     }

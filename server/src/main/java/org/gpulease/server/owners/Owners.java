@@ -7,8 +7,7 @@ import static java.util.stream.Collectors.toSet;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +34,6 @@ import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.hardware.Hardware;
-
-import java.util.IdentityHashMap;
 
 /**
  * The thread that watches the processes that hold leases. It ends a lease when they have gone, and tells the table

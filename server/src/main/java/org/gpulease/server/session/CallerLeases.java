@@ -122,7 +122,8 @@ public final class CallerLeases implements Leases {
                 pool.isPresent() ? wish.tenure() : limits.tenure(wish),
                 pool.isPresent() ? Request.NO_QUOTA : limits.quota(),
                 cpus);
-        CompletableFuture<Lease> lease = node.conductor().request(request, standing.holdings(), relay.gone(), relay::tellOfWait);
+        CompletableFuture<Lease> lease =
+                node.conductor().request(request, standing.holdings(), relay.gone(), relay::tellOfWait);
         if (waits) {
             relay.timeLeft(wish)
                     .ifPresent(time -> Threads.unlessDoneIn(

@@ -1,14 +1,12 @@
 package org.gpulease.system.daemon;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.gpulease.system.harness.Crash;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
@@ -17,6 +15,8 @@ import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.TestNode;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** kill -9 of the daemon, at each step in turn. */
 class CrashIT {
@@ -101,7 +101,10 @@ class CrashIT {
             node.awaitStates("free", "free");
             assertThat(node.gpus().modes()).containsExactly("exclusive_process", "default");
         }
-        assertThat(crashes).containsExactlyElementsOf(Stream.of(operations.split(";", -1)).flatMap(operation -> Stream.of("crashing before " + operation, "crashing after " + operation)).toList());
+        assertThat(crashes)
+                .containsExactlyElementsOf(Stream.of(operations.split(";", -1))
+                        .flatMap(operation -> Stream.of("crashing before " + operation, "crashing after " + operation))
+                        .toList());
     }
 
     int count(String part) {

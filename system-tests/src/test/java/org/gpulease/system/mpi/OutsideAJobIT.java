@@ -41,7 +41,7 @@ class OutsideAJobIT {
     void leasesForAsLongAsItRunsWhateverTheProfileSays() {
         Running other = node.hold("");
         Running ranks = bash("CUDA_VISIBLE_DEVICES=0 gpu-mpirun -np 2 --one-per-rank"
-                        + " sh -c 'echo $CUDA_VISIBLE_DEVICES; until [ -e enough ]; do sleep 0.1; done'")
+                        + " sh -c 'echo $CUDA_VISIBLE_DEVICES; until [ -e enough ]; do sleep 0.1; done' </dev/null")
                 .start();
 
         assertThat(ranks.awaitLines(2)).doesNotHaveDuplicates().isSubsetOf("1", "2", "3");

@@ -75,7 +75,8 @@ class OwnershipIT {
     @Test
     void anOrphanWithTheSameValueFromBeforeDoesNotKeepALease() {
         assumeTrue(Launch.ROOT);
-        Running holder = node.admin("gpulease", "run", "-n", 2, "--", "sh", "-c", "echo held; exec cat").start();
+        Running holder = node.admin("gpulease", "run", "-n", 2, "--", "sh", "-c", "echo held; exec cat")
+                .start();
         holder.awaitLines(1);
         Running run = node.user("gpulease", "run", "-n", 2, "--", "sh", "-c", "echo held; exec cat")
                 .start()
@@ -99,10 +100,15 @@ class OwnershipIT {
         node.gpus().addProcess(1, node.admin("cat").start().pid());
         node.awaitStates("free", "busy");
         node.gpus().setFault(1, "hang");
-        Running holder = node.bash("X=$(gpu-free --timeout 1m); echo $X; read -r").start();
-        Eventually.holds(() -> assertThat(ProcessHandle.of(holder.pid()).orElseThrow().descendants()
-                        .filter(process -> process.info().command().orElse("").contains("socat"))
-                        .anyMatch(ProcessHandle::destroyForcibly) || !holder.out().isEmpty())
+        Running holder =
+                node.bash("X=$(gpu-free --timeout 1m); echo $X; read -r").start();
+        Eventually.holds(() -> assertThat(ProcessHandle.of(holder.pid())
+                                .orElseThrow()
+                                .descendants()
+                                .filter(process ->
+                                        process.info().command().orElse("").contains("socat"))
+                                .anyMatch(ProcessHandle::destroyForcibly)
+                        || !holder.out().isEmpty())
                 .isTrue());
         node.gpus().setFault(1, "");
         assertThat(holder.awaitLines(1)).containsExactly("0");
