@@ -64,7 +64,7 @@ public final class Owners implements Conductor.Listener {
      * Calls under way whose shell already holds a lease, or that carry a value. By identity, since a relay's second
      * try is an equal call that outlasts the first.
      */
-    private final Map<Call, Asking> repeatCalls = new IdentityHashMap<>();
+    private final IdentityHashMap<Call, Asking> repeatCalls = new IdentityHashMap<>();
 
     private record Asking(String requestId, boolean beneathRun) {}
 
