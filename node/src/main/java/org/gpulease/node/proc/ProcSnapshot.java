@@ -35,6 +35,7 @@ public final class ProcSnapshot implements Processes {
     private final Set<Integer> kernelThreads = new HashSet<>();
     private final Census census;
     private List<Integer> listed = List.of();
+    private Census.Progress beforeListing = new Census.Progress(0, 0);
 
     public ProcSnapshot() {
         this(new Census());
@@ -145,10 +146,13 @@ public final class ProcSnapshot implements Processes {
 
     @Override
     public List<Stat> startedAfter(ProcessId mark) {
-        if (listed.isEmpty()) {
-            list(mark);
-        } else {
+        // An earlier search's listing will do only if nothing has forked since: a process that is found gone now may
+        // have left a child after it.
+        if (!listed.isEmpty()) {
             readUnlessOlder(mark);
+        }
+        if (listed.isEmpty() || !isListingCurrent()) {
+            list(mark);
         }
         return stats.values().stream()
                 .flatMap(Optional::stream)
@@ -158,18 +162,19 @@ public final class ProcSnapshot implements Processes {
 
     /** A process can fork and exit between the listing and its stat, so this lists until nothing new appears. */
     private void list(ProcessId mark) {
-        Census.Progress before = Census.Progress.now();
         for (int listing = 0; listing < MOST_LISTINGS; listing++) {
+            beforeListing = Census.Progress.now();
             listed = numbered("/proc");
             census.advanceTo(Census.Progress.now());
-            boolean anyNew = readUnlessOlder(mark);
-            Census.Progress after = Census.Progress.now();
-            if (!anyNew || (after.lastPid() != 0 && after.equals(before))) {
+            if (!readUnlessOlder(mark) || isListingCurrent()) {
                 break;
             }
-            before = after;
         }
         census.retain(listed);
+    }
+
+    private boolean isListingCurrent() {
+        return beforeListing.lastPid() != 0 && beforeListing.equals(Census.Progress.now());
     }
 
     private boolean readUnlessOlder(ProcessId mark) {

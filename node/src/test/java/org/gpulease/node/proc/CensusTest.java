@@ -22,6 +22,21 @@ class CensusTest {
         assertThat(census.knowsAsOlder(600, MARK)).isEqualTo(stillKnown);
     }
 
+    /** Otherwise a shell could fork its program and exit between the reviews of two leases, and lose its own. */
+    @Test
+    void oneSnapshotsLaterSearchFindsWhatForkedSinceItsFirst() throws IOException {
+        var snapshot = new ProcSnapshot();
+        ProcessId self =
+                snapshot.stat((int) ProcessHandle.current().pid()).orElseThrow().id();
+        assertThat(snapshot.startedAfter(self)).extracting(Stat::id).doesNotContain(self);
+        Process child = new ProcessBuilder("cat").start();
+        try {
+            assertThat(snapshot.startedAfter(self)).extracting(Stat::pid).contains((int) child.pid());
+        } finally {
+            child.destroy();
+        }
+    }
+
     @Test
     void aSecondSearchFindsWhatStartedSinceTheFirst() throws IOException {
         var census = new Census();

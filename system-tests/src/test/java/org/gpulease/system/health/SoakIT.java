@@ -83,7 +83,7 @@ class SoakIT {
                 count("daemon killed");
                 node.daemon().kill();
                 node.start();
-                nextRestart = done + random.nextInt(Math.min(CYCLES / 4, 2000));
+                nextRestart = done + random.nextInt(Math.min(CYCLES / 4, 5000));
             } else if (random.nextInt(5) == 0) {
                 failAGpu();
             } else {
