@@ -54,9 +54,8 @@ public record Call(ProcessId relay, String carried, Owner.Program owner) {
     boolean occupies(Stat process, Processes processes) {
         List<Stat> path = processes.find(relay).map(processes::lineage).orElse(List.of());
         int ownersPlace = path.stream().map(Stat::id).toList().indexOf(owner.process());
-        return ownersPlace >= 0
-                && (process.id().equals(owner.process())
-                        || processes.lineage(process).contains(path.get(Math.max(ownersPlace - 1, 0))));
+        return process.id().equals(owner.process())
+                || (!path.isEmpty() && processes.lineage(process).contains(path.get(Math.max(ownersPlace - 1, 0))));
     }
 
     /** Whether the lease is an earlier grant to the same shell, directly or through a helper script. */

@@ -32,6 +32,7 @@ public final class ProcSnapshot implements Processes {
 
     private final Map<Integer, Optional<Stat>> stats = new HashMap<>();
     private final Map<Integer, Optional<List<String>>> environments = new HashMap<>();
+    private final Map<Integer, String> executables = new HashMap<>();
     private final Set<Integer> kernelThreads = new HashSet<>();
     private final Census census;
     private List<Integer> listed = List.of();
@@ -100,6 +101,10 @@ public final class ProcSnapshot implements Processes {
 
     @Override
     public String executable(int pid) {
+        return executables.computeIfAbsent(pid, ProcSnapshot::readExecutable);
+    }
+
+    private static String readExecutable(int pid) {
         try {
             String target =
                     Files.readSymbolicLink(Path.of("/proc/" + pid + "/exe")).toString();

@@ -66,6 +66,10 @@ public final class Substitution {
         int firstOwnShell = -1;
         for (int i = 0; i < ancestors.size(); i++) {
             Stat ancestor = ancestors.get(i);
+            // One that is being killed shows nothing. Looking past it would leave the lease with a shell that lives on.
+            if (processes.executable(ancestor.pid()).isEmpty()) {
+                return firstOwnShell < 0 ? i : firstOwnShell;
+            }
             boolean shell = isShell(ancestor);
             // A program other than a shell that reads on its stdin is only a filter.
             if (readsPipe(ancestor, outputs, shell) || (shell && capturesInFile(ancestor))) {
