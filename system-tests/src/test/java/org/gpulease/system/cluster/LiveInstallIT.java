@@ -10,8 +10,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.gpulease.system.harness.Crash;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
+import org.gpulease.system.harness.Result;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.Snapshot;
@@ -179,6 +181,44 @@ class LiveInstallIT {
         for (BatchJob job : List.of(withTorquesGpus, old, gpuJob, outlasting, afterwards)) {
             assertThat(siteHooksOf(job)).as(job.id()).containsExactly("prologue", "starter", "epilogue");
         }
+    }
+
+    /** The record is written before each change, so these steps lie between all of them. */
+    @Test
+    void theHeadsSetupCanBeKilledAtEachStep() {
+        cluster.qmgr("set node n1 gpus = 4");
+        cluster.startMaui();
+        for (String host : List.of("n1", HEAD)) {
+            packages(host, "apt-get install -y ./gpulease_*.deb", "-U --nodeps gpulease-*.rpm");
+        }
+        on("n1", "gpuleased setup").succeed();
+        cluster.awaitStatus("n1", "gpulease:up");
+        List<String> before = state();
+
+        int step = 1;
+        for (; headsSetupKilledAt(step); step++) {
+            assertThat(cluster.submit("echo ran", "-l", "nodes=1").succeed()).contains("ran\n");
+            if (step % 3 == 0) {
+                on(HEAD, "gpuleased setup").succeed();
+                assertThat(cluster.submit("echo saw $CUDA_VISIBLE_DEVICES", "-l", "nodes=1:gpus=1")
+                                .succeed())
+                        .contains("saw 0\n");
+            }
+            on(HEAD, "gpuleased setup --undo").succeed();
+            assertThat(state()).as("undone after step %d", step).containsExactlyElementsOf(before);
+        }
+        assertThat(step).as("steps").isGreaterThan(6);
+    }
+
+    private boolean headsSetupKilledAt(int step) {
+        Path crashAt = Scratch.write(cluster.machines.dir.resolve("crash-at"), step + " setup.properties");
+        Result result = on(HEAD, "gpuleased setup")
+                .env("LD_PRELOAD", Crash.library())
+                .env("CRASH_AT", crashAt)
+                .run();
+        Scratch.delete(crashAt);
+        assertThat(result.status()).as("%s", result).isIn(0, 137);
+        return result.status() != 0;
     }
 
     /** One node and the head first, then the other node and the head again. */
