@@ -3,8 +3,8 @@
 #
 #   _gpulease_relay PROGRAM WITHHELD ARGUMENT...
 #
-# Returns 0 once the daemon has sent a final record, leaving it in _gpulease_final ("exit N" or "exec N") and the
-# program's stdout in _gpulease_output. Otherwise returns 1, with cause and remedy in _gpulease_problem.
+# Returns 0 once the daemon has sent a final record, leaving it in _gpulease_final ("exit N", "exec N" or "again N")
+# and the program's stdout in _gpulease_output. Otherwise returns 1, with cause and remedy in _gpulease_problem.
 
 _gpulease_dir=${GPULEASE_RUN_DIR:-/run/gpulease}
 # Seconds to keep trying while a daemon that has run here is away.
@@ -15,11 +15,15 @@ _gpulease_limit=
 _gpulease_relay() {
   local LC_ALL=C IFS=' ' TMOUT=0 PATH=/usr/bin:/bin:$PATH
   local name variables=() nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered told=''
-  local began=$SECONDS away_since=$SECONDS
-  for name in CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER PBS_JOBID PBS_MSHOST PBS_NODEFILE PBS_NODENUM \
+  local began=$SECONDS away_since=$SECONDS terminals='' placed=''
+  for name in CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NO_COLOR PBS_JOBID PBS_MSHOST PBS_NODEFILE PBS_NODENUM \
     PBS_RESOURCE_GRES PBS_RESOURCE_NODES; do
     [[ -z ${!name+set} ]] || variables+=("$name=${!name}")
   done
+  for name in 0 1 2; do
+    [[ ! -t $name ]] || terminals+=$name
+  done
+  [[ -z $terminals || ${TERM-} == dumb ]] || variables+=("GPULEASE_TERMINALS=$terminals")
   # In a cgroup that denies some GPUs, CUDA numbers the rest from 0.
   for name in /dev/nvidia[0-9]*; do
     [[ ! -c $name || -r $name ]] || { variables+=(GPULEASE_FENCED=1) && break; }
@@ -69,18 +73,21 @@ _gpulease_ask() {
     else
       IFS='' read -r -d '' -u "$from" record
     fi || { status=$? && break; }
+    # The place in the queue stays on the terminal until there is news.
+    [[ -z $placed ]] || { placed='' && printf '\r\e[K' >&2; }
     case $record in
       hello) answered=yes ;;
       out\ *) _gpulease_output+=${record#* } ;;
       err\ *) printf '%s\n' "${record#* }" >&2 ;;
       waiting\ *) [[ -n $told ]] || printf '%s\n' "${record#* }" >&2 && told=yes ;;
+      place\ *) placed=yes && printf %s "${record#* }" >&2 ;;
       ticket\ *) ticket=${record#* } patience=120 ;;
       timeout\ *[!0-9]*) ;;
       timeout\ *) [[ -n $deadline ]] || deadline=$((began + 1 + ${record#* })) ;;
       export\ CUDA_VISIBLE_DEVICES=* | export\ CUDA_DEVICE_ORDER=* | export\ APPTAINERENV_CUDA_VISIBLE_DEVICES=* | \
         export\ SINGULARITYENV_CUDA_VISIBLE_DEVICES=*) export "${record#* }" ;;
-      exit\ *[!0-9]* | exec\ *[!0-9]*) ;;
-      exit\ ?* | exec\ ?*) _gpulease_final=$record ;;
+      exit\ *[!0-9]* | exec\ *[!0-9]* | again\ *[!0-9]*) ;;
+      exit\ ?* | exec\ ?* | again\ ?*) _gpulease_final=$record ;;
     esac
   done
   if ((status > 128)); then
