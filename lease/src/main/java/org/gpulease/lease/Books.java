@@ -15,11 +15,14 @@ final class Books {
     private final Map<Integer, Known> byIndex = new TreeMap<>();
     private final Map<String, Lease> leases = new LinkedHashMap<>();
 
-    void observe(Gpu gpu, Reading reading) {
+    /** Returns whether anything has changed that bears on leases. */
+    boolean observe(Gpu gpu, Reading reading) {
         Known before = byIndex.put(gpu.index(), new Known(gpu, reading));
         if (before == null || !before.gpu().equals(gpu)) {
             leases.replaceAll((id, lease) -> lease.withDescribed(gpu));
+            return true;
         }
+        return !before.reading().withoutActivity().equals(reading.withoutActivity());
     }
 
     void forgetGpus() {

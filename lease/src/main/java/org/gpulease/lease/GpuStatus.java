@@ -73,6 +73,10 @@ public record GpuStatus(Gpu gpu, Reading reading, List<Lease> leases) {
         return reading instanceof Reading.Working working ? working.processes() : List.of();
     }
 
+    public Activity activity() {
+        return reading.activity();
+    }
+
     public Optional<ComputeMode> mode() {
         return reading instanceof Reading.Working working ? Optional.of(working.mode()) : Optional.empty();
     }

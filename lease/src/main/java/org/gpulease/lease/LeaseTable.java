@@ -40,6 +40,9 @@ public final class LeaseTable {
     private Instant now = Instant.EPOCH;
 
     public List<Effect> apply(Event event, Instant time) {
+        if (event instanceof Event.Observed observed && !books.observe(observed.gpu(), observed.reading())) {
+            return List.of();
+        }
         now = time;
         handle(event);
         queue.holders().forEach(this::reuse);
@@ -132,8 +135,6 @@ public final class LeaseTable {
             topology = Topology.UNKNOWN;
         } else if (event instanceof Event.Wired wired) {
             topology = wired.topology();
-        } else if (event instanceof Event.Observed observed) {
-            books.observe(observed.gpu(), observed.reading());
         } else if (event instanceof Event.Requested requested) {
             admit(requested.request(), requested.holdings());
         } else if (event instanceof Event.HoldingsChanged changed) {

@@ -6,6 +6,11 @@ import java.util.Optional;
 
 /** What a GPU said when it was last asked. */
 public sealed interface Reading {
+    Activity activity();
+
+    /** All of it that bears on leases. */
+    Reading withoutActivity();
+
     /**
      * The GPU answered.
      *
@@ -13,13 +18,15 @@ public sealed interface Reading {
      * @param users the users of those that /proc shows
      * @param unlistedBytes memory that is in use though no process of any kind is listed
      * @param drain why it is set aside from the node's pool
+     * @param activity as of the last poll, which may be older than the rest
      */
     record Working(
             ComputeMode mode,
             List<Integer> processes,
             Map<Integer, String> users,
             long unlistedBytes,
-            Optional<String> drain)
+            Optional<String> drain,
+            Activity activity)
             implements Reading {
         /** An idle GPU shows a few MiB, and the smallest CUDA context more than this. */
         private static final long IDLE_BYTES = 64L << 20;
@@ -30,7 +37,7 @@ public sealed interface Reading {
         }
 
         public Working(ComputeMode mode, List<Integer> processes) {
-            this(mode, processes, Map.of(), 0, Optional.empty());
+            this(mode, processes, Map.of(), 0, Optional.empty(), Activity.UNKNOWN);
         }
 
         public boolean inUse() {
@@ -38,9 +45,28 @@ public sealed interface Reading {
         }
 
         public Working withDrain(Optional<String> next) {
-            return new Working(mode, processes, users, unlistedBytes, next);
+            return new Working(mode, processes, users, unlistedBytes, next, activity);
+        }
+
+        public Working withActivity(Activity next) {
+            return new Working(mode, processes, users, unlistedBytes, drain, next);
+        }
+
+        @Override
+        public Working withoutActivity() {
+            return withActivity(Activity.UNKNOWN);
         }
     }
 
-    record Faulty(String reason) implements Reading {}
+    record Faulty(String reason) implements Reading {
+        @Override
+        public Activity activity() {
+            return Activity.UNKNOWN;
+        }
+
+        @Override
+        public Faulty withoutActivity() {
+            return this;
+        }
+    }
 }

@@ -8,6 +8,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
@@ -62,6 +64,16 @@ class QueueTest {
         ask("any", 2);
         ask("more", 1);
         assertThat(granted).isEqualTo(Map.of("a", "0", "any", "1,3"));
+    }
+
+    @Test
+    void activityIsShownAndDecidesNothing() {
+        var flatOut = new Activity(
+                OptionalInt.of(100), OptionalLong.of(8L << 30), OptionalLong.empty(), OptionalLong.empty());
+        observe(0, new Reading.Working(ComputeMode.DEFAULT, List.of()).withActivity(flatOut));
+        assertThat(table.gpus().get(0).activity()).isEqualTo(flatOut);
+        ask("all", 4);
+        assertThat(granted).isEqualTo(Map.of("all", "0,1,2,3"));
     }
 
     @Test

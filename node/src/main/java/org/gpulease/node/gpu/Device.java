@@ -2,6 +2,7 @@ package org.gpulease.node.gpu;
 
 import java.util.List;
 import java.util.Optional;
+import org.gpulease.lease.Activity;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 
@@ -15,11 +16,19 @@ public interface Device {
     /** For a GPU without compute processes: the memory in use, or 0 if a graphics process accounts for it. */
     long unlistedBytes() throws DriverException;
 
+    /** A part that the GPU will not give, for whatever reason, is left out: a GPU can be leased without it. */
+    Activity activity() throws DriverException;
+
     /** The Xid errors since the last call, or since the GPU was attached. */
     List<Integer> newXids() throws DriverException;
 
     /** A fault of its memory, in words that change when it gets worse. */
     Optional<String> defect() throws DriverException;
+
+    /** The defect that a count of uncorrected errors is, if any. */
+    static Optional<String> eccDefect(long errors) {
+        return errors > 0 ? Optional.of("double-bit ECC errors: " + errors) : Optional.empty();
+    }
 
     /** Its MIG instances, or empty if MIG is off. */
     Optional<List<Device>> instances() throws DriverException;

@@ -5,6 +5,9 @@ import com.sun.jna.ptr.PointerByReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import org.gpulease.lease.Activity;
 import org.gpulease.lease.Capability;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
@@ -86,6 +89,12 @@ final class NvmlDevice implements Device {
         if (health.isEmpty()) {
             return 0;
         }
+        long[] used = {0};
+        boolean known = ReturnCode.offers(readUsedBytes(used), "read the memory of " + label);
+        return !known || used[0] <= 0 || lists.hasGraphicsProcess() ? 0 : used[0];
+    }
+
+    private int readUsedBytes(long[] used) {
         // Version, total, reserved, free and used. The first version counts what the driver reserves as used.
         long[] second = {MEMORY_V2, 0, 0, 0, 0};
         long[] first = new long[3];
@@ -93,8 +102,34 @@ final class NvmlDevice implements Device {
         if (code == ReturnCode.FUNCTION_NOT_FOUND) {
             code = nvml.call("nvmlDeviceGetMemoryInfo", handle, first);
         }
-        long used = ReturnCode.offers(code, "read the memory of " + label) ? second[4] + first[2] : 0;
-        return used <= 0 || lists.hasGraphicsProcess() ? 0 : used;
+        used[0] = second[4] + first[2];
+        return code;
+    }
+
+    @Override
+    public Activity activity() {
+        long[] used = {0};
+        int[] kernelsAndMemory = new int[2];
+        int[] milliwatts = {0};
+        long[] millijoules = {0};
+        return new Activity(
+                cardGives("nvmlDeviceGetUtilizationRates", kernelsAndMemory)
+                                && Integer.compareUnsigned(kernelsAndMemory[0], 100) <= 0
+                        ? OptionalInt.of(kernelsAndMemory[0])
+                        : OptionalInt.empty(),
+                figure(readUsedBytes(used) == ReturnCode.SUCCESS, used[0]),
+                figure(cardGives("nvmlDeviceGetPowerUsage", milliwatts), milliwatts[0]),
+                figure(cardGives("nvmlDeviceGetTotalEnergyConsumption", millijoules), millijoules[0]));
+    }
+
+    /** A MIG instance is not asked: these figures are its whole GPU's. */
+    private boolean cardGives(String function, Object result) {
+        return health.isPresent() && nvml.call(function, handle, result) == ReturnCode.SUCCESS;
+    }
+
+    /** All ones is NVML's "not available". */
+    private static OptionalLong figure(boolean given, long value) {
+        return given && value >= 0 ? OptionalLong.of(value) : OptionalLong.empty();
     }
 
     @Override

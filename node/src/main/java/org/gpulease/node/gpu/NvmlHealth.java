@@ -56,6 +56,6 @@ final class NvmlHealth {
         long[] errors = {0};
         boolean counted = ReturnCode.offers(
                 nvml.call("nvmlDeviceGetTotalEccErrors", handle, UNCORRECTED, SINCE_DRIVER_LOAD, errors), attempt);
-        return counted && errors[0] > 0 ? Optional.of("double-bit ECC errors: " + errors[0]) : Optional.empty();
+        return counted ? Device.eccDefect(errors[0]) : Optional.empty();
     }
 }

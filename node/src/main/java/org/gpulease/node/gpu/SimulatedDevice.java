@@ -11,8 +11,11 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
+import org.gpulease.lease.Activity;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.node.proc.ProcSnapshot;
@@ -20,8 +23,8 @@ import org.gpulease.node.proc.ProcSnapshot;
 /**
  * A GPU whose state is in files, so that it outlasts the daemon as a real one's does, and can be changed from outside.
  * Each may be absent: {@code mode} has the compute mode, {@code processes} the pids that use the GPU for as long as they
- * live, {@code used-mib} memory in use without them, {@code xids} errors that are reported once, {@code ecc} the count of
- * double-bit errors, and {@code fault} one of "hang" and "lost".
+ * live, {@code used-mib} the memory in use, {@code utilisation} a percentage, {@code watts} its power, {@code xids}
+ * errors that are reported once, {@code ecc} the count of double-bit errors, and {@code fault} one of "hang" and "lost".
  */
 final class SimulatedDevice implements Device {
     private static final Duration HANG_CHECK = Duration.ofMillis(50);
@@ -60,9 +63,22 @@ final class SimulatedDevice implements Device {
 
     @Override
     public long unlistedBytes() throws DriverException {
-        return numbers("used-mib", "a number").stream()
-                .mapToLong(mib -> (long) mib << 20)
-                .sum();
+        return sum("used-mib") << 20;
+    }
+
+    @Override
+    public Activity activity() throws DriverException {
+        boolean mig = !instances.isEmpty() || gpu.cardIndex() != gpu.index();
+        long utilisation = sum("utilisation");
+        if (utilisation > 100) {
+            throw malformed("utilisation", "a number from 0 to 100");
+        }
+        long watts = sum("watts");
+        return new Activity(
+                mig ? OptionalInt.empty() : OptionalInt.of((int) utilisation),
+                OptionalLong.of(unlistedBytes()),
+                watts == 0 ? OptionalLong.empty() : OptionalLong.of(watts * 1000),
+                OptionalLong.empty());
     }
 
     @Override
@@ -80,10 +96,7 @@ final class SimulatedDevice implements Device {
 
     @Override
     public Optional<String> defect() throws DriverException {
-        return numbers("ecc", "a number").stream()
-                .filter(count -> count > 0)
-                .map(count -> "double-bit ECC errors: " + count)
-                .findFirst();
+        return Device.eccDefect(sum("ecc"));
     }
 
     @Override
@@ -94,6 +107,10 @@ final class SimulatedDevice implements Device {
                     new SimulatedDevice(instance, List.of(), dir.resolve("..").normalize()));
         }
         return devices.isEmpty() ? Optional.empty() : Optional.of(devices);
+    }
+
+    private long sum(String file) throws DriverException {
+        return numbers(file, "a number").stream().mapToLong(Integer::longValue).sum();
     }
 
     private List<Integer> numbers(String file, String expected) throws DriverException {

@@ -10,10 +10,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.gpulease.lease.Activity;
 import org.gpulease.lease.Capability;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
@@ -53,6 +56,20 @@ class SimulatorTest {
         assertThat(inventory("none")).isEmpty();
         assertThat(inventory("shuffled-minors")).extracting(Gpu::minor).containsExactly(4, 5, 6, 7, 2, 3, 0, 1);
         assertThat(inventory("mixed").get(2).name()).isEqualTo("GeForce GTX 1080 Ti");
+    }
+
+    @Test
+    void activityComesFromFiles() throws DriverException, IOException {
+        Device device = Simulator.load("1xV100", dir).open(0);
+        Files.writeString(dir.resolve("gpu0/utilisation"), "87\r\n");
+        Files.writeString(dir.resolve("gpu0/used-mib"), "2048");
+        Files.writeString(dir.resolve("gpu0/watts"), "250");
+        assertThat(device.activity())
+                .isEqualTo(new Activity(
+                        OptionalInt.of(87), OptionalLong.of(2L << 30), OptionalLong.of(250_000), OptionalLong.empty()));
+        assertThat(Simulator.load("mig", dir).open(0).activity().utilisation()).isEmpty();
+        Files.writeString(dir.resolve("gpu0/utilisation"), "101");
+        assertThatThrownBy(device::activity).hasMessageContaining("from 0 to 100");
     }
 
     @Test

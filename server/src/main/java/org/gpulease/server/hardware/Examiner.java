@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.gpulease.lease.Activity;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
@@ -29,6 +30,7 @@ final class Examiner {
     private final Set<Integer> fatalXids;
     private final Set<Integer> loggedXids = new HashSet<>();
     private volatile String defect = "";
+    private Activity activity = Activity.UNKNOWN;
 
     /**
      * For a GPU or a MIG instance.
@@ -52,7 +54,7 @@ final class Examiner {
     /**
      * Reads the GPU.
      *
-     * @param thorough whether to ask about memory defects too, which a grant does not wait for
+     * @param thorough whether to ask about memory defects and activity too, which a grant does not wait for
      */
     Reading examine(ComputeMode mode, boolean thorough) throws DriverException {
         Gpu gpu = device.gpu();
@@ -65,6 +67,7 @@ final class Examiner {
         }
         if (thorough) {
             checkMemory();
+            activity = device.activity();
         }
         List<Integer> processes = device.computeProcesses();
         Optional<Reading> quarantine = quarantine();
@@ -75,7 +78,8 @@ final class Examiner {
         processes.forEach(pid -> Accounts.userOf(pid).ifPresent(user -> users.put(pid, user)));
         Optional<String> drain =
                 marked(Marks.Mark::drain).or(() -> split ? Optional.of("split into MIG instances") : Optional.empty());
-        return new Reading.Working(mode, processes, users, processes.isEmpty() ? device.unlistedBytes() : 0, drain);
+        return new Reading.Working(
+                mode, processes, users, processes.isEmpty() ? device.unlistedBytes() : 0, drain, activity);
     }
 
     private void checkMemory() throws DriverException {

@@ -142,7 +142,7 @@ public final class Hardware {
         return gpus.isEmpty() ? Threads.done() : Threads.atMost(REFRESH_PATIENCE, read(gpus));
     }
 
-    /** Reads all GPUs, with their memory defects. */
+    /** Reads all GPUs, with their memory defects and activity. */
     public CompletableFuture<Void> examine() {
         return Threads.all(attachment.lanes().stream().map(lane -> lane.sync(true)));
     }

@@ -7,8 +7,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.gpulease.lease.Activity;
 import org.gpulease.lease.Capability;
 import org.gpulease.lease.Gpu;
 import org.gpulease.system.harness.Eventually;
@@ -24,6 +27,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The JNA binding against the C stand-in. It is in the binding's package so that it can supply the PCI bus. */
 class NvmlBindingIT {
@@ -92,6 +96,29 @@ class NvmlBindingIT {
         Scratch.write(
                 gpus.file(0, "processes"), many.stream().map(pid -> pid + "\n").collect(joining()));
         assertThat(ask("processes 0")).isEqualTo(many.toString());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"OLD_DRIVER", "NEW_DRIVER"})
+    void activityHasWhatTheGpuReportsAndFailsNoGpu(String form) {
+        boolean old = form.equals("OLD_DRIVER");
+        gpus.setFigure(0, "utilisation", 87);
+        gpus.setFigure(0, "used-mib", 9000);
+        gpus.setFigure(0, "watts", 250);
+        gpus.setFigure(0, "joules", 5_000_000_000L);
+        gpus.setFigure(1, "utilisation", -1);
+        startProbe(launch -> launch.env(gpus.form(form).environment()));
+        assertThat(ask("count")).isEqualTo("2");
+        assertThat(ask("activity 0"))
+                .isEqualTo(new Activity(
+                                OptionalInt.of(87),
+                                OptionalLong.of((old ? 9001L : 9000L) << 20),
+                                OptionalLong.of(250_000),
+                                old ? OptionalLong.empty() : OptionalLong.of(5_000_000_000_000L))
+                        .toString());
+        assertThat(ask("activity 1")).contains("utilisation=OptionalInt.empty", "milliwatts=OptionalLong.empty");
+        gpus.setFault(0, "999");
+        assertThat(ask("activity 0")).isEqualTo(Activity.UNKNOWN.toString());
     }
 
     @Test

@@ -36,6 +36,7 @@ final class NvmlProbe {
             case "count" -> driver.count();
             case "gpu" -> device(words[1]).gpu();
             case "processes" -> device(words[1]).computeProcesses();
+            case "activity" -> device(words[1]).activity();
             case "mode" -> device(words[1]).computeMode();
             case "set" -> device(words[1]).setComputeMode(ComputeMode.named(words[2]));
             case "shut-down" -> {

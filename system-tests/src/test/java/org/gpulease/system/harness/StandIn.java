@@ -119,6 +119,21 @@ public final class StandIn {
         Launch.of("sh", "-c", "echo " + pid + " >>" + list).succeed();
     }
 
+    /** Sets one of a GPU's numbers: utilisation, used-mib, watts or joules. */
+    public void setFigure(int index, String name, long value) {
+        replace(file(index, name), value + "\n");
+    }
+
+    /** Makes a driver that starts from now on list its calls. */
+    public void logCalls() {
+        Scratch.permit(Scratch.write(dir.resolve("calls"), ""), "rw-rw-rw-");
+    }
+
+    /** The names of the calls on GPUs so far. */
+    public List<String> calls() {
+        return Scratch.read(dir.resolve("calls")).lines().toList();
+    }
+
     /** Makes every call on a GPU take this long. */
     public void setCallTime(Duration time) {
         replace(dir.resolve("call-ms"), time.toMillis() + "\n");
