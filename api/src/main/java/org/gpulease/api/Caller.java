@@ -1,7 +1,9 @@
 package org.gpulease.api;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import org.gpulease.lease.ProcessId;
 
 /** Whoever is at the other end of the socket. The kernel, not the request, says who that is. */
 public interface Caller {
@@ -9,6 +11,9 @@ public interface Caller {
 
     /** Root, or the daemon's own user. */
     boolean isAdmin();
+
+    /** Its own process, its parent, and so on. */
+    List<ProcessId> lineage();
 
     /** One of the few environment variables that the relay sends. */
     Optional<String> variable(String name);

@@ -7,12 +7,26 @@ import java.util.regex.Pattern;
 /**
  * One run of a batch job.
  *
+ * @param system the {@link BatchSystem#name} of its batch system
+ * @param name what its user called it, cut to a length that suits a table; or ""
  * @param hosts in node-file order, each once, named as in the node file
  * @param motherSuperior the one of {@code hosts} that runs the hooks and the script
  * @param gpuFile where the mother superior's $PBS_GPUFILE belongs
- * @param jobFile the file that the mother superior's MOM keeps while it has the job
+ * @param jobFile the file that the mother superior's MOM keeps while it has the job; {@link #NO_FILE} in other systems
  */
-public record Job(String id, String user, List<Host> hosts, String motherSuperior, Path gpuFile, Path jobFile) {
+public record Job(
+        String system,
+        String id,
+        String name,
+        String user,
+        List<Host> hosts,
+        String motherSuperior,
+        Path gpuFile,
+        Path jobFile) {
+    public static final String TORQUE = "Torque";
+    public static final Path NO_FILE = Path.of("");
+
+    private static final int LONGEST_NAME = 128;
     private static final Pattern ID = Pattern.compile("[0-9A-Za-z][0-9A-Za-z._\\[\\]-]{0,127}");
 
     /** A host, and how many of its processors the job has. */
@@ -20,12 +34,21 @@ public record Job(String id, String user, List<Host> hosts, String motherSuperio
 
     public Job {
         hosts = List.copyOf(hosts);
+        if (name.codePointCount(0, name.length()) > LONGEST_NAME) {
+            name = name.substring(0, name.offsetByCodePoints(0, LONGEST_NAME));
+        }
         if (!isId(id)) {
-            throw new Failure(ExitCode.USAGE, "'" + id + "' is not a job id; only pbs_mom should run this hook");
+            throw new Failure(
+                    ExitCode.USAGE, "'" + id + "' is not a job id; only the batch system should run this hook");
         }
         if (hosts.stream().noneMatch(host -> host.name().equals(motherSuperior))) {
             throw new IllegalArgumentException(motherSuperior + " is not a host of job " + id);
         }
+    }
+
+    /** A job whose hooks run on this host, and speak for it alone. */
+    public static Job onOneHost(String system, String id, String name, String user, String host, Path gpuFile) {
+        return new Job(system, id, name, user, List.of(new Host(host, 1)), host, gpuFile, NO_FILE);
     }
 
     /** Whether the text is safe to name a file with. */

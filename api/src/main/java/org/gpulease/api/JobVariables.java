@@ -13,6 +13,11 @@ public final class JobVariables {
         return runDir.resolve("jobs").resolve(jobId + ".env");
     }
 
+    /** For $PBS_GPUFILE, where the batch system has no place for it. Like all of JOBID.*, it goes with the job. */
+    public static Path gpuFile(Path runDir, String jobId) {
+        return file(runDir, jobId).resolveSibling(jobId + ".gpus");
+    }
+
     /** While this file exists, jobs without GPUs keep their environment as it is. */
     public static Path leaveAloneMarker(Path runDir) {
         return runDir.resolve("leave-alone");
@@ -28,7 +33,7 @@ public final class JobVariables {
      *
      * @param visibleDevices this host's CUDA_VISIBLE_DEVICES, for PCI order
      */
-    public static String text(String visibleDevices, int hosts) {
-        return "GPULEASE_FORMAT=1\nCUDA_VISIBLE_DEVICES=" + visibleDevices + "\nGPULEASE_HOSTS=" + hosts + "\n";
+    public static String text(String visibleDevices) {
+        return "GPULEASE_FORMAT=1\nCUDA_VISIBLE_DEVICES=" + visibleDevices + "\n";
     }
 }

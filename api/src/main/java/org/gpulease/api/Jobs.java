@@ -15,7 +15,7 @@ public interface Jobs {
      *
      * <p>It waits only for leases that are already ending. It fails with {@link ExitCode#NONE_FREE} if a later try may
      * work (GPUs in use or failed, a daemon or driver down), with {@link ExitCode#FAILED} if a host has too few GPUs
-     * at all, and with {@link ExitCode#NOT_ALLOWED} unless the caller is an admin.
+     * at all, and with {@link ExitCode#NOT_ALLOWED} unless the caller is an admin or its system vouches for it.
      *
      * @param shares by host; empty for a job that asks for no GPU
      * @param mode empty for the site's setting
@@ -25,8 +25,11 @@ public interface Jobs {
     /** For the epilogue: ends the job on all hosts. Modes are back and capacity is reported when this completes. */
     CompletableFuture<Void> end(String jobId);
 
-    /** The job that the caller's PBS_JOBID names, if it is on this node and is the caller's. */
+    /** The job that the caller's variables name or whose supervisor it descends from, if it is here and the caller's. */
     Optional<Job> current();
+
+    /** Throws a {@link Failure} unless the caller may lease GPUs that no job of its own was given. */
+    void allowLeaseFromNode();
 
     /** This host's GPUs of the {@link #current} job. */
     CompletableFuture<Optional<Lease>> share();

@@ -25,7 +25,7 @@ import picocli.CommandLine.Mixin;
             "Leases GPUs to the calling shell, and prints the value for CUDA_VISIBLE_DEVICES. It waits its turn. The"
                     + " lease ends when the shell, and what it started with the value, have ended. On any failure it"
                     + " prints -1, which hides all GPUs.",
-            "Without -n it takes one GPU. In a Torque job it prints the job's GPUs on this host, and first leases one"
+            "Without -n it takes one GPU. In a batch job it prints the job's GPUs on this host, and first leases one"
                     + " for each processor if the job has none.%n"
         },
         footer = {

@@ -162,8 +162,11 @@ public final class GpuFileCommand {
 
     /** The daemon gives a job UUIDs where the file's indices would be wrong: behind a fence, or beside MIG or a lost GPU. */
     private static Optional<String> jobsUuids() {
-        String runDir = System.getenv().getOrDefault("GPULEASE_RUN_DIR", "/run/gpulease");
-        try (var variables = new FileInputStream(runDir + "/jobs/" + System.getenv("PBS_JOBID") + ".env")) {
+        Optional<String> job = ThisJob.id(System.getenv());
+        if (job.isEmpty()) {
+            return job;
+        }
+        try (var variables = new FileInputStream(ThisJob.variablesFile(job.get(), System.getenv()))) {
             var given = new Properties();
             given.load(variables);
             String value = given.getProperty("CUDA_VISIBLE_DEVICES", "");

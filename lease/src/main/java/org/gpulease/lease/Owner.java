@@ -5,8 +5,17 @@ public sealed interface Owner {
     /** Whether leases taken beneath this owner come out of its GPUs. */
     boolean isPool();
 
-    record Job(String jobId) implements Owner {
+    /**
+     * A batch job.
+     *
+     * @param name what its user called it, or ""
+     */
+    record Job(String jobId, String name) implements Owner {
         private static final String PREFIX = "job-";
+
+        public Job(String jobId) {
+            this(jobId, "");
+        }
 
         /** A job has at most one lease on a node. */
         public String leaseId() {

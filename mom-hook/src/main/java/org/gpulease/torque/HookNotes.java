@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
+import org.gpulease.api.PublicFile;
 import org.gpulease.api.config.ImpliedGpus;
 import org.gpulease.api.config.Settings;
 import org.slf4j.Logger;

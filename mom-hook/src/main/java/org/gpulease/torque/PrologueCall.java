@@ -19,6 +19,7 @@ record PrologueCall(
         boolean interactive,
         String jobId,
         String user,
+        String name,
         String queue,
         Map<String, String> resources,
         Optional<Path> script,
@@ -39,6 +40,7 @@ record PrologueCall(
                 arguments.get(0).equals("interactive"),
                 arguments.get(1),
                 arguments.get(2),
+                arguments.get(4),
                 arguments.get(6),
                 resources,
                 arguments.stream()

@@ -15,13 +15,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.BatchSystem;
+import org.gpulease.api.BatchSystem.Presence;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
+import org.gpulease.api.PublicFile;
 import org.gpulease.api.config.Settings;
 import org.gpulease.gpufile.GpuFile;
-import org.gpulease.torque.maui.CapacityReport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * <p>pbs_mom writes its own $PBS_GPUFILE just after the node file. Ours is dated an hour before the node file, so the
  * two dates tell Torque's choice from our own file and from one that an earlier run left, with no record kept.
  */
-final class Spool implements BatchSystem {
+final class Spool {
     private static final Logger LOG = LoggerFactory.getLogger(Spool.class);
     private static final Duration OUR_BACKDATING = Duration.ofHours(1);
     private static final Duration SAME_START = Duration.ofSeconds(10);
@@ -46,11 +46,9 @@ final class Spool implements BatchSystem {
     }
 
     private final Optional<Path> home;
-    private final CapacityReport capacity;
 
     Spool(Settings settings) {
         this.home = settings.torqueHome;
-        this.capacity = new CapacityReport(settings);
     }
 
     /** The job of this call, or a {@link Failure} if its node file cannot be read or trusted. */
@@ -71,7 +69,15 @@ final class Spool implements BatchSystem {
                         "BEOWULF_JOB_MAP replaces the job's list of hosts; submit without that variable");
             }
             List<Job.Host> hosts = NodeFile.read(nodeFile);
-            return new Job(id, call.user(), hosts, hosts.get(0).name(), Path.of(nodeFile + GPU_SUFFIX), jobFile);
+            return new Job(
+                    Job.TORQUE,
+                    id,
+                    call.name(),
+                    call.user(),
+                    hosts,
+                    hosts.get(0).name(),
+                    Path.of(nodeFile + GPU_SUFFIX),
+                    jobFile);
         } catch (IOException e) {
             throw new Failure(
                     ExitCode.NONE_FREE,
@@ -111,8 +117,7 @@ final class Spool implements BatchSystem {
         return List.of(jobFile, copy, jobFile, copy, jobFile);
     }
 
-    @Override
-    public Presence presence(Job job, boolean onMotherSuperior) {
+    Presence presence(Job job, boolean onMotherSuperior) {
         Path jobFile = here(job.jobFile());
         if (!Files.isExecutable(jobFile.resolveSibling("."))) {
             return Presence.UNKNOWN;
@@ -163,8 +168,7 @@ final class Spool implements BatchSystem {
         return millis == 0 ? Optional.empty() : Optional.of(Instant.ofEpochMilli(millis));
     }
 
-    @Override
-    public void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException {
+    void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException {
         Map<String, List<Integer>> inOrder = new LinkedHashMap<>();
         job.hosts().forEach(host -> inOrder.put(host.name(), indicesByHost.getOrDefault(host.name(), List.of())));
         String text = GpuFile.of(inOrder).text();
@@ -175,10 +179,5 @@ final class Spool implements BatchSystem {
             // Torque's file may already be that of the job's next run.
             Files.deleteIfExists(job.gpuFile());
         }
-    }
-
-    @Override
-    public void reportCapacity(int inService, int free) {
-        capacity.report(inService, free);
     }
 }

@@ -2,27 +2,35 @@ package org.gpulease.torque;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import org.gpulease.api.BatchSystem;
+import org.gpulease.api.Caller;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.config.Settings;
+import org.gpulease.torque.maui.CapacityReport;
 
 /** All that the daemon has to do with Torque. */
-public final class Torque {
+public final class Torque implements BatchSystem {
     private final Prologue prologue;
     private final Spool spool;
+    private final CapacityReport capacity;
 
     public Torque(Settings settings) {
         // Hooks must answer well before $prologalarm, and one refusal may take two commands.
         var commands = new TorqueCommands(settings.torqueBin, Duration.ofSeconds(5));
         Executor slowWork = slowWorkers();
         spool = new Spool(settings);
+        capacity = new CapacityReport(settings);
         prologue = new Prologue(
                 settings, spool, new TorqueChoice(commands::run), new BackOff(commands::run, slowWork), slowWork);
     }
@@ -35,11 +43,17 @@ public final class Torque {
         });
     }
 
-    public Program prologue() {
-        return forMotherSuperior(prologue);
+    @Override
+    public String name() {
+        return Job.TORQUE;
     }
 
-    public Program epilogue() {
+    @Override
+    public Map<String, Program> hooks() {
+        return Map.of("prologue", forMotherSuperior(prologue), "epilogue", epilogue());
+    }
+
+    private static Program epilogue() {
         return forMotherSuperior((session, arguments) -> {
             if (arguments.isEmpty() || !Job.isId(arguments.get(0))) {
                 throw new Failure(
@@ -49,8 +63,34 @@ public final class Torque {
         });
     }
 
-    public BatchSystem batchSystem() {
-        return spool;
+    @Override
+    public Parent parent() {
+        return Parent.SESSION_LEADER;
+    }
+
+    @Override
+    public Optional<String> jobNamedBy(Caller caller) {
+        return caller.variable("PBS_JOBID");
+    }
+
+    @Override
+    public Presence presence(Job job, boolean onMotherSuperior) {
+        return spool.presence(job, onMotherSuperior);
+    }
+
+    @Override
+    public void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException {
+        spool.publish(job, indicesByHost);
+    }
+
+    @Override
+    public String howToAskForGpus() {
+        return "ask qsub for gpus=";
+    }
+
+    @Override
+    public void reportCapacity(int inService, int free) {
+        capacity.report(inService, free);
     }
 
     /** {@code qsub -T} can make a MOM run a hook under another's name, so only PBS_NODENUM tells a sister. */

@@ -50,7 +50,7 @@ class SpoolTest {
 
     private PrologueCall call(Optional<String> script) {
         return new PrologueCall(
-                false, ID, "ann", "batch", Map.of(), script.map(this::inJobs), Optional.of(nodeFile()), "n10");
+                false, ID, "ann", "melt", "batch", Map.of(), script.map(this::inJobs), Optional.of(nodeFile()), "n10");
     }
 
     private PrologueCall call() {
@@ -61,7 +61,9 @@ class SpoolTest {
     void theNodeFileGivesTheHostsAndTheSpool() {
         assertThat(spool.job(call()))
                 .isEqualTo(new Job(
+                        "Torque",
                         ID,
+                        "melt",
                         "ann",
                         List.of(new Job.Host("n10", 3), new Job.Host("n1", 1)),
                         "n10",

@@ -3,13 +3,16 @@ package org.gpulease.server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Outcome;
+import org.gpulease.api.Program;
 import org.gpulease.api.Session;
 import org.gpulease.api.config.Settings;
 import org.gpulease.commands.Commands;
@@ -82,20 +85,10 @@ final class Daemon {
         hardware.start();
         Runtime.getRuntime().addShutdownHook(new Thread(hardware::stop));
 
-        var torque = new Torque(settings);
-        var jobs = new JobService(node, runDir, torque.batchSystem(), stored, earlier);
+        List<BatchSystem> batchSystems = List.of(new Torque(settings));
+        var jobs = new JobService(node, runDir, batchSystems, stored, earlier);
         var dispatcher = new Dispatcher(
-                Map.of(
-                        "gpu-free",
-                        Commands::gpuFree,
-                        "gpulease",
-                        Commands::gpulease,
-                        "prologue",
-                        torque.prologue(),
-                        "epilogue",
-                        torque.epilogue(),
-                        "fence",
-                        (session, arguments) -> session.jobs().fence().thenApply(done -> Outcome.SUCCESS)),
+                programs(batchSystems),
                 relay -> {
                     Jobs callersJobs = jobs.jobsOf(relay);
                     return new Session(
@@ -116,6 +109,15 @@ final class Daemon {
                         .orElse(""));
         Systemd.ready();
         socket.serve();
+    }
+
+    private static Map<String, Program> programs(List<BatchSystem> batchSystems) {
+        Map<String, Program> programs = new HashMap<>();
+        programs.put("gpu-free", Commands::gpuFree);
+        programs.put("gpulease", Commands::gpulease);
+        programs.put("fence", (session, arguments) -> session.jobs().fence().thenApply(done -> Outcome.SUCCESS));
+        batchSystems.forEach(system -> programs.putAll(system.hooks()));
+        return programs;
     }
 
     static Driver driver(Settings settings) {

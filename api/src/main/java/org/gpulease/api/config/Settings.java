@@ -56,7 +56,7 @@ public final class Settings {
     @Option(
             names = "--node-name",
             paramLabel = "NAME",
-            description = "This node's name in Torque, if not its host name.")
+            description = "This node's name in the batch system, if not its host name.")
     public Optional<String> nodeName = Optional.empty();
 
     @Option(
@@ -102,6 +102,14 @@ public final class Settings {
             description = "For jobs that ask for no GPU: hide (they see none until they call gpu-free), leave (they"
                     + " see all) or forbid (they see none and cannot lease).")
     public UnrequestedJobs unrequestedJobs = UnrequestedJobs.HIDE;
+
+    @Option(
+            names = "--lend-gpus",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Whether shells may lease GPUs that Slurm or HTCondor hands out. The scheduler is told, and"
+                    + " Slurm starts no job on the node meanwhile.")
+    public boolean lendGpus;
 
     @Option(
             names = "--implied-gpus",

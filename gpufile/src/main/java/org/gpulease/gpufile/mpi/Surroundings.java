@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.gpufile.ThisHost;
+import org.gpulease.gpufile.ThisJob;
 import org.gpulease.gpufile.Usage;
 
 /** Where gpu-mpirun was called: in a job, under a lease, or neither. */
@@ -27,15 +28,15 @@ final class Surroundings {
     }
 
     Optional<String> job() {
-        return variable("PBS_JOBID").or(() -> variable("SLURM_JOB_ID"));
+        return ThisJob.id(environment);
     }
 
     /** @param wanted how many GPUs to lease if the caller has none and is not in a job */
     Gpus gpus(int wanted, boolean dryRun) {
         Optional<Path> file = variable("PBS_GPUFILE").map(Path::of);
         // Torque sets the variable in every job, whether or not there is a file.
-        boolean jobLacksFile = variable("PBS_JOBID").isPresent()
-                && file.filter(Files::notExists).isPresent();
+        boolean jobLacksFile =
+                job().isPresent() && file.filter(Files::notExists).isPresent();
         if (file.isPresent() && !jobLacksFile) {
             return narrowed(Gpus.Held.of(GpuFile.read(file.get())));
         }

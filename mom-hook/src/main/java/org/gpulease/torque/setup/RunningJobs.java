@@ -12,9 +12,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.gpulease.api.EarlierJob;
+import org.gpulease.api.PublicFile;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
-import org.gpulease.torque.PublicFile;
 
 /** Finds the jobs that are running here, and which GPUs they have, and marks them to be left alone. */
 final class RunningJobs {

@@ -11,7 +11,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
@@ -33,6 +34,7 @@ final class CallerJobs implements Jobs {
 
     private final Node node;
     private final Relay relay;
+    private final BatchSystems systems;
     private final JobFiles files;
     private final LocalHost local;
     private final Coordinator coordinator;
@@ -42,11 +44,13 @@ final class CallerJobs implements Jobs {
     CallerJobs(
             Node node,
             Relay relay,
+            BatchSystems systems,
             JobFiles files,
             LocalHost local,
             Coordinator coordinator,
             Fences fences,
             Executor thread) {
+        this.systems = systems;
         this.fences = fences;
         this.thread = thread;
         this.node = node;
@@ -58,26 +62,49 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
+        JobRun run = JobRun.of(job, parent());
+        if (!relay.isAdmin() && !(isHookOf(run) && run.user().equals(relay.user()))) {
+            return notAHook();
+        }
+        if (files.find(run.id())
+                .filter(other -> !other.run().system().equals(run.system())
+                        || !(relay.isAdmin() || other.run().user().equals(run.user())))
+                .isPresent()) {
+            return failedFuture(new Failure(
+                    ExitCode.NONE_FREE,
+                    "another job with the id " + run.id() + " runs on this node; try again when it has ended"));
+        }
+        return Uuids.resolve(node, shares)
+                .thenCompose(numbered -> coordinator.start(run, numbered, mode, relay.isFenced()));
+    }
+
+    private ProcessId parent() {
         List<ProcessId> lineage = relay.lineage();
-        return asAdmin(() -> coordinator.start(
-                JobRun.of(job, lineage.get(Math.min(1, lineage.size() - 1))), shares, mode, relay.isFenced()));
+        return lineage.get(Math.min(1, lineage.size() - 1));
+    }
+
+    private boolean isHookOf(JobRun run) {
+        return run.parent().equals(parent()) && systems.of(run).vouchesFor(relay);
     }
 
     @Override
     public CompletableFuture<Void> end(String jobId) {
-        return asAdmin(() -> Job.isId(jobId)
+        if (!relay.isAdmin()
+                && files.find(jobId).filter(record -> !isHookOf(record.run())).isPresent()) {
+            return notAHook();
+        }
+        return Job.isId(jobId) && (relay.isAdmin() || files.find(jobId).isPresent())
                 ? coordinator
                         .end(jobId)
                         .thenAccept(notes -> notes.forEach(
                                 note -> relay.tell("a GPU failed during this job, so check its results: " + note)))
-                : Threads.done());
+                : Threads.done();
     }
 
-    private CompletableFuture<Void> asAdmin(Supplier<CompletableFuture<Void>> work) {
-        return relay.isAdmin()
-                ? work.get()
-                : failedFuture(
-                        new Failure(ExitCode.NOT_ALLOWED, "only root may start or end a job; leave that to pbs_mom"));
+    private static CompletableFuture<Void> notAHook() {
+        return failedFuture(new Failure(
+                ExitCode.NOT_ALLOWED,
+                "only the batch system's hooks may start or end a job; use gpu-free to lease GPUs"));
     }
 
     @Override
@@ -86,9 +113,40 @@ final class CallerJobs implements Jobs {
     }
 
     private Optional<JobRecord> record() {
-        return relay.variable("PBS_JOBID")
-                .flatMap(files::find)
-                .filter(record -> record.run().user().equals(relay.user()));
+        Stream<JobRecord> supervised = files.all().stream()
+                .filter(record -> systems.hasParent(record.run(), BatchSystem.Parent.SUPERVISOR)
+                        && relay.lineage().contains(record.run().parent()));
+        Stream<JobRecord> named = systems.all().stream()
+                .flatMap(system -> system
+                        .jobNamedBy(relay)
+                        .flatMap(files::find)
+                        .filter(record -> record.run().system().equals(system.name()))
+                        .stream());
+        return Stream.concat(supervised, named)
+                .filter(record -> record.run().user().equals(relay.user()))
+                .findFirst();
+    }
+
+    @Override
+    public void allowLeaseFromNode() {
+        for (BatchSystem system : systems.all()) {
+            if (!node.settings().lendGpus && system.ownsGpus()) {
+                throw new Failure(
+                        ExitCode.NOT_ALLOWED,
+                        system.name() + " hands out this node's GPUs; " + system.howToAskForGpus());
+            }
+        }
+        if (node.settings().unrequestedJobs == Settings.UnrequestedJobs.FORBID) {
+            record().map(record -> systems.of(record.run()))
+                    .or(() -> systems.all().stream()
+                            .filter(system -> system.jobNamedBy(relay).isPresent())
+                            .findFirst())
+                    .ifPresent(system -> {
+                        throw new Failure(
+                                ExitCode.NOT_ALLOWED,
+                                "at this site a job must ask for its GPUs; " + system.howToAskForGpus());
+                    });
+        }
     }
 
     private Optional<JobRecord> withGpus() {
@@ -104,12 +162,12 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Lease> takeShares(Leases.Wish wish) {
-        node.allowUnrequested();
+        allowLeaseFromNode();
         relay.issueTicket(wish.patience());
-        JobRun run = record().orElseThrow(CallerJobs::noGpus).run();
+        JobRun run = record().orElseThrow(this::noGpus).run();
         var taken = new CompletableFuture<Void>();
         keepTrying(run, wish, false, taken);
-        return taken.thenCompose(done -> share()).thenApply(share -> share.orElseThrow(CallerJobs::noGpus));
+        return taken.thenCompose(done -> share()).thenApply(share -> share.orElseThrow(this::noGpus));
     }
 
     /** A loop that leaves no chain of futures behind it, since it may run for days. */
@@ -118,7 +176,7 @@ final class CallerJobs implements Jobs {
                 .tryForRunningJob(run, wish, relay.since(), waited)
                 .thenAccept(plan -> {
                     if (plan.isPresent() && plan.get() instanceof Plan.Lacking lack) {
-                        waitFor(lack, wish, waited);
+                        waitFor(run, lack, wish, waited);
                         Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, wish, true, taken));
                     } else {
                         plan.ifPresent(ready -> announce((Plan.Ready) ready));
@@ -145,12 +203,12 @@ final class CallerJobs implements Jobs {
                 && relay.timeLeft(wish).filter(Duration::isNegative).isEmpty();
     }
 
-    private void waitFor(Plan.Lacking lack, Leases.Wish wish, boolean waited) {
+    private void waitFor(JobRun run, Plan.Lacking lack, Leases.Wish wish, boolean waited) {
         if (!mayWait(wish)) {
             throw new Failure(
                     ExitCode.NONE_FREE,
-                    "cannot have " + lack.reason()
-                            + "; wait longer, or ask qsub for gpus= so that the job starts when they are free");
+                    "cannot have " + lack.reason() + "; wait longer, or "
+                            + systems.of(run).howToAskForGpus() + " so that the job starts when they are free");
         } else if (!waited) {
             relay.tellOfWait("waiting for " + lack.reason());
         }
@@ -167,7 +225,7 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Void> releaseShares() {
-        JobRecord record = withGpus().orElseThrow(CallerJobs::noGpus);
+        JobRecord record = withGpus().orElseThrow(this::noGpus);
         if (record.requested() || !record.onMotherSuperior()) {
             throw new Failure(
                     ExitCode.NOT_ALLOWED,
@@ -179,7 +237,7 @@ final class CallerJobs implements Jobs {
     @Override
     public CompletableFuture<Void> changeMode(ComputeMode mode) {
         return coordinator
-                .changeMode(withGpus().orElseThrow(CallerJobs::noGpus), mode)
+                .changeMode(withGpus().orElseThrow(this::noGpus), mode)
                 .exceptionally(thrown -> {
                     throw new Failure(
                             ExitCode.FAILED,
@@ -205,9 +263,10 @@ final class CallerJobs implements Jobs {
                         thread);
     }
 
-    private static Failure noGpus() {
+    private Failure noGpus() {
+        String remedy = record().map(record -> systems.of(record.run()).howToAskForGpus() + ", or ")
+                .orElse("");
         return new Failure(
-                ExitCode.FAILED,
-                "this job has no GPUs on this host; ask qsub for gpus=, or lease some with gpu-free -n");
+                ExitCode.FAILED, "this job has no GPUs on this host; " + remedy + "lease some with gpu-free -n");
     }
 }

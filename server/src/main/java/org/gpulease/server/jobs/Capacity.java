@@ -1,27 +1,49 @@
 package org.gpulease.server.jobs;
 
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 import org.gpulease.api.BatchSystem;
+import org.gpulease.api.Withheld;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.hardware.Hardware;
 
-/** Tells the scheduler of each change in what jobs could have here. Changes that come during a report make one more. */
-public final class Capacity implements Conductor.Listener {
-    private record Counts(int inService, int free) {}
+/** Tells the schedulers of each change in what jobs could have here. Changes that come during a report make one more. */
+final class Capacity implements Conductor.Listener {
+    /** A GPU as far as schedulers care, which leaves out the readings that change all the time. */
+    private record Standing(Gpu gpu, GpuStatus.State state, boolean inService, Optional<String> lease) {
+        static Standing of(GpuStatus status) {
+            return new Standing(
+                    status.gpu(),
+                    status.state(),
+                    status.inService(),
+                    status.leases().stream().findFirst().map(Lease::id));
+        }
+    }
 
-    private final BatchSystem batchSystem;
+    private record View(List<GpuStatus> gpus, List<Standing> standings, int free) {}
+
+    private record Supply(int inService, int free, List<Withheld> withheld) {}
+
+    private final BatchSystems systems;
+    private final JobFiles files;
     private final Hardware hardware;
     private final Executor thread = Threads.serial("capacity");
-    private volatile Optional<Counts> latest = Optional.empty();
-    private Optional<Counts> reported = Optional.empty();
+    private final Map<BatchSystem, Supply> reported = new HashMap<>();
+    private volatile Optional<View> latest = Optional.empty();
 
-    public Capacity(BatchSystem batchSystem, Hardware hardware) {
-        this.batchSystem = batchSystem;
+    Capacity(BatchSystems systems, JobFiles files, Hardware hardware) {
+        this.systems = systems;
+        this.files = files;
         this.hardware = hardware;
     }
 
@@ -29,11 +51,15 @@ public final class Capacity implements Conductor.Listener {
     public void applied(LeaseTable table) {
         // Counts from a driver that is still starting would have Maui defer jobs.
         if (hardware.settled().isDone()) {
-            var counts = Optional.of(new Counts(
-                    (int) table.gpus().stream().filter(GpuStatus::inService).count(),
-                    table.openToStartingJobs().size()));
-            if (!counts.equals(latest)) {
-                latest = counts;
+            List<GpuStatus> gpus = table.gpus();
+            var now = new View(
+                    gpus,
+                    gpus.stream().map(Standing::of).toList(),
+                    table.openToStartingJobs().size());
+            if (latest.filter(view ->
+                            view.free() == now.free() && view.standings().equals(now.standings()))
+                    .isEmpty()) {
+                latest = Optional.of(now);
                 Threads.inBackground(flush());
             }
         }
@@ -42,13 +68,26 @@ public final class Capacity implements Conductor.Listener {
     /** Completes once the latest counts have been reported. */
     CompletableFuture<Void> flush() {
         return CompletableFuture.runAsync(
-                () -> {
-                    Optional<Counts> counts = latest;
-                    if (!counts.equals(reported)) {
-                        reported = counts;
-                        counts.ifPresent(now -> batchSystem.reportCapacity(now.inService(), now.free()));
-                    }
-                },
-                thread);
+                () -> latest.ifPresent(view -> systems.all().forEach(system -> report(view, system))), thread);
+    }
+
+    private void report(View view, BatchSystem system) {
+        // A record goes only after its lease, so a job that has none has ended, and a later view is on its way.
+        Predicate<String> isOwnJob = id -> files.find(id)
+                .map(record -> record.run().system().equals(system.name()))
+                .orElse(true);
+        var now = new Supply(
+                (int) view.gpus().stream().filter(GpuStatus::inService).count(),
+                view.free(),
+                view.gpus().stream()
+                        .flatMap(status -> Withheld.of(status, isOwnJob).stream())
+                        .toList());
+        Supply before = reported.put(system, now);
+        if (before == null || before.inService() != now.inService() || before.free() != now.free()) {
+            system.reportCapacity(now.inService(), now.free());
+        }
+        if (before == null || !before.withheld().equals(now.withheld())) {
+            system.reportWithheld(now.withheld());
+        }
     }
 }

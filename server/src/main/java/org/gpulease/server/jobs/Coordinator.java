@@ -15,7 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
-import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
@@ -38,17 +37,17 @@ final class Coordinator {
     private final JobFiles files;
     private final LocalHost local;
     private final Hosts hosts;
-    private final BatchSystem batchSystem;
+    private final BatchSystems systems;
     private final Executor thread;
     private final Turns turns;
 
     Coordinator(
-            Settings settings, JobFiles files, LocalHost local, Hosts hosts, BatchSystem batchSystem, Executor thread) {
+            Settings settings, JobFiles files, LocalHost local, Hosts hosts, BatchSystems systems, Executor thread) {
         this.settings = settings;
         this.files = files;
         this.local = local;
         this.hosts = hosts;
-        this.batchSystem = batchSystem;
+        this.systems = systems;
         this.thread = thread;
         this.turns = new Turns(thread);
     }
@@ -156,7 +155,8 @@ final class Coordinator {
 
     private CompletableFuture<Void> publish(JobRun run, Map<String, List<Integer>> indices) {
         return CompletableFuture.runAsync(
-                () -> FileWork.attempt("write " + run.gpuFile(), () -> batchSystem.publish(run.job(), indices)),
+                () -> FileWork.attempt(
+                        "write " + run.gpuFile(), () -> systems.of(run).publish(run.job(), indices)),
                 thread);
     }
 

@@ -77,9 +77,7 @@ final class JobFiles {
     void saveVariables(JobRun run, String visibleDevices) {
         FileWork.attempt(
                 "store the variables of job " + run.id(),
-                () -> AtomicFile.write(
-                        JobVariables.file(runDir.path(), run.id()),
-                        JobVariables.text(visibleDevices, run.hosts().size())));
+                () -> AtomicFile.write(JobVariables.file(runDir.path(), run.id()), JobVariables.text(visibleDevices)));
     }
 
     void deleteVariables(String jobId) {

@@ -1,6 +1,7 @@
 package org.gpulease.server.jobs;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -14,16 +15,26 @@ import org.gpulease.lease.ProcessId;
  * @param session the prologue's parent process on the mother superior
  */
 public record JobRun(
+        String system,
         String id,
+        String name,
         String user,
         List<Job.Host> hosts,
         String motherSuperior,
         String gpuFile,
         String jobFile,
         String session) {
+    public JobRun {
+        // The first release stored and sent neither.
+        system = requireNonNullElse(system, Job.TORQUE);
+        name = requireNonNullElse(name, "");
+    }
+
     static JobRun of(Job job, ProcessId session) {
         return new JobRun(
+                job.system(),
                 job.id(),
+                job.name(),
                 job.user(),
                 job.hosts(),
                 job.motherSuperior(),
@@ -35,15 +46,20 @@ public record JobRun(
     /** Also checks it. */
     JobRun checked() {
         hosts.forEach(host -> requireNonNull(host.name()));
-        return of(job(), ProcessId.parse(session));
+        return of(job(), parent());
     }
 
     Job job() {
-        return new Job(id, requireNonNull(user), hosts, motherSuperior, Path.of(gpuFile), Path.of(jobFile));
+        return new Job(
+                system, id, name, requireNonNull(user), hosts, motherSuperior, Path.of(gpuFile), Path.of(jobFile));
+    }
+
+    ProcessId parent() {
+        return ProcessId.parse(session);
     }
 
     Owner.Job owner() {
-        return new Owner.Job(id);
+        return new Owner.Job(id, name);
     }
 
     boolean sameAs(JobRun other) {

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.gpulease.api.BatchSystem;
+import org.gpulease.api.EarlierJob;
 import org.gpulease.api.Job;
 import org.gpulease.api.Jobs;
 import org.gpulease.lease.Lease;
@@ -28,6 +29,7 @@ public final class JobService {
     private static final Duration SWEEP = Duration.ofSeconds(2);
 
     private final Node node;
+    private final BatchSystems systems;
     private final JobFiles files;
     private final LocalHost local;
     private final Coordinator coordinator;
@@ -39,11 +41,15 @@ public final class JobService {
      *
      * @param stored the leases that the table has recovered
      */
-    public JobService(Node node, RunDir runDir, BatchSystem batchSystem, List<Lease> stored, EarlierJobs earlier)
+    public JobService(Node node, RunDir runDir, List<BatchSystem> batchSystems, List<Lease> stored, EarlierJobs earlier)
             throws IOException {
         this.node = node;
         fences = new Fences(runDir);
-        var capacity = new Capacity(batchSystem, node.hardware());
+        systems = new BatchSystems(batchSystems);
+        files = new JobFiles(runDir);
+        var capacity = new Capacity(systems, files, node.hardware());
+        local = new LocalHost(node, files, capacity, systems, fences, thread);
+        recover(stored, earlier);
         node.conductor().listen(capacity);
         Threads.inBackground(node.hardware()
                 .settled()
@@ -51,9 +57,6 @@ public final class JobService {
                     capacity.applied(table);
                     return true;
                 })));
-        files = new JobFiles(runDir);
-        local = new LocalHost(node, files, capacity, new Liveness(batchSystem), fences, thread);
-        recover(stored, earlier);
 
         var ready = new CompletableFuture<Hosts>();
         Courier courier = MungeCourier.start(
@@ -63,11 +66,9 @@ public final class JobService {
                 Ping.before(message -> ready.thenCompose(hosts -> hosts.receive(message))));
         var hosts = new Hosts(local, courier);
         ready.complete(hosts);
-        coordinator = new Coordinator(node.settings(), files, local, hosts, batchSystem, thread);
+        coordinator = new Coordinator(node.settings(), files, local, hosts, systems, thread);
         Threads.every(SWEEP, () -> {
-            thread.execute(() -> earlier.sweep(job ->
-                    batchSystem.presence(jobHere(job.id(), job.user(), Optional.of(job.jobFile())), true)
-                            == BatchSystem.Presence.ABSENT));
+            thread.execute(() -> earlier.sweep(this::hasEnded));
             if (!fences.isEmpty()) {
                 thread.execute(fences::removeEmpty);
             }
@@ -90,10 +91,18 @@ public final class JobService {
         }
     }
 
+    private boolean hasEnded(EarlierJob earlier) {
+        JobRun run = standInFor(earlier.id(), earlier.user(), Optional.of(earlier.jobFile()))
+                .run();
+        return systems.of(run).presence(run.job(), true) == BatchSystem.Presence.ABSENT;
+    }
+
     private Job jobHere(String jobId, String user, Optional<Path> jobFile) {
         Path home = node.settings().torqueHome.orElse(Path.of("/var/spool/torque"));
         return new Job(
+                Job.TORQUE,
                 jobId,
+                "",
                 user,
                 List.of(new Job.Host(node.name(), 1)),
                 node.name(),
@@ -122,6 +131,6 @@ public final class JobService {
     }
 
     public Jobs jobsOf(Relay relay) {
-        return new CallerJobs(node, relay, files, local, coordinator, fences, thread);
+        return new CallerJobs(node, relay, systems, files, local, coordinator, fences, thread);
     }
 }

@@ -38,15 +38,15 @@ final class LocalHost {
     private final Strays strays;
     private final Fences fences;
 
-    LocalHost(Node node, JobFiles files, Capacity capacity, Liveness liveness, Fences fences, Executor thread) {
+    LocalHost(Node node, JobFiles files, Capacity capacity, BatchSystems systems, Fences fences, Executor thread) {
         this.fences = fences;
-        this.strays = new Strays(node, files);
+        this.strays = new Strays(node, files, systems);
         node.conductor().listen(strays);
         this.node = node;
         this.files = files;
         this.offers = new Offers(node);
         this.capacity = capacity;
-        this.liveness = liveness;
+        this.liveness = new Liveness(systems);
         this.thread = thread;
         this.turns = new Turns(thread);
         node.conductor().listen(offers);

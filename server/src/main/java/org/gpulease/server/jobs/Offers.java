@@ -17,7 +17,6 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Obstacles;
 import org.gpulease.lease.Owner;
-import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Request;
 import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Topology;
@@ -127,8 +126,7 @@ final class Offers implements Conductor.Listener {
                 Request.NO_QUOTA,
                 // A sister cannot know the job's processors yet.
                 order.host().equals(order.run().motherSuperior())
-                        ? new ProcSnapshot()
-                                .cpus(ProcessId.parse(order.run().session()).pid())
+                        ? new ProcSnapshot().cpus(order.run().parent().pid())
                         : Set.of());
     }
 }

@@ -90,7 +90,7 @@ sealed interface Plan {
                                 offer.indices(gpu -> gpu.minor() < 0).isEmpty() ? ExitCode.FAILED : ExitCode.NONE_FREE;
                         throw new Failure(
                                 code,
-                                "Torque chose GPU %d on %s, where the driver shows none such; ask the admin to check the node's gpus= in Torque"
+                                "the scheduler chose GPU %d on %s, where the driver shows none such; ask the admin to check which GPUs it has for that node"
                                         .formatted(number, host));
                     }
                     return found.get(0);

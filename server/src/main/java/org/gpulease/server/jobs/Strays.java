@@ -32,12 +32,14 @@ import org.gpulease.server.session.Node;
 final class Strays implements Conductor.Listener {
     private final Node node;
     private final JobFiles files;
+    private final BatchSystems systems;
     private final Executor thread = Threads.serial("strays");
 
     /** By job id: processes on its GPUs that were shown to be its own, in case they detach from it later. */
     private final Map<String, Set<ProcessId>> proven = new HashMap<>();
 
-    Strays(Node node, JobFiles files) {
+    Strays(Node node, JobFiles files, BatchSystems systems) {
+        this.systems = systems;
         this.node = node;
         this.files = files;
     }
@@ -68,13 +70,24 @@ final class Strays implements Conductor.Listener {
                 .flatMap(pid -> processes.stat(pid).stream())
                 .filter(process -> DeviceFence.holds(process.pid(), record.run().id())
                         || processes.lineage(process).stream()
-                                .anyMatch(ancestor ->
-                                        own.contains(ancestor.id()) || isInSession(ancestor, record, processes)))
+                                .anyMatch(
+                                        ancestor -> own.contains(ancestor.id()) || isRoot(ancestor, record, processes)))
                 .forEach(process -> own.add(process.id()));
     }
 
+    /** Whether all that descends from the process is the job's. */
+    private boolean isRoot(Stat process, JobRecord record, Processes processes) {
+        return systems.find(record.run())
+                .filter(system -> switch (system.parent()) {
+                    case SESSION_LEADER -> isInSession(process, record, processes);
+                    case SUPERVISOR -> process.id().equals(record.run().parent());
+                    case SHARED -> false;
+                })
+                .isPresent();
+    }
+
     private static boolean isInSession(Stat process, JobRecord record, Processes processes) {
-        ProcessId leader = ProcessId.parse(record.run().session());
+        ProcessId leader = record.run().parent();
         // Init stands in for a session that is not known, and everything descends from it.
         return record.onMotherSuperior()
                 && leader.pid() != 1

@@ -97,8 +97,8 @@ public final class CallerLeases implements Leases {
 
     private CompletableFuture<Lease> request(Wish wish, Owners.Standing standing, Optional<String> share) {
         Optional<String> pool = standing.pool().or(() -> share);
-        if (pool.isEmpty() && relay.variable("PBS_JOBID").isPresent()) {
-            node.allowUnrequested();
+        if (pool.isEmpty()) {
+            jobs.allowLeaseFromNode();
         }
         if (pool.isEmpty() && relay.isFenced()) {
             throw new Failure(

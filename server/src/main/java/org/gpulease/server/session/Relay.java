@@ -68,7 +68,7 @@ public final class Relay implements Caller {
         return lineage.get(0);
     }
 
-    /** The relay, its parent, and so on. */
+    @Override
     public List<ProcessId> lineage() {
         return lineage.stream().map(Stat::id).toList();
     }

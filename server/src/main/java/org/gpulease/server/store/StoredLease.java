@@ -1,6 +1,7 @@
 package org.gpulease.server.store;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import java.time.Duration;
@@ -29,6 +30,7 @@ public record StoredLease(
         boolean shared,
         String timeLimit,
         String job,
+        @Nullable String jobName,
         @Nullable Holder holder) {
     private static final int VERSION = 1;
 
@@ -90,6 +92,7 @@ public record StoredLease(
                 lease.tenure().shared(),
                 lease.tenure().timeLimit().map(Duration::toString).orElse(""),
                 lease.owner() instanceof Owner.Job job ? job.jobId() : "",
+                lease.owner() instanceof Owner.Job job ? job.name() : "",
                 lease.owner() instanceof Owner.Program program ? Holder.of(program) : null);
     }
 
@@ -99,7 +102,7 @@ public record StoredLease(
         return new Lease(
                 requireNonNull(id),
                 requireNonNull(user),
-                job.isEmpty() ? requireNonNull(holder).toOwner() : new Owner.Job(job),
+                job.isEmpty() ? requireNonNull(holder).toOwner() : new Owner.Job(job, requireNonNullElse(jobName, "")),
                 gpus.stream()
                         .map(card -> new Gpu(card.index(), card.uuid(), -1, "unknown", 0, Capability.UNKNOWN))
                         .toList(),

@@ -16,7 +16,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A damaged message or record is refused when it is read, and not when some part of it is used. */
 class JobMessagesTest {
     private static final JobRun RUN = new JobRun(
-            "41", "u1", List.of(new Job.Host("n1", 2), new Job.Host("n2", 2)), "n1", "/41gpu", "/41.JB", "4@5");
+            "Torque",
+            "41",
+            "melt",
+            "u1",
+            List.of(new Job.Host("n1", 2), new Job.Host("n2", 2)),
+            "n1",
+            "/41gpu",
+            "/41.JB",
+            "4@5");
     private static final Order ORDER = new Order(
             Order.VERSION,
             Order.Action.RESERVE,

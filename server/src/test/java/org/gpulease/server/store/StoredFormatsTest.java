@@ -114,7 +114,9 @@ class StoredFormatsTest {
                 "host":"n2","stage":"CONFIRMED","stamp":12,"sharers":["n1","n2"],"requested":true,"seen":true,"sinceMillis":3}
                 """;
         var run = new JobRun(
+                "Torque",
                 "7.head",
+                "",
                 "alice",
                 List.of(new Job.Host("n1", 2), new Job.Host("n2", 1)),
                 "n1",
@@ -125,6 +127,34 @@ class StoredFormatsTest {
         assertThat(record)
                 .isEqualTo(
                         new JobRecord(1, run, "n2", JobRecord.Stage.CONFIRMED, 12, List.of("n1", "n2"), true, true, 3));
+    }
+
+    @Test
+    void aJobsSystemAndNameOpen() throws IOException {
+        String text = """
+                {"system":"Slurm","id":"7","name":"melt","user":"alice","hosts":[{"name":"n1","slots":1}],
+                "motherSuperior":"n1","gpuFile":"/r/jobs/7.gpus","jobFile":"","session":"39@5"}
+                """;
+        RunDir runDir = RunDir.open(dir);
+        Files.writeString(runDir.leases().resolve("1+job+7"), """
+                {"version":1,"id":"job-7","user":"alice","gpus":[{"index":1,"uuid":"GPU-b"}],"pool":"","mode":"",
+                "since":"2027-01-02T10:00:00Z","shared":false,"timeLimit":"","job":"7","jobName":"melt"}
+                """);
+
+        JobRun run = Json.read(JobRun.class, text, Function.identity());
+
+        assertThat(run)
+                .isEqualTo(new JobRun(
+                        "Slurm",
+                        "7",
+                        "melt",
+                        "alice",
+                        List.of(new Job.Host("n1", 1)),
+                        "n1",
+                        "/r/jobs/7.gpus",
+                        "",
+                        "39@5"));
+        assertThat(load(runDir)).extracting(Lease::owner).containsExactly(new Owner.Job("7", "melt"));
     }
 
     @Test

@@ -1,4 +1,4 @@
-package org.gpulease.torque;
+package org.gpulease.api;
 
 import java.io.IOException;
 import java.nio.file.Files;
