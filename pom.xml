@@ -22,7 +22,9 @@
     <module>node</module>
     <module>gpufile</module>
     <module>gpu-free</module>
+    <module>host</module>
     <module>mom-hook</module>
+    <module>schedulers</module>
     <module>maui-gate</module>
     <module>server</module>
     <module>manuals</module>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-api</artifactId>
+      <artifactId>gpulease-host</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -25,10 +25,6 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-exec</artifactId>
     </dependency>
     <dependency>
       <groupId>net.jqwik</groupId>

@@ -56,8 +56,11 @@ record ManPages(String version, LocalDate date) {
         return ".SS " + line(spec.qualifiedName())
                 + synopsis(command)
                 + paragraphs(spec.usageMessage().description())
-                + arguments(spec, spec.parent().optionsMap().keySet())
-                + examples(spec);
+                + arguments(spec, spec.root().optionsMap().keySet())
+                + examples(spec)
+                + command.getSubcommands().values().stream()
+                        .map(ManPages::subcommand)
+                        .collect(joining());
     }
 
     private static String synopsis(CommandLine command) {

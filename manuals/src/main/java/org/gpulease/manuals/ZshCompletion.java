@@ -16,14 +16,18 @@ final class ZshCompletion {
 
     static String of(CommandLine program) {
         CommandSpec spec = program.getCommandSpec();
-        var script = new StringBuilder("#compdef " + spec.name() + "\n");
+        return "#compdef " + spec.name() + "\n" + body(spec);
+    }
+
+    private static String body(CommandSpec spec) {
+        var script = new StringBuilder();
         spec.subcommands()
                 .forEach((name, command) -> script.append("""
                 if ((CURRENT > 2)) && [[ $words[2] == %s ]]; then
                 shift words && ((CURRENT--))
                 %sreturn
                 fi
-                """.formatted(name, call(command.getCommandSpec()))));
+                """.formatted(name, body(command.getCommandSpec()))));
         return script.append(call(spec)).toString();
     }
 

@@ -8,7 +8,7 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.ConfigFile;
 import org.gpulease.api.config.Settings;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Programs;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -79,7 +79,7 @@ public final class Main {
     }
 
     private TorqueClient server() {
-        return new TorqueClient(new TorqueCommands(settings.torqueBin, TORQUE_DEADLINE));
+        return new TorqueClient(new Programs(settings.torqueBin, TORQUE_DEADLINE));
     }
 
     private void restore() throws InterruptedException {
@@ -96,7 +96,7 @@ public final class Main {
         InstantSource clock = () -> Instant.EPOCH.plusNanos(System.nanoTime());
         var gate = new Gate(
                 server(),
-                new MauiClient(new TorqueCommands(settings.mauiBin, MAUI_DEADLINE)),
+                new MauiClient(new Programs(settings.mauiBin, MAUI_DEADLINE)),
                 new Planner(settings.impliedGpus),
                 clock);
         LoggerFactory.getLogger(Main.class).info("watching the queue");

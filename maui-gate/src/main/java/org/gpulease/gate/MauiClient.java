@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Programs;
 
 /** Reaches Maui through its own commands. */
 final class MauiClient implements Maui {
@@ -17,9 +17,9 @@ final class MauiClient implements Maui {
     /** Maui copies the expression into 1,024 bytes, and a name takes up to 25. */
     private static final int NAMES_AT_ONCE = 36;
 
-    private final TorqueCommands commands;
+    private final Programs commands;
 
-    MauiClient(TorqueCommands commands) {
+    MauiClient(Programs commands) {
         this.commands = commands;
     }
 
@@ -51,7 +51,7 @@ final class MauiClient implements Maui {
     }
 
     private String answer(String program, String... arguments) {
-        TorqueCommands.Result result = commands.run(program, arguments);
+        Programs.Result result = commands.run(program, arguments);
         String all = result.out() + result.err();
         // These two are how Maui says that there are no such jobs.
         boolean none = all.contains("cannot evaluate blocked jobs") || all.contains("invalid job expression");

@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Programs;
 import org.gpulease.torque.maui.Node;
 import org.gpulease.torque.maui.TorqueXml;
 
@@ -25,9 +25,9 @@ final class TorqueClient implements PbsServer {
     private static final Pattern TRUSTED =
             Pattern.compile("(?m)^ *(operators|managers) = (.*,)?" + Pattern.quote(USER) + "@");
 
-    private final TorqueCommands commands;
+    private final Programs commands;
 
-    TorqueClient(TorqueCommands commands) {
+    TorqueClient(Programs commands) {
         this.commands = commands;
     }
 
@@ -83,7 +83,7 @@ final class TorqueClient implements PbsServer {
 
     /** The exit status speaks only for the last job. */
     private Optional<String> change(String program, List<String> options, List<String> ids) {
-        TorqueCommands.Result result = commands.run(program, join(options, ids));
+        Programs.Result result = commands.run(program, join(options, ids));
         return result.succeeded() && result.err().isBlank() ? Optional.empty() : Optional.of(result.complaint());
     }
 
@@ -100,7 +100,7 @@ final class TorqueClient implements PbsServer {
     }
 
     private String answer(String program, String... arguments) {
-        TorqueCommands.Result result = commands.run(program, arguments);
+        Programs.Result result = commands.run(program, arguments);
         if (!result.succeeded()) {
             throw new Failure(
                     ExitCode.FAILED,

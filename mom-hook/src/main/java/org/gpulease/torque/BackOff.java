@@ -19,6 +19,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Text;
+import org.gpulease.host.Programs;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,13 +48,13 @@ final class BackOff {
     private static final DateTimeFormatter START_TIME =
             DateTimeFormatter.ofPattern("uuuuMMddHHmm.ss", Locale.ROOT).withZone(ZoneOffset.UTC);
 
-    private final BiFunction<String, List<String>, TorqueCommands.Result> torque;
+    private final BiFunction<String, List<String>, Programs.Result> torque;
     private final Executor slowWork;
 
     /** By job id, the longest unheard of first. */
     private final Map<String, Integer> refusals = new LinkedHashMap<>(16, 0.75f, true);
 
-    BackOff(BiFunction<String, List<String>, TorqueCommands.Result> torque, Executor slowWork) {
+    BackOff(BiFunction<String, List<String>, Programs.Result> torque, Executor slowWork) {
         this.torque = torque;
         this.slowWork = slowWork;
     }
@@ -114,7 +115,7 @@ final class BackOff {
     }
 
     private boolean alter(String program, String id, String option, String value) {
-        TorqueCommands.Result result = torque.apply(program, List.of(option, value, id));
+        Programs.Result result = torque.apply(program, List.of(option, value, id));
         if (!result.succeeded()) {
             LOG.warn(
                     "{} {} failed for job {} ({}); set torque-bin, and make root on this node a Torque operator",

@@ -19,6 +19,7 @@ import org.gpulease.api.JobVariables;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.config.ImpliedGpus;
 import org.gpulease.api.config.Settings;
+import org.gpulease.host.Installation;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

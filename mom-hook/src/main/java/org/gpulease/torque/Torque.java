@@ -17,6 +17,7 @@ import org.gpulease.api.Job;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.config.Settings;
+import org.gpulease.host.Programs;
 import org.gpulease.torque.maui.CapacityReport;
 
 /** All that the daemon has to do with Torque. */
@@ -27,7 +28,7 @@ public final class Torque implements BatchSystem {
 
     public Torque(Settings settings) {
         // Hooks must answer well before $prologalarm, and one refusal may take two commands.
-        var commands = new TorqueCommands(settings.torqueBin, Duration.ofSeconds(5));
+        var commands = new Programs(settings.torqueBin, Duration.ofSeconds(5));
         Executor slowWork = slowWorkers();
         spool = new Spool(settings);
         capacity = new CapacityReport(settings);

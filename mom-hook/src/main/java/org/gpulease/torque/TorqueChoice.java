@@ -10,12 +10,13 @@ import org.gpulease.api.Job;
 import org.gpulease.api.Share;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.gpufile.GpuFileException;
+import org.gpulease.host.Programs;
 
 /** The GPUs that pbs_server chose for a job, which pbs_mom writes to $PBS_GPUFILE before the prologue. */
 final class TorqueChoice {
-    private final BiFunction<String, List<String>, TorqueCommands.Result> torque;
+    private final BiFunction<String, List<String>, Programs.Result> torque;
 
-    TorqueChoice(BiFunction<String, List<String>, TorqueCommands.Result> torque) {
+    TorqueChoice(BiFunction<String, List<String>, Programs.Result> torque) {
         this.torque = torque;
     }
 

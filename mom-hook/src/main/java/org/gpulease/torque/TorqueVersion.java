@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.regex.Pattern;
+import org.gpulease.host.Programs;
 
 /** A release of Torque. */
 public record TorqueVersion(int major, int minor, int patch) {
@@ -21,8 +22,8 @@ public record TorqueVersion(int major, int minor, int patch) {
                         Integer.parseInt(found.group(3))));
     }
 
-    public static Optional<TorqueVersion> ask(BiFunction<String, List<String>, TorqueCommands.Result> torque) {
-        TorqueCommands.Result result = torque.apply("qstat", List.of("--version"));
+    public static Optional<TorqueVersion> ask(BiFunction<String, List<String>, Programs.Result> torque) {
+        Programs.Result result = torque.apply("qstat", List.of("--version"));
         return in(result.out() + result.err());
     }
 

@@ -18,6 +18,7 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.Share;
 import org.gpulease.api.config.Settings;
+import org.gpulease.host.Programs;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -150,7 +151,7 @@ class SpoolTest {
         Files.writeString(nodeFile(), "n10-ib\nn1-ib\n");
         Job job = spool.job(call());
         Files.writeString(job.gpuFile(), "n1-gpu1\nn1-gpu0\nn10-gpu3\n");
-        var choice = new TorqueChoice((program, arguments) -> new TorqueCommands.Result(0, "", version));
+        var choice = new TorqueChoice((program, arguments) -> new Programs.Result(0, "", version));
         assertThat(choice.shares(call(), job))
                 .isEqualTo(Map.of(
                         "n1-ib",

@@ -8,10 +8,13 @@ import org.gpulease.api.Text;
 import org.gpulease.api.config.ConfigFile;
 import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.Tool;
+import org.gpulease.host.generate.Generator;
+import org.gpulease.node.gpu.Driver;
+import org.gpulease.node.gpu.Simulator;
 import org.gpulease.node.proc.Umask;
 import org.gpulease.server.doctor.Doctor;
 import org.gpulease.server.hardware.Survey;
-import org.gpulease.torque.setup.Setup;
+import org.gpulease.server.setup.Setup;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -22,7 +25,7 @@ import picocli.CommandLine.ParameterException;
         name = "gpuleased",
         sortOptions = false,
         abbreviateSynopsis = true,
-        subcommands = {Setup.class, Doctor.class},
+        subcommands = {Setup.class, Doctor.class, Generate.class},
         description = {
             "Leases this node's GPUs to shells and batch jobs. It runs in the foreground and logs to stderr. Leases"
                     + " outlast a restart.",
@@ -71,12 +74,29 @@ public final class Main {
     }
 
     private static void runTool(CommandLine tool, String[] arguments) throws IOException {
+        CommandLine inner = arguments.length == 0 ? null : tool.getSubcommands().get(arguments[0]);
+        if (inner != null) {
+            runTool(inner, Arrays.copyOfRange(arguments, 1, arguments.length));
+            return;
+        }
         Umask.worldReadable();
-        Tool command = tool.getCommand();
         // picocli cannot parse for a subcommand whose parent has parsed nothing.
-        var alone =
-                new CommandLine(command).setCommandName(tool.getCommandSpec().qualifiedName());
-        System.exit(command.execute(alone, arguments, given -> new Survey(Daemon.driver(given), given.runDir)));
+        var alone = new CommandLine(tool.<Object>getCommand())
+                .setCommandName(tool.getCommandSpec().qualifiedName());
+        if (tool.getCommand() instanceof Tool command) {
+            System.exit(command.execute(alone, arguments, given -> survey(command, given)));
+        }
+        tool.<Generate>getCommand().explain(alone, arguments);
+    }
+
+    private static Survey survey(Tool command, Settings settings) {
+        Driver driver = Daemon.driver(settings);
+        // Any user may generate, with no run dir.
+        return new Survey(
+                command instanceof Generator && driver instanceof Simulator simulator
+                        ? simulator.makingNoFiles()
+                        : driver,
+                settings.runDir);
     }
 
     private void run(CommandLine command, String[] arguments) throws IOException {

@@ -39,16 +39,19 @@ class ArchitectureIT {
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("org.gpulease");
 
-    /** By package: gpu-free's is commands, mom-hook's torque, and maui-gate's gate. */
-    private static final Map<String, String> MAY_USE = Map.of(
-            "lease", "",
-            "api", "lease",
-            "node", "lease",
-            "gpufile", "",
-            "commands", "api lease",
-            "torque", "api lease gpufile",
-            "gate", "torque api lease gpufile",
-            "server", "commands torque node api lease gpufile");
+    /** By package: gpu-free's is commands, mom-hook's torque, maui-gate's gate, and schedulers has two. */
+    private static final Map<String, String> MAY_USE = Map.ofEntries(
+            Map.entry("lease", ""),
+            Map.entry("api", "lease"),
+            Map.entry("node", "lease"),
+            Map.entry("gpufile", ""),
+            Map.entry("commands", "api lease"),
+            Map.entry("host", "api lease"),
+            Map.entry("torque", "host api lease gpufile"),
+            Map.entry("slurm", "host api lease gpufile"),
+            Map.entry("htcondor", "host api lease gpufile"),
+            Map.entry("gate", "torque host api lease gpufile"),
+            Map.entry("server", "commands torque slurm htcondor host node api lease gpufile"));
 
     /** Files, sockets, processes, native code, the environment, system properties and the standard streams. */
     private static final DescribedPredicate<JavaClass> THE_MACHINE = resideInAnyPackage(
@@ -88,6 +91,7 @@ class ArchitectureIT {
         noClassesOf(module)
                 .dependOnClassesThat()
                 .resideInAnyPackage(packages(modules().stream().filter(other -> !allowed.contains(other))))
+                .allowEmptyShould(true)
                 .check(PRODUCT);
     }
 

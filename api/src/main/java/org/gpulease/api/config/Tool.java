@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.Inventory;
 import org.gpulease.lease.Reading;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -43,6 +44,13 @@ public abstract class Tool {
          * @throws Failure as {@link #read} does
          */
         void restoreModes();
+
+        /**
+         * What the GPUs are and how they are connected.
+         *
+         * @throws Failure as {@link #read} does, and if a GPU cannot be opened
+         */
+        Inventory inventory();
     }
 
     /**

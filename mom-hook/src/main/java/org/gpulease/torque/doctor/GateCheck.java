@@ -1,14 +1,15 @@
 package org.gpulease.torque.doctor;
 
 import static java.util.stream.Collectors.joining;
-import static org.gpulease.torque.doctor.Finding.word;
+import static org.gpulease.host.doctor.Finding.word;
 
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.torque.TorqueCommands;
-import org.gpulease.torque.setup.RunningProgram;
+import org.gpulease.host.Programs;
+import org.gpulease.host.RunningProgram;
+import org.gpulease.host.doctor.Finding;
 
 /**
  * The gate, and its rights with pbs_server and Maui.
@@ -50,8 +51,8 @@ record GateCheck(Optional<ProcessHandle> running) {
     }
 
     /** Asks the running Maui, which may not have read its file since that changed. */
-    List<Finding> mauiRights(TorqueCommands maui) {
-        TorqueCommands.Result shown = maui.run("showconfig");
+    List<Finding> mauiRights(Programs maui) {
+        Programs.Result shown = maui.run("showconfig");
         if (!shown.succeeded()) {
             return List.of(Finding.fail(
                     "Maui cannot be asked (" + shown.complaint().replace(';', ',') + ")",

@@ -1,6 +1,6 @@
 package org.gpulease.torque.doctor;
 
-import static org.gpulease.torque.doctor.Finding.word;
+import static org.gpulease.host.doctor.Finding.word;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.gpulease.host.doctor.FileMode;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.torque.setup.Host;
 import org.gpulease.torque.setup.MomConfig;
 

@@ -1,11 +1,12 @@
 package org.gpulease.torque.doctor;
 
-import static org.gpulease.torque.doctor.Finding.word;
+import static org.gpulease.host.doctor.Finding.word;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.Text;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.torque.Submission;
 import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.DiskStandIn;

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Programs;
 import org.gpulease.torque.maui.Node;
 import org.gpulease.torque.maui.TorqueXml;
 
@@ -19,9 +19,9 @@ public record ServerView(String printed, List<Node> nodes) {
      *
      * @throws Failure if it does not answer
      */
-    public static ServerView read(TorqueCommands commands) {
+    public static ServerView read(Programs commands) {
         String printed = answer(commands.run("qmgr", "-c", "print server"));
-        TorqueCommands.Result listed = commands.run("pbsnodes", "-x");
+        Programs.Result listed = commands.run("pbsnodes", "-x");
         return new ServerView(
                 printed,
                 listed.err().contains("Server has no node list")
@@ -29,7 +29,7 @@ public record ServerView(String printed, List<Node> nodes) {
                         : TorqueXml.read(answer(listed), "Node", Node::of));
     }
 
-    private static String answer(TorqueCommands.Result result) {
+    private static String answer(Programs.Result result) {
         if (!result.succeeded()) {
             throw new Failure(
                     ExitCode.FAILED,

@@ -7,8 +7,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.gpulease.torque.Installation;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Installation;
+import org.gpulease.host.Programs;
+import org.gpulease.host.doctor.Check;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.torque.maui.Conflict;
 import org.gpulease.torque.maui.Conflicts;
 import org.gpulease.torque.maui.Node;
@@ -38,11 +40,6 @@ public final class TorqueChecks {
         this.scripts = new Scripts(Installation.tree());
         this.runDir = runDir;
         this.server = server;
-    }
-
-    /** Whether this host's pbs_mom runs our prologue. */
-    public boolean isSetUp() {
-        return scripts.reaches(host.momPriv().resolve("prologue"), "prologue");
     }
 
     public List<Check> ofNode() {
@@ -104,7 +101,7 @@ public final class TorqueChecks {
 
     private List<Check> ofGate() {
         GateCheck gate = GateCheck.find();
-        var maui = new TorqueCommands(host.mauiBin(), TorqueCommands.USUAL_DEADLINE);
+        var maui = new Programs(host.mauiBin(), Programs.USUAL_DEADLINE);
         return List.of(
                 new Check("gate", gate::process),
                 onServer("gate", view -> gate.torqueRights(view, name)),

@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.config.Settings;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Programs;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,13 +28,13 @@ public final class CapacityReport {
 
     private final Path momConfig;
     private final Path file;
-    private final TorqueCommands commands;
+    private final Programs commands;
     private boolean failing;
 
     public CapacityReport(Settings settings) {
         momConfig = settings.torqueHome.orElse(USUAL_TORQUE_HOME).resolve("mom_priv/config");
         file = settings.runDir.resolve("capacity");
-        commands = new TorqueCommands(settings);
+        commands = new Programs(settings.torqueBin);
     }
 
     /** Returns once pbs_server has the figures, or once that has failed, which is logged and not thrown. */
@@ -80,13 +80,13 @@ public final class CapacityReport {
      * was killed here would have left the short one.
      */
     private Optional<String> push(String config) {
-        TorqueCommands.Result result = commands.run("momctl", "-d", "0");
+        Programs.Result result = commands.run("momctl", "-d", "0");
         if (result.succeeded()) {
             if (!EARLIER_UPDATE.matcher(result.out()).find()) {
                 awaitNextSecond();
             }
-            TorqueCommands.Result shortened = setInterval("1");
-            TorqueCommands.Result restored = setInterval(INTERVAL.matcher(config)
+            Programs.Result shortened = setInterval("1");
+            Programs.Result restored = setInterval(INTERVAL.matcher(config)
                     .results()
                     .map(line -> line.group(1))
                     .reduce(USUAL_INTERVAL, (earlier, later) -> later));
@@ -98,7 +98,7 @@ public final class CapacityReport {
                         + result.complaint() + "); check that pbs_mom runs and that torque-bin is right");
     }
 
-    private TorqueCommands.Result setInterval(String seconds) {
+    private Programs.Result setInterval(String seconds) {
         return commands.run("momctl", "-q", "status_update_time=" + seconds);
     }
 

@@ -10,7 +10,10 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Programs;
+import org.gpulease.host.setup.Disk;
+import org.gpulease.host.setup.Journal;
+import org.gpulease.host.setup.Plan;
 import org.gpulease.torque.maui.Conflicts;
 
 /** Makes the gate's user one of Maui's admins, which it must be to lift deferrals, and takes that back. */
@@ -89,8 +92,8 @@ final class GateRights {
         String command = "changeparam " + String.join(" ", arguments);
         if (host.maui().isPresent() && arguments.size() > 1) {
             plan.add("tell the running Maui: " + command, () -> {
-                TorqueCommands.Result result =
-                        new TorqueCommands(host.mauiBin(), Duration.ofSeconds(60)).run("changeparam", arguments);
+                Programs.Result result =
+                        new Programs(host.mauiBin(), Duration.ofSeconds(60)).run("changeparam", arguments);
                 if (!result.out().contains("parameters modified")) {
                     plan.advise("Maui did not take that from root; as its first admin, run: " + command);
                 }

@@ -13,10 +13,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.torque.Installation;
+import org.gpulease.host.Installation;
+import org.gpulease.host.Patience;
+import org.gpulease.host.Programs;
+import org.gpulease.host.setup.Disk;
+import org.gpulease.host.setup.Journal;
+import org.gpulease.host.setup.Plan;
+import org.gpulease.host.setup.Service;
 import org.gpulease.torque.NodeFile;
 import org.gpulease.torque.Submission;
-import org.gpulease.torque.TorqueCommands;
 import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.Conflicts;
 import org.gpulease.torque.maui.Node;
@@ -39,7 +44,7 @@ final class HeadSetup {
     private final Journal journal;
     private final Service gate;
     private final GateRights rights;
-    private final TorqueCommands torque;
+    private final Programs torque;
     private final Path nodesFile;
 
     HeadSetup(Host host, String hostName, Journal journal, Service gate) {
@@ -48,7 +53,7 @@ final class HeadSetup {
         this.journal = journal;
         this.gate = gate;
         rights = new GateRights(host, journal);
-        torque = new TorqueCommands(host.torqueBin(), DEADLINE);
+        torque = new Programs(host.torqueBin(), DEADLINE);
         nodesFile = host.torqueHome().resolve("server_priv/nodes");
     }
 
@@ -176,10 +181,7 @@ final class HeadSetup {
         if (!journal.has(GATE)) {
             plan.add("have the gate rewrite waiting GPU jobs so that Maui can count them", () -> journal.note(GATE));
         }
-        if (settingsChanged && gate.isRunning()) {
-            gate.planRestart(plan);
-        }
-        gate.planStart(plan);
+        gate.planCurrent(plan, settingsChanged);
     }
 
     private void requireGateUser() {
@@ -238,8 +240,7 @@ final class HeadSetup {
     private void restoreRequests(Plan plan) {
         List<String> arguments = new ArrayList<>(List.of("--restore", "--config", "/dev/null"));
         host.torqueBin().ifPresent(dir -> arguments.add("--torque-bin=" + dir));
-        TorqueCommands.Result result = new TorqueCommands(
-                        Optional.of(Installation.tree().resolve("bin")), Duration.ofMinutes(30))
+        Programs.Result result = new Programs(Optional.of(Installation.tree().resolve("bin")), Duration.ofMinutes(30))
                 .run("gpulease-gate", arguments);
         if (!result.succeeded()) {
             throw new Failure(ExitCode.FAILED, result.complaint());
@@ -270,7 +271,7 @@ final class HeadSetup {
     }
 
     private List<Node> nodes() {
-        TorqueCommands.Result result = torque.run("pbsnodes", "-x");
+        Programs.Result result = torque.run("pbsnodes", "-x");
         return result.err().contains("no node list")
                 ? List.of()
                 : TorqueXml.read(checked("pbsnodes -x", result), "Node", Node::of);
@@ -280,7 +281,7 @@ final class HeadSetup {
         return checked(program + " " + String.join(" ", arguments), torque.run(program, arguments));
     }
 
-    private static String checked(String command, TorqueCommands.Result result) {
+    private static String checked(String command, Programs.Result result) {
         if (!result.succeeded()) {
             throw new Failure(
                     ExitCode.FAILED,

@@ -11,6 +11,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.host.setup.Disk;
+import org.gpulease.host.setup.Plan;
+import org.gpulease.host.setup.SignedScript;
 
 /**
  * Puts gpulease's prologue and epilogue around the site's own.
@@ -34,8 +37,8 @@ final class Hooks {
 
     boolean hasTraces() throws IOException {
         return Disk.exists(site)
-                || Scripts.isOurs(priv.resolve("prologue"))
-                || Scripts.isOurs(priv.resolve("epilogue"));
+                || SignedScript.isOurs(priv.resolve("prologue"))
+                || SignedScript.isOurs(priv.resolve("epilogue"));
     }
 
     /** @param checksOwner whether pbs_mom refuses hooks that others than root could change */
@@ -49,7 +52,7 @@ final class Hooks {
         planLinks(plan);
         for (String name : NAMES) {
             Path hook = priv.resolve(name);
-            if (Scripts.isOurs(hook)) {
+            if (SignedScript.isOurs(hook)) {
                 planSavingEdits(plan, hook);
             } else if (Disk.exists(hook)) {
                 requireUsable(hook, checksOwner);
@@ -62,7 +65,7 @@ final class Hooks {
         }
         // The epilogue first, so that no job has a prologue of ours without one.
         for (String name : List.of("epilogue", "prologue")) {
-            Scripts.plan(
+            SignedScript.plan(
                     plan,
                     "have " + priv.resolve(name) + " run gpulease's " + name + " and any of yours",
                     priv.resolve(name),
@@ -118,7 +121,7 @@ final class Hooks {
     }
 
     static void requireNotByHand(Path script) throws IOException {
-        if (!Scripts.isOurs(script.toRealPath())
+        if (!SignedScript.isOurs(script.toRealPath())
                 && Pattern.compile("_gpulease_dir=|(?m)^[^#\n]*libexec/torque/(prologue|epilogue|job-starter)")
                         .matcher(Disk.read(script))
                         .find()) {
@@ -129,7 +132,7 @@ final class Hooks {
     }
 
     private void planSavingEdits(Plan plan, Path hook) throws IOException {
-        if (Scripts.isEdited(hook)) {
+        if (SignedScript.isEdited(hook)) {
             Path copy = stateDir.resolve(hook.getFileName() + ".edited");
             plan.add("save the edited " + hook + " as " + copy, () -> {
                 Files.createDirectories(stateDir);
@@ -144,7 +147,7 @@ final class Hooks {
     void planUndo(Plan plan) throws IOException {
         for (String name : NAMES) {
             Path hook = priv.resolve(name);
-            if (Scripts.isOurs(hook)) {
+            if (SignedScript.isOurs(hook)) {
                 planSavingEdits(plan, hook);
                 if (Disk.exists(site.resolve(name))) {
                     plan.add("put your " + name + " back at " + hook, () -> Disk.duplicate(site.resolve(name), hook));

@@ -3,12 +3,14 @@ package org.gpulease.torque.setup;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.api.config.Settings;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Programs;
+import org.gpulease.host.RunningProgram;
 
 /**
  * What this host is in its cluster, which may be several things. With neither pbs_mom nor pbs_server it is a login
@@ -97,6 +99,22 @@ public record Host(
         return server.isPresent();
     }
 
+    public boolean isStoppedHead() {
+        return !isHead() && !isNode() && Files.exists(torqueHome.resolve("server_priv/serverdb"));
+    }
+
+    /** Its roles in words, given those for a node. */
+    public List<String> roles(String asNode) {
+        List<String> roles = new ArrayList<>();
+        if (isNode()) {
+            roles.add(asNode);
+        }
+        if (isHead()) {
+            roles.add(needsGate() ? "the head, with Maui" : "the head, without Maui");
+        }
+        return roles;
+    }
+
     /** Whether Maui schedules from here, though it may be stopped just now. Moab and pbs_sched need no gate. */
     public boolean needsGate() {
         return isHead()
@@ -117,7 +135,7 @@ public record Host(
         return MomConfig.read(momConfigFile());
     }
 
-    public TorqueCommands torque() {
-        return new TorqueCommands(torqueBin, TorqueCommands.USUAL_DEADLINE);
+    public Programs torque() {
+        return new Programs(torqueBin, Programs.USUAL_DEADLINE);
     }
 }

@@ -12,7 +12,10 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Patience;
+import org.gpulease.host.Programs;
+import org.gpulease.host.RunningProgram;
+import org.gpulease.host.setup.MarkedFile;
 import org.gpulease.torque.TorqueVersion;
 
 /** The pbs_mom that runs here, which has answered momctl. */
@@ -23,10 +26,10 @@ final class Mom {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
 
     private final RunningProgram process;
-    private final TorqueCommands commands;
+    private final Programs commands;
     private final String diagnosis;
 
-    private Mom(RunningProgram process, TorqueCommands commands, String diagnosis) {
+    private Mom(RunningProgram process, Programs commands, String diagnosis) {
         this.process = process;
         this.commands = commands;
         this.diagnosis = diagnosis;
@@ -50,12 +53,12 @@ final class Mom {
                     "pbs_mom would ignore %1$s, which others can write; run chmod go-w %1$s".formatted(config));
         }
         // It does not answer while it waits for a hook.
-        var commands = new TorqueCommands(host.torqueBin(), Duration.ofSeconds(60));
+        var commands = new Programs(host.torqueBin(), Duration.ofSeconds(60));
         return new Mom(process, commands, ask(commands, "-d", "0"));
     }
 
-    private static String ask(TorqueCommands commands, String... question) {
-        TorqueCommands.Result result = commands.run("momctl", question);
+    private static String ask(Programs commands, String... question) {
+        Programs.Result result = commands.run("momctl", question);
         if (!result.succeeded()) {
             throw new Failure(
                     ExitCode.FAILED,
@@ -104,7 +107,7 @@ final class Mom {
                         .filter(entry -> wanted.value(entry.getKey()).isEmpty())
                         .map(entry -> entry.getKey() + " " + entry.getValue())
                         .toList()));
-        TorqueCommands.Result signalled = commands.run("/bin/sh", "-c", "kill -HUP " + process.pid());
+        Programs.Result signalled = commands.run("/bin/sh", "-c", "kill -HUP " + process.pid());
         if (!signalled.succeeded()) {
             throw new Failure(ExitCode.FAILED, "cannot signal pbs_mom (" + signalled.complaint() + "); run this again");
         }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.gpulease.host.setup.Disk;
 
 /** The text of pbs_mom's configuration file, read as pbs_mom reads it. Each character stands for one byte. */
 public record MomConfig(String text) {

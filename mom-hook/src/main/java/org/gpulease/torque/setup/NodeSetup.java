@@ -18,9 +18,15 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.Tool;
+import org.gpulease.host.Installation;
+import org.gpulease.host.setup.Disk;
+import org.gpulease.host.setup.Journal;
+import org.gpulease.host.setup.MarkedFile;
+import org.gpulease.host.setup.Plan;
+import org.gpulease.host.setup.Service;
+import org.gpulease.host.setup.SignedScript;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
-import org.gpulease.torque.Installation;
 import org.gpulease.torque.TorqueVersion;
 
 /** Sets up a host that runs jobs, and undoes that. After every step, pbs_mom can start jobs. */
@@ -153,14 +159,14 @@ final class NodeSetup {
         if (!Disk.exists(scriptDir)) {
             plan.add("make " + scriptDir, () -> Files.createDirectory(scriptDir));
         }
-        Scripts.plan(
+        SignedScript.plan(
                 plan,
                 "write a job starter that runs gpulease's"
                         + own.map(path -> " and then " + path).orElse(""),
                 starter,
                 scripts.starter(own));
         if (reports) {
-            Scripts.plan(plan, "write the script that reports this node's GPUs", capacity, scripts.capacity());
+            SignedScript.plan(plan, "write the script that reports this node's GPUs", capacity, scripts.capacity());
         }
         hooks.plan(plan, scripts, !site.isOn("$reduce_prolog_checks"));
         return plan;
@@ -236,7 +242,7 @@ final class NodeSetup {
             journal.drop(LIVE);
         });
         if (Disk.exists(starter)) {
-            Scripts.plan(plan, "take gpulease out of the job starter", starter, Scripts.idleStarter(own));
+            SignedScript.plan(plan, "take gpulease out of the job starter", starter, Scripts.idleStarter(own));
         }
         hooks.planUndo(plan);
         if (Disk.exists(capacity) && !host.isHead()) {

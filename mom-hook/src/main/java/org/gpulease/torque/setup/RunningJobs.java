@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.gpulease.api.EarlierJob;
 import org.gpulease.api.PublicFile;
+import org.gpulease.host.setup.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
 

@@ -1,26 +1,18 @@
 package org.gpulease.torque.setup;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.gpulease.host.setup.SignedScript.signed;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.zip.CRC32;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /**
  * The small scripts that set-up puts in Torque's spool. Each still runs the site's own, and lets jobs start, when
- * gpulease's tree is gone. Each carries a checksum, which tells if someone has edited it.
+ * gpulease's tree is gone.
  */
 final class Scripts {
-    private static final Pattern SIGNED =
-            Pattern.compile("(?s)#!/bin/bash -p\n# Written by gpuleased setup \\(([0-9a-f]+)\\)\\.\n(.*)");
     private static final Pattern PLAIN = Pattern.compile("/[0-9A-Za-z/._+@,=-]*");
 
     private final String hooks;
@@ -101,35 +93,5 @@ final class Scripts {
     String capacity() {
         return signed(
                 "[[ ! -x %1$s/capacity ]] || GPULEASE_RUN_DIR=%2$s exec %1$s/capacity\n".formatted(hooks, runDir));
-    }
-
-    private static String signed(String body) {
-        return "#!/bin/bash -p\n# Written by gpuleased setup (" + checksum(body) + ").\n" + body;
-    }
-
-    private static String checksum(String body) {
-        var sum = new CRC32();
-        sum.update(body.getBytes(ISO_8859_1));
-        return Long.toHexString(sum.getValue());
-    }
-
-    static boolean isOurs(Path file) throws IOException {
-        return Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
-                && Disk.read(file).contains("\n# Written by gpuleased setup (");
-    }
-
-    static boolean isEdited(Path file) throws IOException {
-        Matcher script = SIGNED.matcher(Disk.read(file));
-        return isOurs(file) && !(script.matches() && script.group(1).equals(checksum(script.group(2))));
-    }
-
-    /** Adds the step that makes the file this script, unless it is already. */
-    static void plan(Plan plan, String summary, Path file, String script) throws IOException {
-        String before = isOurs(file) ? Disk.read(file) : "";
-        if (!before.equals(script)
-                || !PosixFilePermissions.toString(Files.getPosixFilePermissions(file))
-                        .equals("rwxr-xr-x")) {
-            plan.add(summary, file, before, script, () -> Disk.create(file, script, "rwxr-xr-x"));
-        }
     }
 }

@@ -2,9 +2,9 @@ package org.gpulease.torque.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.gpulease.torque.doctor.Finding.Level.FAIL;
-import static org.gpulease.torque.doctor.Finding.Level.OK;
-import static org.gpulease.torque.doctor.Finding.Level.WARN;
+import static org.gpulease.host.doctor.Finding.Level.FAIL;
+import static org.gpulease.host.doctor.Finding.Level.OK;
+import static org.gpulease.host.doctor.Finding.Level.WARN;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,7 +13,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Programs;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.DiskStandIn;
 import org.gpulease.torque.maui.Node;
@@ -37,10 +38,10 @@ class HeadChecksTest {
         return new ServerCheck(new ServerView("", List.of(nodes))).counts();
     }
 
-    private TorqueCommands scripted(String program, String script) throws IOException {
+    private Programs scripted(String program, String script) throws IOException {
         Path file = Files.writeString(dir.resolve(program), "#!/bin/sh\n" + script + "\n");
         Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
-        return new TorqueCommands(Optional.of(dir), TorqueCommands.USUAL_DEADLINE);
+        return new Programs(Optional.of(dir), Programs.USUAL_DEADLINE);
     }
 
     @ParameterizedTest

@@ -2,9 +2,9 @@ package org.gpulease.torque.doctor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.gpulease.torque.doctor.Finding.Level.FAIL;
-import static org.gpulease.torque.doctor.Finding.Level.OK;
-import static org.gpulease.torque.doctor.Finding.Level.WARN;
+import static org.gpulease.host.doctor.Finding.Level.FAIL;
+import static org.gpulease.host.doctor.Finding.Level.OK;
+import static org.gpulease.host.doctor.Finding.Level.WARN;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.torque.setup.Host;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;

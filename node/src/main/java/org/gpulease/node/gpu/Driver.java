@@ -1,6 +1,7 @@
 package org.gpulease.node.gpu;
 
 import java.util.List;
+import java.util.Optional;
 import org.gpulease.lease.Topology;
 
 /** The GPU driver, real or simulated. Any call may block for ever. */
@@ -16,6 +17,9 @@ public interface Driver {
 
     /** How these GPUs are connected, as far as the driver says. */
     Topology topology(List<Device> devices);
+
+    /** The newest CUDA that it supports, as in 12.4, if it says. It must have been started. */
+    Optional<String> cudaVersion();
 
     /** Lets go of the driver before the process ends. */
     void shutDown();

@@ -94,6 +94,15 @@ public final class NvmlDriver implements Driver {
     }
 
     @Override
+    public Optional<String> cudaVersion() {
+        Nvml nvml = started;
+        int[] version = {0};
+        return nvml != null && nvml.call("nvmlSystemGetCudaDriverVersion", version) == ReturnCode.SUCCESS
+                ? Optional.of(version[0] / 1000 + "." + version[0] % 1000 / 10)
+                : Optional.empty();
+    }
+
+    @Override
     public void unload() {
         Nvml nvml = started;
         shutDown();

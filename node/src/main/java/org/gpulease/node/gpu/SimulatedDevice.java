@@ -32,15 +32,19 @@ final class SimulatedDevice implements Device {
 
     private final Gpu gpu;
     private final Path dir;
+    private final boolean makesFiles;
 
     private final List<Gpu> instances;
 
-    SimulatedDevice(Gpu gpu, List<Gpu> instances, Path stateDir) throws DriverException {
+    SimulatedDevice(Gpu gpu, List<Gpu> instances, Path stateDir, boolean makesFiles) throws DriverException {
+        this.makesFiles = makesFiles;
         this.gpu = gpu;
         this.instances = instances;
         this.dir = stateDir.resolve("gpu" + gpu.index());
         try {
-            Files.createDirectories(dir);
+            if (makesFiles) {
+                Files.createDirectories(dir);
+            }
         } catch (IOException e) {
             throw unusable(e);
         }
@@ -104,7 +108,7 @@ final class SimulatedDevice implements Device {
         List<Device> devices = new ArrayList<>();
         for (Gpu instance : instances) {
             devices.add(
-                    new SimulatedDevice(instance, List.of(), dir.resolve("..").normalize()));
+                    new SimulatedDevice(instance, List.of(), dir.resolve("..").normalize(), makesFiles));
         }
         return devices.isEmpty() ? Optional.empty() : Optional.of(devices);
     }

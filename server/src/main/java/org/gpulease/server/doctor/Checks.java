@@ -1,55 +1,54 @@
 package org.gpulease.server.doctor;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static org.gpulease.host.doctor.Shared.ifAny;
 
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
-import org.gpulease.api.config.ConfigFile;
+import java.util.function.Supplier;
 import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.Tool;
+import org.gpulease.host.Installation;
+import org.gpulease.host.Programs;
+import org.gpulease.host.doctor.Check;
+import org.gpulease.host.doctor.Diagnosis;
+import org.gpulease.host.doctor.Finding;
+import org.gpulease.host.doctor.Member;
+import org.gpulease.host.doctor.Shared;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
 import org.gpulease.node.proc.Credentials;
 import org.gpulease.server.peer.MungeCourier;
-import org.gpulease.torque.Installation;
-import org.gpulease.torque.TorqueCommands;
-import org.gpulease.torque.doctor.Check;
-import org.gpulease.torque.doctor.Finding;
-import org.gpulease.torque.doctor.ServerView;
-import org.gpulease.torque.doctor.TorqueChecks;
-import org.gpulease.torque.maui.Node;
-import org.gpulease.torque.setup.Host;
 
 /** Chooses the checks that apply to a host, and gives them what they share. */
-final class Checks {
+final class Checks implements Shared {
     private static final Finding HUNG_MUNGE = Finding.fail("munged does not answer", "systemctl restart munge");
     private static final Finding HUNG_PEERS =
             Finding.fail("the daemons could not be asked in time", "gpuleased doctor --timeout 120");
 
     private final Settings settings;
-    private final Host host;
+    private final List<Diagnosis> systems;
     private final String name;
     private final boolean cluster;
     private final Path tree = Installation.tree();
     private final DaemonCheck daemon;
-    private final TorqueChecks torque;
-    private final CompletableFuture<ServerView> server;
     private final Examination examination;
     private final CompletableFuture<Map<Gpu, Reading>> gpus;
 
-    Checks(Settings settings, Host host, Tool.Gpus driver, Examination examination, boolean cluster)
+    Checks(Settings settings, List<Diagnosis> systems, Tool.Gpus driver, Examination examination, boolean cluster)
             throws IOException {
         this.cluster = cluster;
         this.settings = settings;
-        this.host = host;
+        this.systems = systems;
         this.examination = examination;
         name = settings.ownName();
         daemon = new DaemonCheck(settings.runDir.toAbsolutePath(), tree);
@@ -57,23 +56,23 @@ final class Checks {
         gpus = settings.simulate.isPresent()
                 ? failedFuture(new CancellationException())
                 : examination.begin(driver::read);
-        server = asksServer()
-                ? examination.begin(() -> ServerView.read(host.torque()))
-                : failedFuture(new CancellationException());
-        torque = new TorqueChecks(host, name, settings.runDir.toAbsolutePath(), () -> ifAny(server));
     }
 
-    private boolean asksServer() {
-        return Credentials.isRoot() && (host.isNode() || host.isHead() || cluster);
+    @Override
+    public <T> CompletableFuture<T> begin(Supplier<T> work) {
+        return examination.begin(work);
+    }
+
+    @Override
+    public String hostName() {
+        return name;
     }
 
     List<Check> all() {
         List<Check> checks = new ArrayList<>(ofGpus());
-        if (asksServer()) {
-            checks.addAll(ofCluster());
-        }
         if (Credentials.isRoot()) {
-            var commands = new TorqueCommands(Optional.of(Path.of("/usr/sbin")), TorqueCommands.USUAL_DEADLINE);
+            checks.addAll(ofCluster());
+            var commands = new Programs(Optional.of(Path.of("/usr/sbin")), Programs.USUAL_DEADLINE);
             checks.add(new Check("selinux", new SelinuxCheck(SelinuxCheck.SWITCH, commands, tree)::run));
         }
         var path = new PathCheck(tree.resolve("bin/gpu-free"));
@@ -102,13 +101,13 @@ final class Checks {
         return gpuCount().orElse(1) > 0;
     }
 
-    /** A node without GPUs needs no gpulease, unless it has been given our hooks. */
-    private boolean needsDaemon() {
-        return (host.isNode() && torque.isSetUp()) || mayHaveGpus();
+    @Override
+    public boolean needsDaemon() {
+        return systems.stream().anyMatch(Diagnosis::isSetUp) || mayHaveGpus();
     }
 
-    private boolean servesJobs() {
-        return host.isNode() && needsDaemon();
+    private boolean runsJobs() {
+        return systems.stream().anyMatch(Diagnosis::runsJobs);
     }
 
     private boolean setsModes() {
@@ -118,61 +117,43 @@ final class Checks {
     }
 
     private List<Check> ofCluster() {
+        List<Diagnosis> here = systems.stream().filter(Diagnosis::isHere).toList();
+        List<Diagnosis.Report> reports = (here.isEmpty() && cluster ? systems.subList(0, 1) : here)
+                .stream().map(system -> system.begin(this)).toList();
         List<Check> checks = new ArrayList<>();
-        checks.add(new Check("torque", () -> membership(server.join()), TorqueChecks.HUNG_SERVER));
-        torque.ofNode().forEach(check -> checks.add(check.onlyIf(this::servesJobs)));
-        if (host.isHead()) {
-            checks.addAll(torque.ofHead());
-        }
-        if (host.isNode() || cluster) {
-            checks.addAll(ofPeers());
+        reports.forEach(report -> checks.addAll(report.checks()));
+        if (runsJobs() || cluster) {
+            checks.addAll(ofPeers(reports));
         }
         return checks;
     }
 
-    private List<Finding> membership(ServerView view) {
-        return List.of(
-                host.isNode() && view.node(name).isEmpty()
-                        ? Finding.fail(
-                                "pbsnodes lists no node named " + name,
-                                "set node-name in " + ConfigFile.DEFAULT + " to this node's name in 'pbsnodes -l all'")
-                        : Finding.ok("pbs_server answers"));
-    }
-
-    private List<Check> ofPeers() {
+    private List<Check> ofPeers(List<Diagnosis.Report> reports) {
+        BooleanSupplier hasPeers = () -> cluster
+                || reports.stream().anyMatch(report -> report.needsPeers().getAsBoolean());
         CompletableFuture<Optional<Finding>> mungeFault =
                 examination.begin(() -> PeerCheck.munge(settings.mungeSocket));
         var peers = new PeerCheck(
                 MungeCourier.sender(settings.peerPort, settings.mungeSocket),
                 settings.peerPort,
                 InstantSource.system());
-        BooleanSupplier canSend =
-                () -> hasPeers() && ifAny(mungeFault).filter(Optional::isEmpty).isPresent();
+        BooleanSupplier canSend = () -> hasPeers.getAsBoolean()
+                && ifAny(mungeFault).filter(Optional::isEmpty).isPresent();
         Finding mungeWorks = Finding.ok("munged makes and accepts credentials");
         return List.of(
-                new Check("munge", () -> List.of(mungeFault.join().orElse(mungeWorks)), HUNG_MUNGE)
-                        .onlyIf(this::hasPeers),
+                new Check("munge", () -> List.of(mungeFault.join().orElse(mungeWorks)), HUNG_MUNGE).onlyIf(hasPeers),
                 new Check("port", () -> peers.own(name), HUNG_PEERS)
-                        .onlyIf(() -> host.isNode()
+                        .onlyIf(() -> runsJobs()
                                 && canSend.getAsBoolean()
                                 && daemon.listener().isPresent()),
-                new Check("cluster", () -> peers.cluster(nodes()), HUNG_PEERS)
+                new Check("cluster", () -> peers.cluster(members(reports)), HUNG_PEERS)
                         .onlyIf(() -> cluster && canSend.getAsBoolean()));
     }
 
-    /** The only node of a cluster has nobody to talk to. */
-    private boolean hasPeers() {
-        return cluster || (servesJobs() && nodes().size() != 1);
-    }
-
-    private List<Node> nodes() {
-        return ifAny(server).map(ServerView::nodes).orElse(List.of());
-    }
-
-    /** Waits for shared work. Its failure is for one check to report, and the others go without. */
-    private static <T> Optional<T> ifAny(CompletableFuture<T> work) {
-        return work.thenApply(Optional::of)
-                .exceptionally(failed -> Optional.empty())
-                .join();
+    /** A host that several batch systems have is asked once. */
+    private static List<Member> members(List<Diagnosis.Report> reports) {
+        Map<String, Member> byName = new LinkedHashMap<>();
+        reports.forEach(report -> report.members().get().forEach(member -> byName.putIfAbsent(member.name(), member)));
+        return List.copyOf(byName.values());
     }
 }

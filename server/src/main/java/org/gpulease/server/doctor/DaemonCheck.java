@@ -17,10 +17,10 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpulease.api.Text;
+import org.gpulease.host.Programs;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.node.proc.Credentials;
 import org.gpulease.server.store.RunDir;
-import org.gpulease.torque.TorqueCommands;
-import org.gpulease.torque.doctor.Finding;
 import org.jspecify.annotations.Nullable;
 
 /** The daemon, asked the way that users and hooks ask it. */
@@ -40,7 +40,7 @@ record DaemonCheck(Path runDir, Path tree) {
 
     /** Judges its answer, given how many GPUs the driver shows to this process, if that is known. */
     List<Finding> answer(Supplier<Optional<Integer>> gpuCount) throws IOException {
-        TorqueCommands.Result result = new TorqueCommands(Optional.empty(), TorqueCommands.USUAL_DEADLINE)
+        Programs.Result result = new Programs(Optional.empty(), Programs.USUAL_DEADLINE)
                 .run(
                         "env",
                         "GPULEASE_RUN_DIR=" + runDir,

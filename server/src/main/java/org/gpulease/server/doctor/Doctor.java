@@ -4,19 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.AtLeastOne;
 import org.gpulease.api.config.Tool;
+import org.gpulease.host.doctor.Check;
+import org.gpulease.host.doctor.Diagnosis;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.node.proc.Credentials;
-import org.gpulease.torque.doctor.Check;
-import org.gpulease.torque.doctor.Finding;
-import org.gpulease.torque.setup.Host;
+import org.gpulease.torque.doctor.TorqueDiagnosis;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -27,7 +26,7 @@ import picocli.CommandLine.Option;
         abbreviateSynopsis = true,
         header = "Checks this host, and says how to fix what is wrong.",
         description = {
-            "Checks what applies to this host: the driver, the daemon, Torque's hooks and settings, MUNGE, the gate,"
+            "Checks what applies to this host: the driver, the daemon, the batch system's hooks and settings, MUNGE, the gate,"
                     + " Maui, SELinux and PATH. It changes nothing, and needs no daemon. Run it as root, with the"
                     + " daemon's settings.%n"
         },
@@ -42,8 +41,9 @@ import picocli.CommandLine.Option;
 public final class Doctor extends Tool {
     @Option(
             names = "--cluster",
-            description = "Also asks the daemon of every node that pbsnodes lists, which checks its port, MUNGE key and"
-                    + " clock.")
+            description =
+                    "Also asks the daemon of every node that the batch system lists, which checks its port, MUNGE key and"
+                            + " clock.")
     private boolean cluster;
 
     @Option(
@@ -60,28 +60,25 @@ public final class Doctor extends Tool {
         }
         var examination =
                 new Examination(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
-        CompletableFuture<Host> host = examination.begin(() -> Host.find(settings));
-        examination.run(List.of(new Check("host", () -> List.of(roles(host.join())))));
-        if (!host.isCompletedExceptionally()) {
-            examination.run(new Checks(settings, host.join(), gpus, examination, cluster).all());
+        CompletableFuture<List<Diagnosis>> systems = examination.begin(this::batchSystems);
+        examination.run(List.of(new Check("host", () -> List.of(roles(systems.join())))));
+        if (!systems.isCompletedExceptionally()) {
+            examination.run(new Checks(settings, systems.join(), gpus, examination, cluster).all());
         }
         return examination.conclude();
     }
 
-    private static Finding roles(Host host) {
+    /** Torque is first, since --cluster asks the first on a host that has no role in any. */
+    private List<Diagnosis> batchSystems() {
+        return List.of(new TorqueDiagnosis(settings));
+    }
+
+    private static Finding roles(List<Diagnosis> systems) {
         if (!Credentials.isRoot()) {
-            return Finding.warn("only root can check Torque, Maui, MUNGE and SELinux", "sudo gpuleased doctor");
+            return Finding.warn("only root can check the batch system, MUNGE and SELinux", "sudo gpuleased doctor");
         }
-        if (!host.isHead() && !host.isNode() && Files.exists(host.torqueHome().resolve("server_priv/serverdb"))) {
-            return Finding.fail("this is the head, but pbs_server is not running", "systemctl start pbs_server");
-        }
-        List<String> roles = new ArrayList<>();
-        if (host.isNode()) {
-            roles.add("a Torque node");
-        }
-        if (host.isHead()) {
-            roles.add(host.needsGate() ? "the head, with Maui" : "the head, without Maui");
-        }
+        List<String> roles =
+                systems.stream().flatMap(system -> system.roles().stream()).toList();
         return Finding.ok(
                 "checked as " + (roles.isEmpty() ? "a login host or workstation" : String.join(" and ", roles)));
     }

@@ -4,10 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.gpulease.api.Text;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
-import org.gpulease.torque.doctor.Finding;
 
 /** The driver and each GPU, as this process finds them. */
 final class DriverCheck {

@@ -13,9 +13,9 @@ import java.util.function.Supplier;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
+import org.gpulease.host.doctor.Check;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.server.core.Threads;
-import org.gpulease.torque.doctor.Check;
-import org.gpulease.torque.doctor.Finding;
 
 /** Runs checks side by side, and prints their findings in order. No check can hold it past its deadline. */
 final class Examination {

@@ -1,6 +1,6 @@
 package org.gpulease.server.doctor;
 
-import static org.gpulease.torque.doctor.Finding.word;
+import static org.gpulease.host.doctor.Finding.word;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,12 +11,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.Failure;
+import org.gpulease.host.doctor.Finding;
+import org.gpulease.host.doctor.Member;
 import org.gpulease.server.peer.Courier;
 import org.gpulease.server.peer.MungeCourier;
 import org.gpulease.server.peer.Ping;
 import org.gpulease.server.store.Json;
-import org.gpulease.torque.doctor.Finding;
-import org.gpulease.torque.maui.Node;
 
 /** Pings daemons as a job's first host would reach them, which tries the name, the port, the key and the clock. */
 record PeerCheck(Courier courier, int port, InstantSource clock) {
@@ -38,7 +38,7 @@ record PeerCheck(Courier courier, int port, InstantSource clock) {
                 .orElse(Finding.ok("gpuleased listens for other nodes on TCP port " + port)));
     }
 
-    List<Finding> cluster(List<Node> nodes) {
+    List<Finding> cluster(List<Member> nodes) {
         List<CompletableFuture<Optional<Finding>>> asked = nodes.stream()
                 .map(node -> ask(node.name()).thenApply(fault -> fault.map(found -> excused(node, found))))
                 .toList();
@@ -54,14 +54,14 @@ record PeerCheck(Courier courier, int port, InstantSource clock) {
         return findings;
     }
 
-    /** No GPU job needs an answer from a node that Torque does not use, or that has no GPU. */
-    private static Finding excused(Node node, Finding fault) {
+    /** No GPU job needs an answer from a node that its batch system does not use, or that has no GPU. */
+    private static Finding excused(Member node, Finding fault) {
         if (!node.isUp()) {
-            return Finding.warn(fault.text() + "; Torque has it down or offline", fault.remedy());
+            return Finding.warn(fault.text() + "; " + node.batchSystem() + " has it down or offline", fault.remedy());
         }
-        return node.isReady() || node.declaredGpus() > 0
+        return node.hasGpus()
                 ? fault
-                : Finding.warn(fault.text() + "; Torque knows of no GPU there", fault.remedy());
+                : Finding.warn(fault.text() + "; " + node.batchSystem() + " knows of no GPU there", fault.remedy());
     }
 
     /** Gives the fault, if there is one. */

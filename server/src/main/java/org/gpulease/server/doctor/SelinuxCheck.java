@@ -5,8 +5,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.gpulease.torque.TorqueCommands;
-import org.gpulease.torque.doctor.Finding;
+import org.gpulease.host.Programs;
+import org.gpulease.host.doctor.Finding;
 
 /**
  * Whether SELinux has lately stopped gpulease. It ships no policy, and needs none while it and pbs_mom are unconfined.
@@ -14,7 +14,7 @@ import org.gpulease.torque.doctor.Finding;
  * @param enforce the kernel's switch
  * @param commands runs ausearch
  */
-record SelinuxCheck(Path enforce, TorqueCommands commands, Path tree) {
+record SelinuxCheck(Path enforce, Programs commands, Path tree) {
     static final Path SWITCH = Path.of("/sys/fs/selinux/enforce");
 
     private static final Pattern DENIAL = Pattern.compile("(?m)avc: +(denied .*)");
@@ -27,7 +27,7 @@ record SelinuxCheck(Path enforce, TorqueCommands commands, Path tree) {
         if (!Files.exists(enforce) || !Files.readString(enforce).strip().equals("1")) {
             return List.of(Finding.ok("SELinux is not enforcing"));
         }
-        TorqueCommands.Result result = commands.run("ausearch", SEARCH);
+        Programs.Result result = commands.run("ausearch", SEARCH);
         if (!result.succeeded() && !result.err().isBlank() && !result.err().contains("<no matches>")) {
             return List.of(Finding.warn(
                     "SELinux is enforcing, and its log cannot be searched (" + result.complaint() + ")",

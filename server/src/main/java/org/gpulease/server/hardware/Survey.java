@@ -3,7 +3,9 @@ package org.gpulease.server.hardware;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -15,6 +17,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.Tool;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.Inventory;
 import org.gpulease.lease.Reading;
 import org.gpulease.node.gpu.Device;
 import org.gpulease.node.gpu.Driver;
@@ -32,6 +35,11 @@ public final class Survey implements Tool.Gpus {
         void to(Device device) throws DriverException, IOException;
     }
 
+    @FunctionalInterface
+    private interface Question<T> {
+        T answer() throws DriverException;
+    }
+
     private final Driver driver;
     private final Path runDir;
 
@@ -42,18 +50,34 @@ public final class Survey implements Tool.Gpus {
 
     @Override
     public Map<Gpu, Reading> read() {
-        return withDriver(device -> {});
+        return withDriver(() -> readAll(device -> {}));
     }
 
     @Override
     public void restoreModes() {
         var store = new ModeStore(RunDir.open(runDir));
-        withDriver(device -> new ModeKeeper(device, store).keep(Optional.empty()));
+        withDriver(() -> readAll(device -> new ModeKeeper(device, store).keep(Optional.empty())));
     }
 
-    private Map<Gpu, Reading> withDriver(Visit visit) {
+    @Override
+    public Inventory inventory() {
+        return withDriver(() -> {
+            List<Device> cards = new ArrayList<>();
+            List<Gpu> leasable = new ArrayList<>();
+            int count = driver.count();
+            for (int index = 0; index < count; index++) {
+                Device card = driver.open(index);
+                cards.add(card);
+                card.instances().orElse(List.of(card)).forEach(device -> leasable.add(device.gpu()));
+            }
+            return new Inventory(
+                    cards.stream().map(Device::gpu).toList(), leasable, driver.topology(cards), driver.cudaVersion());
+        });
+    }
+
+    private <T> T withDriver(Question<T> question) {
         try {
-            return CompletableFuture.supplyAsync(() -> readAll(visit), Threads.serial("driver"))
+            return CompletableFuture.supplyAsync(() -> ask(question), Threads.serial("driver"))
                     .orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS)
                     .join();
         } catch (CompletionException e) {
@@ -64,15 +88,19 @@ public final class Survey implements Tool.Gpus {
         }
     }
 
-    private Map<Gpu, Reading> readAll(Visit visit) {
-        Map<Gpu, Reading> readings = new LinkedHashMap<>();
+    private <T> T ask(Question<T> question) {
         try {
-            IntStream.range(0, driver.count()).forEach(index -> read(index, visit, readings));
+            return question.answer();
         } catch (DriverException e) {
             throw new Failure(ExitCode.FAILED, e.getMessage());
         } finally {
             driver.shutDown();
         }
+    }
+
+    private Map<Gpu, Reading> readAll(Visit visit) throws DriverException {
+        Map<Gpu, Reading> readings = new LinkedHashMap<>();
+        IntStream.range(0, driver.count()).forEach(index -> read(index, visit, readings));
         return readings;
     }
 

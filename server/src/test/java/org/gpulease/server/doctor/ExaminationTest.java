@@ -7,8 +7,8 @@ import java.io.StringWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.torque.doctor.Check;
-import org.gpulease.torque.doctor.Finding;
+import org.gpulease.host.doctor.Check;
+import org.gpulease.host.doctor.Finding;
 import org.junit.jupiter.api.Test;
 
 class ExaminationTest {

@@ -3,21 +3,20 @@ package org.gpulease.server.doctor;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.gpulease.torque.doctor.Finding.Level.FAIL;
-import static org.gpulease.torque.doctor.Finding.Level.OK;
-import static org.gpulease.torque.doctor.Finding.Level.WARN;
+import static org.gpulease.host.doctor.Finding.Level.FAIL;
+import static org.gpulease.host.doctor.Finding.Level.OK;
+import static org.gpulease.host.doctor.Finding.Level.WARN;
 
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.host.doctor.Finding;
+import org.gpulease.host.doctor.Member;
 import org.gpulease.server.peer.Courier;
 import org.gpulease.server.peer.Ping;
 import org.gpulease.server.store.Json;
-import org.gpulease.torque.doctor.Finding;
-import org.gpulease.torque.maui.Node;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,11 +27,11 @@ class PeerCheckTest {
 
     private final AtomicLong nowMillis = new AtomicLong(START_MILLIS);
 
-    private static Node node(String name, boolean isUp, int gpus) {
-        return new Node(name, isUp, 8, Set.of(), gpus, "");
+    private static Member node(String name, boolean isUp, int gpus) {
+        return new Member("Torque", name, isUp, gpus > 0);
     }
 
-    private List<Finding> ask(Courier courier, Node... nodes) {
+    private List<Finding> ask(Courier courier, Member... nodes) {
         return new PeerCheck(courier, 15_012, () -> Instant.ofEpochMilli(nowMillis.get())).cluster(List.of(nodes));
     }
 

@@ -7,8 +7,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
-import org.gpulease.torque.TorqueCommands;
-import org.gpulease.torque.doctor.Finding;
+import org.gpulease.host.Programs;
+import org.gpulease.host.doctor.Finding;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,7 +24,7 @@ class SelinuxCheckTest {
     private Finding check(String enforce, String ausearch) throws IOException {
         Path script = Files.writeString(dir.resolve("ausearch"), "#!/bin/sh\n" + ausearch + "\n");
         Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
-        var commands = new TorqueCommands(Optional.of(dir), TorqueCommands.USUAL_DEADLINE);
+        var commands = new Programs(Optional.of(dir), Programs.USUAL_DEADLINE);
         return new SelinuxCheck(Files.writeString(dir.resolve("enforce"), enforce), commands, Path.of("/opt/g"))
                 .run()
                 .get(0);

@@ -94,6 +94,8 @@ class ContentsIT {
         "gpufile host, hostfile",
         "gpu-mpirun --one, --one-per-rank",
         "gpuleased --unrequested-jobs f, forbid",
+        "gpuleased generate torque-n, torque-nodes",
+        "gpuleased generate torque-nodes --cp, --cpus",
         "gpulease-gate --maui, --maui-bin"
     })
     void bashAndZshComplete(String typed, String word) {

@@ -1,4 +1,4 @@
-package org.gpulease.torque;
+package org.gpulease.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,10 +17,9 @@ import org.apache.commons.exec.DefaultExecutor;
 import org.apache.commons.exec.ExecuteWatchdog;
 import org.apache.commons.exec.PumpStreamHandler;
 import org.gpulease.api.Text;
-import org.gpulease.api.config.Settings;
 
-/** Runs Torque's client programs, with no shell and with a deadline. Every call blocks. */
-public final class TorqueCommands {
+/** Runs other programs, such as a batch system's clients, with no shell and with a deadline. Every call blocks. */
+public final class Programs {
     public static final Duration USUAL_DEADLINE = Duration.ofSeconds(10);
 
     /** How a command ended. One that could not be started, or ran out of time, has status -1 and says why in err. */
@@ -40,12 +39,12 @@ public final class TorqueCommands {
     private final Optional<Path> bin;
     private final Duration deadline;
 
-    public TorqueCommands(Settings settings) {
-        this(settings.torqueBin, USUAL_DEADLINE);
+    public Programs(Optional<Path> bin) {
+        this(bin, USUAL_DEADLINE);
     }
 
     /** @param bin where the programs are, or in its ../sbin; PATH serves for those that are in neither */
-    public TorqueCommands(Optional<Path> bin, Duration deadline) {
+    public Programs(Optional<Path> bin, Duration deadline) {
         this.bin = bin;
         this.deadline = deadline;
     }

@@ -1,4 +1,4 @@
-package org.gpulease.torque;
+package org.gpulease.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,32 +8,31 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Optional;
-import org.gpulease.api.config.Settings;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class TorqueCommandsTest {
+class ProgramsTest {
     @TempDir
     Path prefix;
 
-    private TorqueCommands with(String file, String script, Duration deadline) throws IOException {
+    private Programs with(String file, String script, Duration deadline) throws IOException {
         Files.createDirectories(prefix.resolve("bin"));
         Files.createDirectories(prefix.resolve("sbin"));
         Files.writeString(prefix.resolve(file), "#!/bin/sh\n" + script + "\n");
         Files.setPosixFilePermissions(prefix.resolve(file), PosixFilePermissions.fromString("rwx------"));
-        return new TorqueCommands(Optional.of(prefix.resolve("bin")), deadline);
+        return new Programs(Optional.of(prefix.resolve("bin")), deadline);
     }
 
     @Test
     void argumentsArriveAsTheyWere() throws IOException {
-        TorqueCommands torque = with("sbin/momctl", "printf '<%s>' \"$@\"; echo no >&2; exit 3", Duration.ofMinutes(1));
+        Programs torque = with("sbin/momctl", "printf '<%s>' \"$@\"; echo no >&2; exit 3", Duration.ofMinutes(1));
         assertThat(torque.run("momctl", "a b", "c=\"d 'e'\"", "${HOME}$(x)", "1[2]"))
-                .isEqualTo(new TorqueCommands.Result(3, "<a b><c=\"d 'e'\"><${HOME}$(x)><1[2]>", "no\n"));
+                .isEqualTo(new Programs.Result(3, "<a b><c=\"d 'e'\"><${HOME}$(x)><1[2]>", "no\n"));
     }
 
     @Test
     void aCommandThatHangsIsGivenUp() throws IOException {
-        TorqueCommands.Result result =
+        Programs.Result result =
                 with("bin/qalter", "exec sleep 600", Duration.ofSeconds(1)).run("qalter");
         assertThat(result.succeeded()).isFalse();
         assertThat(result.complaint()).isEqualTo("qalter did not end within 1 s");
@@ -41,7 +40,7 @@ class TorqueCommandsTest {
 
     @Test
     void aMissingCommandIsNamed() {
-        assertThat(new TorqueCommands(new Settings()).run("no-such-qalter").complaint())
+        assertThat(new Programs(Optional.empty()).run("no-such-qalter").complaint())
                 .startsWith("cannot run no-such-qalter");
     }
 }

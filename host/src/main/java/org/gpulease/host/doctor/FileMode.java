@@ -1,28 +1,28 @@
-package org.gpulease.torque.doctor;
+package org.gpulease.host.doctor;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A file's owner and mode, after following links, as pbs_mom's stat gives them. */
-record FileMode(int uid, int bits) {
+/** A file's owner and mode, after following links. */
+public record FileMode(int uid, int bits) {
     private static final int TYPE = 0170000;
     private static final int REGULAR = 0100000;
 
-    static FileMode of(Path file) throws IOException {
+    public static FileMode of(Path file) throws IOException {
         return new FileMode(
                 (Integer) Files.getAttribute(file, "unix:uid"), (Integer) Files.getAttribute(file, "unix:mode"));
     }
 
-    boolean isRegular() {
+    public boolean isRegular() {
         return (bits & TYPE) == REGULAR;
     }
 
-    boolean hasAll(int wanted) {
+    public boolean hasAll(int wanted) {
         return (bits & wanted) == wanted;
     }
 
-    boolean hasAny(int wanted) {
+    public boolean hasAny(int wanted) {
         return (bits & wanted) != 0;
     }
 

@@ -1,4 +1,4 @@
-package org.gpulease.torque.setup;
+package org.gpulease.host;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -67,7 +67,7 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
         return PROC.resolve(Long.toString(process.pid()));
     }
 
-    static boolean isNamed(ProcessHandle process, String name) {
+    public static boolean isNamed(ProcessHandle process, String name) {
         Path dir = dir(process);
         try {
             return Files.readString(dir.resolve("comm"), ISO_8859_1).equals(name + "\n")

@@ -1,4 +1,4 @@
-package org.gpulease.torque.doctor;
+package org.gpulease.host.doctor;
 
 import java.util.List;
 import java.util.regex.Pattern;

@@ -1,4 +1,4 @@
-package org.gpulease.torque;
+package org.gpulease.host;
 
 import java.net.URI;
 import java.nio.file.Path;

@@ -1,4 +1,4 @@
-package org.gpulease.torque.setup;
+package org.gpulease.server.setup;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,12 +8,21 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.Tool;
+import org.gpulease.host.setup.Disk;
+import org.gpulease.host.setup.Integration;
+import org.gpulease.host.setup.Journal;
+import org.gpulease.host.setup.Plan;
+import org.gpulease.host.setup.Service;
+import org.gpulease.host.setup.SetupRun;
+import org.gpulease.host.setup.StoredSettings;
+import org.gpulease.torque.setup.TorqueSetup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -81,13 +90,20 @@ public final class Setup extends Tool {
     }
 
     private void work(Gpus gpus) throws IOException {
-        Host host = Host.find(settings);
         var journal = new Journal(settings.stateDir.toAbsolutePath());
+        var run = new SetupRun(
+                settings,
+                configFile.path(),
+                journal,
+                new StoredSettings(configFile, journal),
+                Service.daemon(configFile.path(), settings.runDir),
+                gpus);
+        List<Integration> systems = List.of(new TorqueSetup(run, withoutMaui));
         var plan = new Plan();
         if (undo) {
-            planUndo(plan, host, journal, gpus);
+            planUndo(plan, run, systems);
         } else {
-            planSetup(plan, host, journal, gpus);
+            planSetup(plan, run, systems);
         }
         if (plan.isEmpty()) {
             Plan.say(undo ? "Nothing is set up here." : "Nothing needs to change.");
@@ -107,34 +123,24 @@ public final class Setup extends Tool {
         plan.showAdvice();
     }
 
-    private void planSetup(Plan plan, Host host, Journal journal, Gpus gpus) throws IOException {
-        if (!host.isHead() && !host.isNode() && Files.exists(host.torqueHome().resolve("server_priv/serverdb"))) {
-            throw new Failure(ExitCode.FAILED, "this is the head, but pbs_server is not running; start it first");
-        }
-        boolean needsDaemon = host.isNode() || hasGpus(gpus, plan);
-        introduce(host, needsDaemon);
-        if (!needsDaemon && !host.isHead()) {
+    private void planSetup(Plan plan, SetupRun run, List<Integration> systems) throws IOException {
+        List<Integration> here =
+                systems.stream().filter(system -> !system.roles().isEmpty()).toList();
+        boolean runsJobs = here.stream().anyMatch(Integration::runsJobs);
+        boolean isWorkstation = !runsJobs && hasGpus(run.gpus(), plan);
+        introduce(here, isWorkstation);
+        if (here.isEmpty() && !isWorkstation) {
             return;
         }
-        new StoredSettings(configFile, journal).plan(plan, host, settingsGiven());
+        Map<String, String> found = new TreeMap<>();
+        here.forEach(system -> found.putAll(system.foundSettings()));
+        run.stored().plan(plan, found, settingsGiven());
         boolean settingsChanged = !plan.isEmpty();
-        Service daemon = Service.daemon(configFile.path(), settings.runDir);
-        if (host.isNode()) {
-            new NodeSetup(host, settings, journal).plan(plan, daemon, gpus, withoutMaui);
-        } else if (needsDaemon) {
-            if (settingsChanged && daemon.isRunning()) {
-                daemon.planRestart(plan);
-            }
-            daemon.planStart(plan);
+        if (isWorkstation) {
+            run.daemon().planCurrent(plan, settingsChanged);
         }
-        if (!host.isHead()) {
-            return;
-        }
-        var head = new HeadSetup(host, settings.ownName(), journal, Service.gate(configFile.path()));
-        boolean changesOwnNode = host.isNode() && !plan.isEmpty();
-        head.plan(plan, settingsChanged);
-        if (changesOwnNode) {
-            head.planOwnNode(plan, daemon);
+        for (Integration system : here) {
+            system.plan(plan, settingsChanged);
         }
     }
 
@@ -148,19 +154,13 @@ public final class Setup extends Tool {
         }
     }
 
-    private void introduce(Host host, boolean needsDaemon) {
-        List<String> roles = new ArrayList<>();
-        if (host.isNode()) {
-            roles.add("a node");
-        }
-        if (host.isHead()) {
-            roles.add(host.needsGate() ? "the head, with Maui" : "the head, without Maui");
-        }
-        if (roles.isEmpty()) {
-            roles.add(needsDaemon ? "a host with GPUs and no pbs_mom" : "a login host, which needs only the commands");
-        }
-        Plan.say("This is " + String.join(" and ", roles) + ".");
-        if (host.isNode()) {
+    private void introduce(List<Integration> here, boolean isWorkstation) {
+        List<String> roles =
+                here.stream().flatMap(system -> system.roles().stream()).toList();
+        String otherwise =
+                isWorkstation ? "a host with GPUs and no batch system" : "a login host, which needs only the commands";
+        Plan.say("This is " + (roles.isEmpty() ? otherwise : String.join(" and ", roles)) + ".");
+        if (here.stream().anyMatch(Integration::runsJobs)) {
             Plan.say(
                     switch (settings.unrequestedJobs) {
                         case HIDE ->
@@ -172,27 +172,22 @@ public final class Setup extends Tool {
         }
     }
 
-    private void planUndo(Plan plan, Host host, Journal journal, Gpus gpus) throws IOException {
-        var head = new HeadSetup(host, settings.ownName(), journal, Service.gate(configFile.path()));
-        if (head.hasTraces()) {
-            head.planUndo(plan);
+    private void planUndo(Plan plan, SetupRun run, List<Integration> systems) throws IOException {
+        for (Integration system : systems) {
+            system.planUndo(plan);
         }
-        var node = new NodeSetup(host, settings, journal);
-        if (node.hasTraces()) {
-            node.planUndo(plan);
-        }
-        Service daemon = Service.daemon(configFile.path(), settings.runDir);
+        Service daemon = run.daemon();
         daemon.planStop(plan);
         if (daemon.isRunning() || !Disk.list(settings.runDir.resolve("modes")).isEmpty()) {
             plan.add("put the GPUs' compute modes back", () -> {
                 try {
-                    gpus.restoreModes();
+                    run.gpus().restoreModes();
                 } catch (Failure e) {
                     plan.advise("the compute modes stay as they are until the next boot: " + e.getMessage());
                 }
             });
         }
-        new StoredSettings(configFile, journal).planUndo(plan);
-        plan.quietly(journal::delete);
+        run.stored().planUndo(plan);
+        plan.quietly(run.journal()::delete);
     }
 }

@@ -1,4 +1,4 @@
-package org.gpulease.torque.setup;
+package org.gpulease.host.setup;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -9,9 +9,9 @@ import java.util.Set;
 import org.gpulease.api.Text;
 
 /** What a run is going to do, worked out before anything is done, and what the admin should know of it. */
-final class Plan {
+public final class Plan {
     @FunctionalInterface
-    interface Work {
+    public interface Work {
         void run() throws IOException;
     }
 
@@ -21,12 +21,12 @@ final class Plan {
     private final List<Step> steps = new ArrayList<>();
     private final Set<String> advice = new LinkedHashSet<>();
 
-    void add(String summary, Work work) {
+    public void add(String summary, Work work) {
         steps.add(new Step(summary, List.of(), work));
     }
 
     /** Adds work that turns a file's text from one into another. */
-    void add(String summary, Path file, String before, String after, Work work) {
+    public void add(String summary, Path file, String before, String after, Work work) {
         List<String> removed = new ArrayList<>(before.lines().toList());
         List<String> added = new ArrayList<>(after.lines().toList());
         after.lines().forEach(removed::remove);
@@ -37,37 +37,37 @@ final class Plan {
         steps.add(new Step(summary, diff, work));
     }
 
-    void quietly(Work work) {
+    public void quietly(Work work) {
         add("", work);
     }
 
     /** Bookkeeping that comes before all steps so far. */
-    void prepend(Work work) {
+    public void prepend(Work work) {
         steps.add(0, new Step("", List.of(), work));
     }
 
-    void append(Plan later) {
+    public void append(Plan later) {
         steps.addAll(later.steps);
         advice.addAll(later.advice);
     }
 
     /** Something to be said at the end. Work may add to it. */
-    void advise(String text) {
+    public void advise(String text) {
         advice.add(text);
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return steps.stream().allMatch(step -> step.summary().isEmpty());
     }
 
-    void show() {
+    public void show() {
         for (Step step : steps) {
             announce(step);
             step.diff().forEach(line -> say("    " + line.replace('\t', ' ')));
         }
     }
 
-    void carryOut() throws IOException {
+    public void carryOut() throws IOException {
         for (Step step : steps) {
             announce(step);
             step.work().run();
@@ -80,11 +80,11 @@ final class Plan {
         }
     }
 
-    void showAdvice() {
+    public void showAdvice() {
         advice.forEach(text -> say("Note: " + text));
     }
 
-    static void say(String line) {
+    public static void say(String line) {
         System.out.println(Text.printable(line));
     }
 }

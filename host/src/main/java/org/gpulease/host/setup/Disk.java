@@ -1,4 +1,4 @@
-package org.gpulease.torque.setup;
+package org.gpulease.host.setup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -15,17 +15,17 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Changes to files, each of which is whole or not made at all, and outlasts a loss of power. A character is a byte. */
-final class Disk {
+public final class Disk {
     private static final String DRAFT = ".gpulease-draft";
 
     private Disk() {}
 
-    static boolean exists(Path file) {
+    public static boolean exists(Path file) {
         return Files.exists(file, LinkOption.NOFOLLOW_LINKS);
     }
 
     /** The text, or "" if there is no such file. */
-    static String read(Path file) throws IOException {
+    public static String read(Path file) throws IOException {
         try {
             return Files.readString(file, ISO_8859_1);
         } catch (NoSuchFileException none) {
@@ -33,7 +33,7 @@ final class Disk {
         }
     }
 
-    static List<Path> list(Path dir) throws IOException {
+    public static List<Path> list(Path dir) throws IOException {
         try (Stream<Path> files = Files.list(dir)) {
             return files.sorted().toList();
         } catch (NoSuchFileException none) {
@@ -42,7 +42,7 @@ final class Disk {
     }
 
     /** Changes the text as an editor would: through a link, and keeping owner, mode and extended attributes. */
-    static void edit(Path file, String text) throws IOException {
+    public static void edit(Path file, String text) throws IOException {
         if (!Files.exists(file)) {
             create(file, text, "rw-r--r--");
             return;
@@ -54,7 +54,7 @@ final class Disk {
     }
 
     /** Puts a new file in the place of whatever has the name. */
-    static void create(Path file, String text, String permissions) throws IOException {
+    public static void create(Path file, String text, String permissions) throws IOException {
         Path draft = dropDraft(file);
         fill(draft, text, StandardOpenOption.CREATE_NEW);
         Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString(permissions));
@@ -62,7 +62,7 @@ final class Disk {
     }
 
     /** Gives a file or a symbolic link a second name, or across file systems an exact copy. */
-    static void duplicate(Path from, Path to) throws IOException {
+    public static void duplicate(Path from, Path to) throws IOException {
         Path draft = dropDraft(to);
         try {
             Files.createLink(draft, from);
@@ -75,7 +75,7 @@ final class Disk {
     }
 
     /** Deletes what a killed run may have left beside the file, and gives its name. */
-    static Path dropDraft(Path file) throws IOException {
+    public static Path dropDraft(Path file) throws IOException {
         Path draft = file.resolveSibling(DRAFT);
         if (exists(draft)) {
             Files.delete(draft);
@@ -83,7 +83,7 @@ final class Disk {
         return draft;
     }
 
-    static void deleteIfEmpty(Path dir) throws IOException {
+    public static void deleteIfEmpty(Path dir) throws IOException {
         if (list(dir).isEmpty()) {
             Files.deleteIfExists(dir);
         }

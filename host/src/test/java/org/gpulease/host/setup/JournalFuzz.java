@@ -1,4 +1,4 @@
-package org.gpulease.torque.setup;
+package org.gpulease.host.setup;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 

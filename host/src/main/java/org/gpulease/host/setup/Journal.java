@@ -1,4 +1,4 @@
-package org.gpulease.torque.setup;
+package org.gpulease.host.setup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
@@ -19,7 +19,7 @@ import org.gpulease.api.Failure;
  * What set-up has done that the files themselves do not show. Each entry is stored before the change that it tells
  * of, so undoing must allow for a change that was never made.
  */
-final class Journal {
+public final class Journal {
     private static final String FORMAT = "format";
     private static final String VERSION = "1";
     private static final String MADE_STATE_DIR = "made-state-dir";
@@ -27,7 +27,7 @@ final class Journal {
     private final Path file;
     private final Properties entries = new Properties();
 
-    Journal(Path stateDir) throws IOException {
+    public Journal(Path stateDir) throws IOException {
         file = stateDir.resolve("setup.properties");
         try {
             entries.load(new StringReader(Disk.read(file)));
@@ -38,24 +38,24 @@ final class Journal {
             throw new Failure(
                     ExitCode.FAILED,
                     file + " is damaged or of a later release; use the release that wrote it, or move it away and"
-                            + " take back its changes to pbs_server and Maui by hand");
+                            + " take back its changes to the batch system by hand");
         }
     }
 
-    boolean exists() {
+    public boolean exists() {
         return Files.exists(file);
     }
 
-    boolean has(String key) {
+    public boolean has(String key) {
         return entries.containsKey(key);
     }
 
-    Optional<String> get(String key) {
+    public Optional<String> get(String key) {
         return Optional.ofNullable(entries.getProperty(key));
     }
 
     /** The entries whose keys have this prefix, by the rest of their keys. */
-    Map<String, String> under(String prefix) {
+    public Map<String, String> under(String prefix) {
         Map<String, String> found = new TreeMap<>();
         entries.stringPropertyNames().stream()
                 .filter(key -> key.startsWith(prefix))
@@ -63,18 +63,18 @@ final class Journal {
         return found;
     }
 
-    void note(String key) throws IOException {
+    public void note(String key) throws IOException {
         note(key, "");
     }
 
     /** The first value stays, since it is the one to go back to. */
-    void note(String key, String value) throws IOException {
+    public void note(String key, String value) throws IOException {
         if (entries.putIfAbsent(key, value) == null) {
             store();
         }
     }
 
-    void drop(String key) throws IOException {
+    public void drop(String key) throws IOException {
         if (entries.remove(key) != null) {
             store();
         }
@@ -91,7 +91,7 @@ final class Journal {
         Disk.create(file, text.toString(ISO_8859_1), "rw-r--r--");
     }
 
-    void delete() throws IOException {
+    public void delete() throws IOException {
         Disk.dropDraft(file);
         Files.deleteIfExists(file);
         if (has(MADE_STATE_DIR)) {
@@ -99,7 +99,7 @@ final class Journal {
         }
     }
 
-    Path stateDir() {
+    public Path stateDir() {
         return requireNonNull(file.getParent());
     }
 }

@@ -1,4 +1,4 @@
-package org.gpulease.torque.setup;
+package org.gpulease.host.setup;
 
 import static java.util.stream.Collectors.joining;
 
@@ -14,9 +14,9 @@ import java.util.regex.Pattern;
  * A site's configuration file in which set-up has lines of its own. Those are marked, and so are the site's lines that
  * it has turned off, so both can be put back whatever else has been edited since.
  */
-final class MarkedFile {
-    static final String OURS = " # gpulease setup";
-    static final String TURNED_OFF = "#gpulease setup# ";
+public final class MarkedFile {
+    public static final String OURS = " # gpulease setup";
+    public static final String TURNED_OFF = "#gpulease setup# ";
 
     private static final Pattern OUR_LINE = Pattern.compile("(?md)^.*" + OURS + "[ \\t\\r]*(\\n|\\z)");
     private static final Pattern OUR_PREFIX = Pattern.compile("(?md)^" + TURNED_OFF);
@@ -27,27 +27,27 @@ final class MarkedFile {
     private final String missing;
     private final String unterminated;
 
-    MarkedFile(Path path, Journal journal) {
+    public MarkedFile(Path path, Journal journal) {
         this.path = path;
         this.journal = journal;
         missing = "missing." + path;
         unterminated = "unterminated." + path;
     }
 
-    Path path() {
+    public Path path() {
         return path;
     }
 
-    String text() throws IOException {
+    public String text() throws IOException {
         return Disk.read(path);
     }
 
-    boolean hasOurLines() throws IOException {
+    public boolean hasOurLines() throws IOException {
         return OUR_LINE.matcher(text()).find();
     }
 
     /** The text as it would be had set-up never run. */
-    String siteText() throws IOException {
+    public String siteText() throws IOException {
         String text = text();
         String site = OUR_PREFIX.matcher(OUR_LINE.matcher(text).replaceAll("")).replaceAll("");
         boolean endsWithOurs = text.endsWith(OURS + "\n");
@@ -57,14 +57,14 @@ final class MarkedFile {
     }
 
     /** The site's text with these lines at its end, where they win, and with the lines that clash turned off. */
-    String with(List<String> lines, Predicate<String> clashes) throws IOException {
+    public String with(List<String> lines, Predicate<String> clashes) throws IOException {
         String site = LINE.matcher(siteText())
                 .replaceAll(line ->
                         Matcher.quoteReplacement((clashes.test(line.group()) ? TURNED_OFF : "") + line.group()));
         return appended(site, lines);
     }
 
-    static String appended(String text, List<String> lines) {
+    public static String appended(String text, List<String> lines) {
         return text
                 + (lines.isEmpty() || isTerminated(text) ? "" : "\n")
                 + lines.stream().map(line -> line + OURS + "\n").collect(joining());
@@ -74,7 +74,7 @@ final class MarkedFile {
         return text.isEmpty() || text.endsWith("\n");
     }
 
-    void write(String text) throws IOException {
+    public void write(String text) throws IOException {
         if (!Files.exists(path)) {
             journal.note(missing);
         } else if (!isTerminated(text())) {
@@ -86,20 +86,20 @@ final class MarkedFile {
     }
 
     /** Adds the step that makes this the text, unless it is already. */
-    void planEdit(Plan plan, String summary, String text) throws IOException {
+    public void planEdit(Plan plan, String summary, String text) throws IOException {
         if (!text.equals(text())) {
             plan.add(summary, path, text(), text, () -> write(text));
         }
     }
 
     /** Adds the steps that give the site its text back. */
-    void planRestoring(Plan plan) throws IOException {
+    public void planRestoring(Plan plan) throws IOException {
         planEdit(plan, "take gpulease's lines out of " + path, siteText());
         plan.quietly(this::tidy);
     }
 
     /** Deletes the file if it was made for lines that are gone. */
-    void tidy() throws IOException {
+    public void tidy() throws IOException {
         Disk.dropDraft(Files.exists(path) ? path.toRealPath() : path);
         if (journal.has(missing) && text().isEmpty()) {
             Files.deleteIfExists(path);

@@ -1,4 +1,4 @@
-package org.gpulease.torque.setup;
+package org.gpulease.host.setup;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -11,11 +11,13 @@ import java.util.Optional;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.ConfigFile;
-import org.gpulease.torque.Installation;
-import org.gpulease.torque.TorqueCommands;
+import org.gpulease.host.Installation;
+import org.gpulease.host.Patience;
+import org.gpulease.host.Programs;
+import org.gpulease.host.RunningProgram;
 
 /** One of gpulease's two services: run by systemd where that can be asked to, and otherwise by the admin. */
-final class Service {
+public final class Service {
     private static final Duration PATIENCE = Duration.ofSeconds(90);
 
     @FunctionalInterface
@@ -27,7 +29,9 @@ final class Service {
     private final String byHand;
     private final Finder process;
     private final boolean hasSystemd;
-    private final TorqueCommands commands = new TorqueCommands(Optional.empty(), PATIENCE);
+    private final Programs commands = new Programs(Optional.empty(), PATIENCE);
+    private boolean startPlanned;
+    private boolean restartPlanned;
 
     private Service(String name, String asUser, Path config, Finder process) {
         // The units name no other configuration than the usual one.
@@ -38,14 +42,14 @@ final class Service {
         this.process = process;
     }
 
-    static Service daemon(Path config, Path runDir) {
+    public static Service daemon(Path config, Path runDir) {
         return new Service("gpuleased", "", config, () -> holderOf(runDir.resolve("lock")));
     }
 
-    static Service gate(Path config) {
+    public static Service gate(Path config, String user) {
         return new Service(
                 "gpulease-gate",
-                "runuser -u " + GateRights.USER + " -- ",
+                "runuser -u " + user + " -- ",
                 config,
                 () -> RunningProgram.withArgument("java", "org.gpulease.gate.Main"));
     }
@@ -61,8 +65,20 @@ final class Service {
         }
     }
 
-    /** Adds the step that has it run now and after each boot, unless it does. */
-    void planStart(Plan plan) throws IOException {
+    /** Adds the steps that have it run with the stored settings, unless another batch system has added them. */
+    public void planCurrent(Plan plan, boolean settingsChanged) throws IOException {
+        if (settingsChanged && !restartPlanned && isRunning()) {
+            planRestart(plan);
+        }
+        planStart(plan);
+    }
+
+    /** Adds the step that has it run now and after each boot, unless it does or that is planned. */
+    public void planStart(Plan plan) throws IOException {
+        if (startPlanned) {
+            return;
+        }
+        startPlanned = true;
         if (!hasSystemd) {
             if (process.find().isEmpty()) {
                 plan.advise("systemd does not run this for you; start it now, and at each boot: " + byHand);
@@ -83,7 +99,8 @@ final class Service {
     }
 
     /** Adds the step that has it read again what it reads only at its start. */
-    void planRestart(Plan plan) throws IOException {
+    public void planRestart(Plan plan) throws IOException {
+        restartPlanned = true;
         if (hasSystemd) {
             plan.add("restart " + unit, () -> systemctl("restart", unit));
         } else if (process.find().isPresent()) {
@@ -91,11 +108,11 @@ final class Service {
         }
     }
 
-    boolean isRunning() throws IOException {
+    public boolean isRunning() throws IOException {
         return process.find().isPresent();
     }
 
-    void planStop(Plan plan) throws IOException {
+    public void planStop(Plan plan) throws IOException {
         if (hasSystemd && (is("is-enabled") || is("is-active"))) {
             plan.add("stop and disable " + unit, () -> {
                 systemctl("stop", unit);
@@ -121,7 +138,7 @@ final class Service {
     }
 
     private void systemctl(String verb, String what) {
-        TorqueCommands.Result result = commands.run("systemctl", verb, what);
+        Programs.Result result = commands.run("systemctl", verb, what);
         if (!result.succeeded()) {
             throw new Failure(
                     ExitCode.FAILED,

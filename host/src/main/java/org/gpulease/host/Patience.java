@@ -1,19 +1,19 @@
-package org.gpulease.torque.setup;
+package org.gpulease.host;
 
 import java.io.IOException;
 import java.time.Duration;
 
 /** Waiting for what gives no sign when it happens. */
-final class Patience {
+public final class Patience {
     @FunctionalInterface
-    interface Condition {
+    public interface Condition {
         boolean holds() throws IOException;
     }
 
     private Patience() {}
 
     /** Whether the condition came to hold in time. */
-    static boolean await(Duration limit, Condition condition) throws IOException {
+    public static boolean await(Duration limit, Condition condition) throws IOException {
         long start = System.nanoTime();
         while (!condition.holds()) {
             if (System.nanoTime() - start > limit.toNanos()) {

@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>org.gpulease</groupId>
+    <artifactId>gpulease</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>gpulease-host</artifactId>
+  <description>What every batch system needs of its host: running programs, setup, doctor and generate.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.gpulease</groupId>
+      <artifactId>gpulease-api</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-exec</artifactId>
+    </dependency>
+  </dependencies>
+</project>

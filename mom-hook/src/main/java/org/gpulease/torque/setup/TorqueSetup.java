@@ -1,0 +1,118 @@
+package org.gpulease.torque.setup;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.host.setup.Disk;
+import org.gpulease.host.setup.Integration;
+import org.gpulease.host.setup.Plan;
+import org.gpulease.host.setup.Service;
+import org.gpulease.host.setup.SetupRun;
+
+/** Torque's and Maui's part in set-up: the node, then the head. */
+public final class TorqueSetup implements Integration {
+    /** On the PATH of a systemd service, and among the places where the prologue looks for qalter. */
+    private static final Set<Path> ON_PATH = Set.of(Path.of("/usr/bin"), Path.of("/usr/local/bin"));
+
+    private static final String TORQUE_BIN = "torque-bin";
+
+    private final SetupRun run;
+    private final boolean withoutMaui;
+    private final Host host;
+    private final Path torqueBinFile;
+
+    public TorqueSetup(SetupRun run, boolean withoutMaui) {
+        this.run = run;
+        this.withoutMaui = withoutMaui;
+        host = Host.find(run.settings());
+        torqueBinFile = run.stored().dir().resolve(TORQUE_BIN);
+    }
+
+    @Override
+    public List<String> roles() {
+        if (host.isStoppedHead()) {
+            throw new Failure(ExitCode.FAILED, "this is the head, but pbs_server is not running; start it first");
+        }
+        return host.roles("a node");
+    }
+
+    @Override
+    public boolean runsJobs() {
+        return host.isNode();
+    }
+
+    @Override
+    public Map<String, String> foundSettings() {
+        Map<String, String> values = new TreeMap<>();
+        unusual(host.torqueBin()).ifPresent(bin -> values.put("--torque-bin", bin.toString()));
+        unusual(host.mauiBin())
+                .filter(bin -> host.needsGate())
+                .ifPresent(bin -> values.put("--maui-bin", bin.toString()));
+        if (host.isNode() && !host.torqueHome().equals(Host.USUAL_TORQUE_HOME)) {
+            values.put("--torque-home", host.torqueHome().toString());
+        }
+        return values;
+    }
+
+    private static Optional<Path> unusual(Optional<Path> bin) {
+        return bin.map(Path::toAbsolutePath).filter(path -> !ON_PATH.contains(path));
+    }
+
+    @Override
+    public void plan(Plan plan, boolean settingsChanged) throws IOException {
+        if (host.isNode()) {
+            planTorqueBinFile(plan);
+            node().plan(plan, run.daemon(), run.gpus(), withoutMaui);
+        }
+        if (host.isHead()) {
+            HeadSetup head = head();
+            boolean changesOwnNode = host.isNode() && !plan.isEmpty();
+            head.plan(plan, settingsChanged);
+            if (changesOwnNode) {
+                head.planOwnNode(plan, run.daemon());
+            }
+        }
+    }
+
+    private void planTorqueBinFile(Plan plan) {
+        Optional<Path> torqueBin = unusual(host.torqueBin());
+        if (torqueBin.isPresent() && !Disk.exists(torqueBinFile)) {
+            String name = torqueBin.get() + "\n";
+            plan.add("tell the prologue where qalter is", torqueBinFile, "", name, () -> {
+                run.journal().note(TORQUE_BIN, name);
+                run.stored().write(torqueBinFile, name);
+            });
+        }
+    }
+
+    @Override
+    public void planUndo(Plan plan) throws IOException {
+        HeadSetup head = head();
+        if (head.hasTraces()) {
+            head.planUndo(plan);
+        }
+        NodeSetup node = node();
+        if (node.hasTraces()) {
+            node.planUndo(plan);
+        }
+        if (run.journal().get(TORQUE_BIN).equals(Optional.of(Disk.read(torqueBinFile)))) {
+            plan.add("delete " + torqueBinFile, () -> Files.delete(torqueBinFile));
+        }
+    }
+
+    private NodeSetup node() throws IOException {
+        return new NodeSetup(host, run.settings(), run.journal());
+    }
+
+    private HeadSetup head() throws IOException {
+        return new HeadSetup(
+                host, run.settings().ownName(), run.journal(), Service.gate(run.config(), GateRights.USER));
+    }
+}

@@ -1,0 +1,36 @@
+package org.gpulease.server;
+
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.torque.NodesLine;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** gpuleased generate, which only groups its subcommands. */
+@Command(
+        name = "generate",
+        abbreviateSynopsis = true,
+        synopsisSubcommandLabel = "WHAT",
+        subcommands = {NodesLine.class},
+        description = "Prints a batch system's GPU configuration for this host, from the hardware. It needs neither the"
+                + " daemon nor root, and changes nothing.%n")
+final class Generate {
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Shows this help.")
+    private boolean help;
+
+    /** For arguments that do not start with a subcommand. */
+    void explain(CommandLine command, String[] arguments) {
+        command.setUnmatchedArgumentsAllowed(true).setExpandAtFiles(false).parseArgs(arguments);
+        if (!help) {
+            throw new Failure(
+                    ExitCode.USAGE,
+                    "'generate' must be followed by what to print; write one of "
+                            + String.join(", ", command.getSubcommands().keySet()) + ", and then any options");
+        }
+        command.usage(System.out);
+    }
+}
