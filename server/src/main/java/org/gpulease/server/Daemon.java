@@ -27,6 +27,8 @@ import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
 import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.hardware.Hardware;
+import org.gpulease.server.http.Routes;
+import org.gpulease.server.http.WebServer;
 import org.gpulease.server.jobs.EarlierJobs;
 import org.gpulease.server.jobs.JobService;
 import org.gpulease.server.owners.Expiry;
@@ -41,6 +43,7 @@ import org.gpulease.server.store.LeaseStore;
 import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.usage.UsageHistory;
 import org.gpulease.torque.Torque;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,15 +77,18 @@ final class Daemon {
         var owners = new Owners(conductor, hardware);
         var node = new Node(name, settings, hardware, conductor, owners, clock);
         var expiry = new Expiry(node);
+        var history = new UsageHistory(node);
         conductor.post(new Event.Recovered(stored));
-        for (Conductor.Listener listener : List.of(owners, expiry, new Intruders(settings))) {
+        for (Conductor.Listener listener : List.of(owners, expiry, new Intruders(settings), history)) {
             stored.forEach(listener::recovered);
             conductor.listen(listener);
         }
         hardware.listen(conductor::post);
         owners.start();
         expiry.start();
+        history.start();
         hardware.start();
+        Runtime.getRuntime().addShutdownHook(new Thread(history::stop));
         Runtime.getRuntime().addShutdownHook(new Thread(hardware::stop));
 
         List<BatchSystem> batchSystems = List.of(new Torque(settings));
@@ -95,7 +101,8 @@ final class Daemon {
                             relay,
                             new CallerLeases(node, relay, callersJobs),
                             callersJobs,
-                            new CallerMaintenance(node, relay, marks));
+                            new CallerMaintenance(node, relay, marks),
+                            history.seenBy(relay));
                 },
                 clock);
         var socket = new SocketServer(runDir.socket(), dispatcher::dispatch);
@@ -107,6 +114,7 @@ final class Daemon {
                 settings.simulate
                         .map(profile -> "; the GPUs are simulated (" + profile + ")")
                         .orElse(""));
+        settings.http.ifPresent(endpoint -> WebServer.start(endpoint, () -> Routes.of(node, history)));
         Systemd.ready();
         socket.serve();
     }

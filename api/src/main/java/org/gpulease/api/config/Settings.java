@@ -201,6 +201,20 @@ public final class Settings {
             description = "Ends such a lease when no process has been on its GPUs for this long.")
     public Optional<Duration> idleTimeout = Optional.empty();
 
+    @Option(
+            names = "--http",
+            paramLabel = "HOST:PORT",
+            converter = Endpoint.Converter.class,
+            description = "Serves the web page and /metrics there, read-only, to anyone who can reach it.")
+    public Optional<Endpoint> http = Optional.empty();
+
+    @Option(
+            names = "--history-mib",
+            paramLabel = "N",
+            converter = AtLeastOne.class,
+            description = "The most MiB of usage history in the state dir. The oldest goes first.")
+    public int historyMib = 256;
+
     /** The mode for a lease of this many GPUs that names none; empty leaves the GPUs as they are. */
     public Optional<ComputeMode> modeFor(int count) {
         ModePolicy policy = count > 1 ? multiGpuComputeMode.orElse(computeMode) : computeMode;

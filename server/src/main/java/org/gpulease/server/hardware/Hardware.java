@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -18,6 +19,7 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Numbering;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
+import org.gpulease.lease.Activity;
 import org.gpulease.lease.Effect;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
@@ -45,6 +47,7 @@ public final class Hardware {
     private final Executor thread = Threads.serial("driver");
     private final CompletableFuture<Void> settled = new CompletableFuture<>();
     private final List<Consumer<Event>> listeners = new CopyOnWriteArrayList<>();
+    private final List<BiConsumer<Gpu, Activity>> pollListeners = new CopyOnWriteArrayList<>();
     private volatile Attachment attachment;
     private volatile Optional<String> fault =
             Optional.of("the NVIDIA driver does not answer; ask the admin to look in dmesg");
@@ -69,6 +72,11 @@ public final class Hardware {
     /** The listener hears all that is found out about the GPUs, on their lanes, and must not block. */
     public void listen(Consumer<Event> listener) {
         listeners.add(listener);
+    }
+
+    /** The listener hears each GPU's activity once for each time that it is read, and must not block. */
+    public void listenToPolls(BiConsumer<Gpu, Activity> listener) {
+        pollListeners.add(listener);
     }
 
     public void start() {
@@ -144,7 +152,10 @@ public final class Hardware {
 
     /** Reads all GPUs, with their memory defects and activity. */
     public CompletableFuture<Void> examine() {
-        return Threads.all(attachment.lanes().stream().map(lane -> lane.sync(true)));
+        return Threads.all(attachment.lanes().stream()
+                .map(lane -> lane.sync(true)
+                        .thenRun(() ->
+                                pollListeners.forEach(listener -> listener.accept(lane.gpu(), lane.activity())))));
     }
 
     /** The memory defect that the GPU showed last, or "". */

@@ -9,6 +9,7 @@ import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.lease.Activity;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Effect;
 import org.gpulease.lease.Gpu;
@@ -56,6 +57,10 @@ final class Lane {
 
     Gpu gpu() {
         return gpu;
+    }
+
+    Activity activity() {
+        return reading.activity();
     }
 
     Optional<Attached> attached() {

@@ -181,13 +181,7 @@ public final class CallerLeases implements Leases {
                         .query(table ->
                                 table.gpus().stream().map(GpuStatus::gpu).toList()))
                 .thenCompose(node.hardware()::refresh)
-                .thenCompose(fresh -> node.conductor()
-                        .query(table -> new NodeStatus(
-                                node.name(),
-                                node.settings().simulate,
-                                node.hardware().fault(),
-                                table.gpus(),
-                                table.waiting())))
+                .thenCompose(fresh -> node.lastKnown())
                 .thenApplyAsync(status -> status, REPORTS);
     }
 

@@ -1,6 +1,7 @@
 package org.gpulease.server.session;
 
 import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.NodeStatus;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.server.core.Conductor;
@@ -11,6 +12,13 @@ import org.gpulease.server.owners.Owners;
 /** The parts of the daemon that every caller's session works with. */
 public record Node(
         String name, Settings settings, Hardware hardware, Conductor conductor, Owners owners, SteadyClock clock) {
+
+    /** The node as the table has it, with no call to the driver. */
+    public CompletableFuture<NodeStatus> lastKnown() {
+        return hardware.settled()
+                .thenCompose(settled -> conductor.query(table ->
+                        new NodeStatus(name, settings.simulate, hardware.fault(), table.gpus(), table.waiting())));
+    }
 
     /** Brings the table up to date for a caller who will not wait: ended leases are gone, and busy GPUs read again. */
     public CompletableFuture<Void> catchUp() {

@@ -1,0 +1,18 @@
+package org.gpulease.api.usage;
+
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
+
+/**
+ * Who is charged for time on which GPU.
+ *
+ * @param job the job's id, or "" for all of the user's leases outside jobs
+ */
+public record Account(int gpu, String uuid, String user, String job, String jobName) {
+    public static Account of(Gpu gpu, Lease lease) {
+        return lease.owner() instanceof Owner.Job job
+                ? new Account(gpu.index(), gpu.uuid(), lease.user(), job.jobId(), job.name())
+                : new Account(gpu.index(), gpu.uuid(), lease.user(), "", "");
+    }
+}

@@ -1,0 +1,18 @@
+package org.gpulease.api.usage;
+
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * Which of the history to add up, and how.
+ *
+ * @param until empty for up to the moment at which it is read
+ * @param job a job's id, which may lack its server's name
+ */
+public record UsageQuery(
+        Instant since, Optional<Instant> until, Grouping by, Optional<String> user, Optional<String> job) {
+    public boolean covers(Account account) {
+        return (user.isEmpty() || user.get().equals(account.user()))
+                && (job.isEmpty() || (account.job() + ".").startsWith(job.get() + "."));
+    }
+}
