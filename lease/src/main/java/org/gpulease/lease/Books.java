@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The node's GPUs and the leases on them, those still being granted included. */
 final class Books {
@@ -15,8 +16,12 @@ final class Books {
     private final Map<Integer, Known> byIndex = new TreeMap<>();
     private final Map<String, Lease> leases = new LinkedHashMap<>();
 
+    /** The node's view, which is asked for many times between changes. */
+    private @Nullable List<GpuStatus> whole;
+
     /** Returns whether anything has changed that bears on leases. */
     boolean observe(Gpu gpu, Reading reading) {
+        whole = null;
         Known before = byIndex.put(gpu.index(), new Known(gpu, reading));
         if (before == null || !before.gpu().equals(gpu)) {
             leases.replaceAll((id, lease) -> lease.withDescribed(gpu));
@@ -26,6 +31,7 @@ final class Books {
     }
 
     void forgetGpus() {
+        whole = null;
         byIndex.clear();
     }
 
@@ -34,15 +40,18 @@ final class Books {
         return new GpuStatus(gpu, reading, holders(gpu));
     }
 
-    List<Gpu> gpus() {
-        return byIndex.values().stream().map(Known::gpu).toList();
+    boolean has(Gpu gpu) {
+        Known known = byIndex.get(gpu.index());
+        return known != null && known.gpu().equals(gpu);
     }
 
     void put(Lease lease) {
+        whole = null;
         leases.put(lease.id(), lease);
     }
 
     void remove(String id) {
+        whole = null;
         leases.remove(id);
     }
 
@@ -56,21 +65,30 @@ final class Books {
 
     /** A pool's GPUs in index order, each with the leases beneath the pool that hold it. */
     List<GpuStatus> view(Optional<String> pool) {
-        Optional<Lease> poolLease = pool.flatMap(this::lease);
-        List<GpuStatus> view = new ArrayList<>();
-        for (Known known : byIndex.values()) {
-            if (pool.isEmpty()) {
+        if (pool.isPresent()) {
+            return lease(pool.get()).map(this::within).orElse(List.of());
+        }
+        if (whole == null) {
+            List<GpuStatus> view = new ArrayList<>();
+            for (Known known : byIndex.values()) {
                 view.add(status(known.gpu(), known.reading()));
-            } else if (poolLease
-                    .filter(lease -> lease.holds(known.gpu().uuid()))
-                    .isPresent()) {
+            }
+            whole = List.copyOf(view);
+        }
+        return whole;
+    }
+
+    private List<GpuStatus> within(Lease pool) {
+        List<GpuStatus> view = new ArrayList<>();
+        for (GpuStatus status : view(Optional.empty())) {
+            if (pool.holds(status.gpu().uuid())) {
                 // A drain keeps GPUs from new holders, and not from the tasks of the one that has them.
-                Reading reading = known.reading() instanceof Reading.Working working
+                Reading reading = status.reading() instanceof Reading.Working working
                         ? working.withDrain(Optional.empty())
-                        : known.reading();
-                List<Lease> holders = holders(known.gpu());
+                        : status.reading();
+                List<Lease> holders = status.leases();
                 view.add(new GpuStatus(
-                        known.gpu(), reading, holders.subList(holders.indexOf(poolLease.get()) + 1, holders.size())));
+                        status.gpu(), reading, holders.subList(holders.indexOf(pool) + 1, holders.size())));
             }
         }
         return view;
@@ -78,7 +96,11 @@ final class Books {
 
     /** The mode of the innermost lease that has one. */
     Optional<ComputeMode> modeOf(Gpu gpu) {
-        return holders(gpu).stream().flatMap(lease -> lease.mode().stream()).reduce((outer, inner) -> inner);
+        Optional<ComputeMode> mode = Optional.empty();
+        for (Lease lease : holders(gpu)) {
+            mode = lease.mode().isPresent() ? lease.mode() : mode;
+        }
+        return mode;
     }
 
     /** Outermost first. */

@@ -20,6 +20,12 @@ public record Gpu(int index, String uuid, int minor, String name, long memoryByt
         }
     }
 
+    /** A grant hashes GPUs hundreds of times, and a record's own way is slow. */
+    @Override
+    public int hashCode() {
+        return index;
+    }
+
     /** Stands for a GPU that the driver counts but will not describe. */
     public static Gpu unopened(int index) {
         return new Gpu(index, "unknown-" + index, -1, "unknown", 0, Capability.UNKNOWN);

@@ -96,14 +96,30 @@ final class Grants {
     }
 
     void advance(Attempt attempt) {
-        switch (attempt.step()) {
-            case INSPECT -> enter(Step.STORE, attempt.request(), attempt.holdings());
-            case STORE -> enter(Step.SET_MODES, attempt.request(), attempt.holdings());
-            case SET_MODES -> {
-                drop(attempt.request().id());
-                effects.accept(new Effect.Granted(leaseOf(attempt.request())));
+        Lease lease = leaseOf(attempt.request());
+        if (attempt.step() == Step.INSPECT) {
+            enter(Step.STORE, attempt.request(), attempt.holdings());
+        } else if (attempt.step() == Step.STORE && !hasItsModes(lease)) {
+            enter(Step.SET_MODES, attempt.request(), attempt.holdings());
+        } else {
+            drop(lease.id());
+            effects.accept(new Effect.Granted(lease));
+        }
+    }
+
+    /** As when GPUs pass from one holder straight to the next. The inspection has read their modes. */
+    private boolean hasItsModes(Lease lease) {
+        for (GpuStatus status : books.view(Optional.empty())) {
+            Gpu gpu = status.gpu();
+            if (lease.holds(gpu.uuid())) {
+                Optional<ComputeMode> wanted = books.modeOf(gpu);
+                if (!wanted.equals(commanded.get(gpu.uuid()))
+                        || (wanted.isPresent() && !wanted.equals(status.mode()))) {
+                    return false;
+                }
             }
         }
+        return true;
     }
 
     private void enter(Step step, Request request, Holdings holdings) {
@@ -122,19 +138,23 @@ final class Grants {
 
     /** Corrects each GPU's mode, but leaves one that is being handed on as it is: its grant will set it. */
     void alignModes() {
-        for (Gpu gpu : books.gpus()) {
-            boolean handedOn = attempts.values().stream()
-                    .anyMatch(attempt -> attempt.step() != Step.SET_MODES
-                            && leaseOf(attempt.request()).holds(gpu.uuid()));
-            if (!handedOn && !books.modeOf(gpu).equals(commanded.get(gpu.uuid()))) {
+        for (GpuStatus status : books.view(Optional.empty())) {
+            Gpu gpu = status.gpu();
+            if (!books.modeOf(gpu).equals(commanded.get(gpu.uuid())) && !isHandedOn(gpu)) {
                 effects.accept(command(gpu));
             }
         }
     }
 
+    private boolean isHandedOn(Gpu gpu) {
+        return attempts.values().stream()
+                .anyMatch(attempt -> attempt.step() != Step.SET_MODES
+                        && leaseOf(attempt.request()).holds(gpu.uuid()));
+    }
+
     private SetMode command(Gpu gpu) {
         var command = new SetMode(gpu, books.modeOf(gpu));
-        if (books.gpus().contains(gpu)) {
+        if (books.has(gpu)) {
             commanded.put(gpu.uuid(), command.mode());
         }
         return command;

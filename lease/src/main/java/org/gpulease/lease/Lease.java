@@ -32,7 +32,12 @@ public record Lease(
     }
 
     public boolean holds(String uuid) {
-        return gpus.stream().anyMatch(gpu -> gpu.uuid().equals(uuid));
+        for (Gpu gpu : gpus) {
+            if (gpu.uuid().equals(uuid)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether a CUDA_VISIBLE_DEVICES value names some of these GPUs and no others. */

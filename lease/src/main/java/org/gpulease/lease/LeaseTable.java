@@ -2,9 +2,7 @@ package org.gpulease.lease;
 
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -96,26 +94,25 @@ public final class LeaseTable {
 
     /** The GPUs that a prologue could have now. */
     public List<Gpu> openToStartingJobs() {
-        return open(NODE, queue.line(NODE), waiter -> waiter.job().isPresent());
+        return open(NODE, waiter -> waiter.job().isPresent());
     }
 
     /** The free GPUs that the request would not be taking from a waiter to whom it must give way. */
     public List<Gpu> openTo(Request request) {
         return request.manner() == Manner.STARTING_JOB
                 ? openToStartingJobs()
-                : open(request.pool(), queue.ahead(request), waiter -> true);
+                : open(request.pool(), waiter -> Line.ORDER.compare(waiter, request) < 0);
     }
 
-    private List<Gpu> open(Optional<String> pool, Collection<Request> waiters, Predicate<Request> givesWayTo) {
+    private List<Gpu> open(Optional<String> pool, Predicate<Request> givesWayTo) {
         Opening opening = Opening.ofFree(books.view(pool));
         var quotas = new Quotas(books.leases());
-        for (Request waiter : waiters) {
-            if (opening.isEmpty()) {
-                break;
-            } else if (givesWayTo.test(waiter) && quotas.allows(waiter)) {
+        queue.line(pool).walk(waiter -> {
+            if (givesWayTo.test(waiter) && quotas.allows(waiter)) {
                 opening.keepFor(waiter);
             }
-        }
+            return false;
+        });
         return opening.gpus();
     }
 
@@ -222,7 +219,7 @@ public final class LeaseTable {
     /** Leases taken from one that ends move up to its pool, since their programs may still run. */
     private void remove(Lease lease, boolean stored) {
         Optional<String> asPool = Optional.of(lease.id());
-        List.copyOf(queue.line(asPool)).forEach(waiter -> end(waiter.id()));
+        List.copyOf(queue.line(asPool).all()).forEach(waiter -> end(waiter.id()));
         for (Lease inner : books.leases()) {
             if (inner.pool().equals(asPool) && grants.forLease(inner.id()).isPresent()) {
                 end(inner.id());
@@ -281,18 +278,17 @@ public final class LeaseTable {
         Opening opening = Opening.ofFree(books.view(pool));
         Map<Request, List<Gpu>> served = new LinkedHashMap<>();
         var quotas = new Quotas(books.leases());
-        for (Iterator<Request> line = queue.line(pool).iterator(); line.hasNext() && !opening.isEmpty(); ) {
-            Request waiter = line.next();
-            if (opening.hasTurnedAway(waiter) || !quotas.allows(waiter)) {
-                continue;
-            }
-            if (waiter.manner() != Manner.KEEP_PLACE && opening.canServe(waiter)) {
-                served.put(waiter, opening.take(waiter, topology));
-                quotas.charge(waiter);
-            } else {
+        queue.line(pool).walk(waiter -> {
+            if (opening.isEmpty() || !quotas.allows(waiter)) {
+                return false;
+            } else if (waiter.manner() == Manner.KEEP_PLACE || !opening.canServe(waiter)) {
                 opening.keepFor(waiter);
+                return false;
             }
-        }
+            served.put(waiter, opening.take(waiter, topology));
+            quotas.charge(waiter);
+            return true;
+        });
         served.forEach((waiter, gpus) -> grant(waiter, gpus));
     }
 
@@ -304,6 +300,9 @@ public final class LeaseTable {
 
     /** Refuses one waiter that could only wait for ever, if there is one. */
     private boolean breakDeadlock() {
+        if (queue.holders().isEmpty()) {
+            return false;
+        }
         List<Request> holders = queue.holders().stream()
                 .filter(waiter -> !queue.holdingsOf(waiter).unused().isEmpty())
                 .toList();
@@ -324,7 +323,8 @@ public final class LeaseTable {
         Optional<Request> victim = holders.stream()
                 .map(Request::pool)
                 .distinct()
-                .flatMap(pool -> Deadlock.victim(books.view(pool), queue.line(pool), queue::holdingsOf).stream())
+                .flatMap(pool ->
+                        Deadlock.victim(books.view(pool), queue.line(pool).all(), queue::holdingsOf).stream())
                 .findFirst();
         victim.ifPresent(
                 waiter -> refuse(waiter, waiter.manner() == Manner.WAIT ? Reason.DEADLOCK : Reason.NONE_FREE, ""));

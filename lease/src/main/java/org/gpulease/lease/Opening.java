@@ -1,11 +1,10 @@
 package org.gpulease.lease;
 
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -14,31 +13,31 @@ import java.util.function.Predicate;
  * shared ones.
  */
 final class Opening {
-    private record Kind(GpuFilter filter, int count) {
-        static Kind of(Request request) {
-            return new Kind(request.filter(), request.count());
-        }
-    }
 
-    private final List<Gpu> inService;
-    private final Set<Kind> turnedAway = new HashSet<>();
+    private final List<Gpu> inService = new ArrayList<>();
 
     /** How many shared leases each has. Only one with none is open to an exclusive request. */
     private final Map<Gpu, Integer> loads = new LinkedHashMap<>();
 
     /** Opens the GPUs that pass the test as if they were free. */
     Opening(List<GpuStatus> pool, Predicate<GpuStatus> isOpen) {
-        inService =
-                pool.stream().filter(GpuStatus::inService).map(GpuStatus::gpu).toList();
-        pool.stream().filter(isOpen).forEach(status -> loads.put(status.gpu(), 0));
+        for (GpuStatus status : pool) {
+            if (status.inService()) {
+                inService.add(status.gpu());
+            }
+            if (isOpen.test(status)) {
+                loads.put(status.gpu(), 0);
+            }
+        }
     }
 
     static Opening ofFree(List<GpuStatus> pool) {
         var opening = new Opening(pool, status -> status.state() == GpuStatus.State.FREE);
-        pool.stream()
-                .filter(status -> status.inService() && status.isShared())
-                .forEach(status ->
-                        opening.loads.put(status.gpu(), status.leases().size()));
+        for (GpuStatus status : pool) {
+            if (status.inService() && status.isShared()) {
+                opening.loads.put(status.gpu(), status.leases().size());
+            }
+        }
         return opening;
     }
 
@@ -52,11 +51,6 @@ final class Opening {
                 .filter(load -> load.getValue() == 0)
                 .map(Map.Entry::getKey)
                 .toList();
-    }
-
-    /** Whether a request of this kind has been through {@link #keepFor}. Long queues have few kinds. */
-    boolean hasTurnedAway(Request request) {
-        return turnedAway.contains(Kind.of(request));
     }
 
     boolean canServe(Request request) {
@@ -82,7 +76,7 @@ final class Opening {
 
     /** A waiter whose GPUs have since failed keeps nothing: it may wait for days. */
     void keepFor(Request waiter) {
-        if (turnedAway.add(Kind.of(waiter)) && couldEverServe(waiter)) {
+        if (couldEverServe(waiter)) {
             loads.keySet().removeIf(waiter.filter()::matches);
         }
     }

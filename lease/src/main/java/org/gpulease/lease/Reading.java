@@ -44,6 +44,10 @@ public sealed interface Reading {
             return !processes.isEmpty() || unlistedBytes > IDLE_BYTES;
         }
 
+        public Working withMode(ComputeMode next) {
+            return new Working(next, processes, users, unlistedBytes, drain, activity);
+        }
+
         public Working withDrain(Optional<String> next) {
             return new Working(mode, processes, users, unlistedBytes, next, activity);
         }

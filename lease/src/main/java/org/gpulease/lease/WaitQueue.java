@@ -1,24 +1,19 @@
 package org.gpulease.lease;
 
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.TreeSet;
 
 /** The requests that wait, in order of arrival, pool by pool. */
 final class WaitQueue {
     static final int MOST_PER_USER = 4096;
     static final int MOST_PER_NODE = 16_384;
 
-    private static final Comparator<Request> ORDER =
-            Comparator.comparing(Request::arrival).thenComparing(Request::id);
-
     private final Map<String, Request> byId = new HashMap<>();
-    private final Map<Optional<String>, NavigableSet<Request>> byPool = new LinkedHashMap<>();
+    private final Map<Optional<String>, Line> byPool = new LinkedHashMap<>();
     private final Map<String, Integer> countByUser = new HashMap<>();
 
     /** Only for waiters that hold something, which few do. */
@@ -33,7 +28,7 @@ final class WaitQueue {
     void add(Request request, Holdings held) {
         remove(request.id());
         byId.put(request.id(), request);
-        byPool.computeIfAbsent(request.pool(), pool -> new TreeSet<>(ORDER)).add(request);
+        byPool.computeIfAbsent(request.pool(), pool -> new Line()).add(request);
         countByUser.merge(request.user(), 1, Integer::sum);
         setHoldings(request.id(), held);
     }
@@ -43,8 +38,11 @@ final class WaitQueue {
         if (request != null) {
             holdings.remove(id);
             countByUser.computeIfPresent(request.user(), (user, count) -> count == 1 ? null : count - 1);
-            byPool.computeIfPresent(
-                    request.pool(), (pool, line) -> line.remove(request) && line.isEmpty() ? null : line);
+            Line line = line(request.pool());
+            line.remove(request);
+            if (line.all().isEmpty()) {
+                byPool.remove(request.pool());
+            }
         }
     }
 
@@ -66,28 +64,29 @@ final class WaitQueue {
 
     /** The waiters that hold something, oldest first. */
     List<Request> holders() {
-        return holdings.keySet().stream()
-                .flatMap(id -> find(id).stream())
-                .sorted(ORDER)
-                .toList();
+        return holdings.isEmpty()
+                ? List.of()
+                : holdings.keySet().stream()
+                        .flatMap(id -> find(id).stream())
+                        .sorted(Line.ORDER)
+                        .toList();
     }
 
     List<Optional<String>> pools() {
         return List.copyOf(byPool.keySet());
     }
 
-    /** A live view. */
-    NavigableSet<Request> line(Optional<String> pool) {
-        NavigableSet<Request> line = byPool.get(pool);
-        return line == null ? new TreeSet<>(ORDER) : line;
+    Line line(Optional<String> pool) {
+        Line line = byPool.get(pool);
+        return line == null ? new Line() : line;
     }
 
     /** A live view of those in the request's pool that came before it. */
     NavigableSet<Request> ahead(Request request) {
-        return line(request.pool()).headSet(request, false);
+        return line(request.pool()).all().headSet(request, false);
     }
 
     List<Request> all() {
-        return byId.values().stream().sorted(ORDER).toList();
+        return byId.values().stream().sorted(Line.ORDER).toList();
     }
 }
