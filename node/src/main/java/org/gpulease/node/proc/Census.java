@@ -1,8 +1,5 @@
 package org.gpulease.node.proc;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -18,6 +15,9 @@ public final class Census {
     /** With fewer forks than this since the last look, pids have not gone all the way round on any usable node. */
     private static final long FEW_FORKS = 4096;
 
+    private static final int FEW_PROBES = 512;
+    private static final String FORKS = "\nprocesses ";
+
     /**
      * How far the kernel has got.
      *
@@ -26,37 +26,64 @@ public final class Census {
      */
     record Progress(int lastPid, long forks) {
         static Progress now() {
-            try {
-                int lastPid = Census.lastPid();
-                String totals = Files.readString(Path.of("/proc/stat"));
-                int forks = totals.indexOf("\nprocesses ") + "\nprocesses ".length();
-                return new Progress(lastPid, Long.parseLong(totals.substring(forks, totals.indexOf('\n', forks))));
-            } catch (IOException hidden) {
-                return new Progress(0, 0);
-            }
+            return new Progress(Census.lastPid(), Census.forks());
         }
     }
 
     private final Map<Integer, ProcessId> known = new HashMap<>();
     private Progress last = new Progress(0, 0);
+    /** How many forks there had been at each mark that is {@link #follow}ed. */
+    private final Map<ProcessId, Long> forksAt = new HashMap<>();
 
     /** Stands between the processes that exist now and all later ones. Never earlier than one that is known to exist. */
     public static ProcessId markNow(ProcessId existing) {
-        try {
-            String uptime = Files.readString(Path.of("/proc/uptime"));
-            // It is given in hundredths of a second, as start times are.
-            var mark = new ProcessId(
-                    lastPid(),
-                    Long.parseLong(uptime.substring(0, uptime.indexOf(' ')).replace(".", "")));
-            return mark.pid() != 0 && mark.startedAfter(existing) ? mark : existing;
-        } catch (IOException hidden) {
-            return existing;
+        var mark = new ProcessId(lastPid(), ticks());
+        return mark.pid() != 0 && mark.startedAfter(existing) ? mark : existing;
+    }
+
+    /** The uptime in hundredths of a second, as start times are, or 0. */
+    private static long ticks() {
+        String uptime = read("uptime");
+        return uptime.isEmpty()
+                ? 0
+                : Long.parseLong(uptime.substring(0, uptime.indexOf(' ')).replace(".", ""));
+    }
+
+    /** The pid that the kernel gave out last, or 0 if it does not say. */
+    static int lastPid() {
+        String load = read("loadavg").strip();
+        return load.isEmpty() ? 0 : Integer.parseInt(load.substring(load.lastIndexOf(' ') + 1));
+    }
+
+    private static long forks() {
+        String totals = read("stat");
+        int start = totals.indexOf(FORKS) + FORKS.length();
+        return totals.isEmpty() ? 0 : Long.parseLong(totals.substring(start, totals.indexOf('\n', start)));
+    }
+
+    private static String read(String name) {
+        return ProcFile.read(name).orElse("");
+    }
+
+    /** Makes searches from the mark cheap, for as long as few pids follow it. It works only for a mark just made. */
+    public void follow(ProcessId mark) {
+        long forks = forks();
+        forksAt.values().removeIf(then -> forks - then >= FEW_FORKS);
+        // In a tick or two, pids cannot go all the way round.
+        long age = ticks() - mark.startTicks();
+        if (forks != 0 && age >= 0 && age <= 1) {
+            forksAt.put(mark, forks);
         }
     }
 
-    private static int lastPid() throws IOException {
-        String load = Files.readString(Path.of("/proc/loadavg")).strip();
-        return Integer.parseInt(load.substring(load.lastIndexOf(' ') + 1));
+    /** Whether trying each pid from the mark to this one may do, and costs less than a listing. */
+    boolean isWorthProbing(ProcessId mark, int lastPid) {
+        return forksAt.containsKey(mark) && lastPid - mark.pid() < FEW_PROBES;
+    }
+
+    boolean hasNotWrappedSince(ProcessId mark) {
+        Long then = forksAt.get(mark);
+        return then != null && forks() - then < FEW_FORKS;
     }
 
     /** Forgets the pids that may have been given out since the last call. */

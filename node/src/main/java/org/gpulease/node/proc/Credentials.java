@@ -9,6 +9,21 @@ import jdk.net.ExtendedSocketOptions;
 
 /** Who is at the other end of a Unix socket, by the kernel's word. */
 public record Credentials(int pid, int uid, String user) {
+    /** The JDK gives the user but not the pid, nor the descriptor with which to ask for it. */
+    private static final Method DESCRIPTOR;
+
+    static {
+        try {
+            DESCRIPTOR = Class.forName("sun.nio.ch.SelChImpl").getMethod("getFDVal");
+        } catch (ReflectiveOperationException e) {
+            throw notExported(e);
+        }
+    }
+
+    private static LinkageError notExported(ReflectiveOperationException cause) {
+        return new LinkageError("run Java with --add-exports java.base/sun.nio.ch=ALL-UNNAMED", cause);
+    }
+
     /** May block, since it looks the user's name up. */
     public static Credentials of(SocketChannel channel) throws IOException {
         int[] pidUidGid = peerOf(channel);
@@ -23,13 +38,11 @@ public record Credentials(int pid, int uid, String user) {
     }
 
     private static int[] peerOf(SocketChannel channel) throws IOException {
-        // The JDK gives the user but not the pid, nor the descriptor with which to ask for it.
         int descriptor;
         try {
-            Method getter = Class.forName("sun.nio.ch.SelChImpl").getMethod("getFDVal");
-            descriptor = (Integer) getter.invoke(channel);
+            descriptor = (Integer) DESCRIPTOR.invoke(channel);
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError("run Java with --add-exports java.base/sun.nio.ch=ALL-UNNAMED", e);
+            throw notExported(e);
         }
         int solSocket = 1;
         int soPeerCred = Platform.isPPC() ? 21 : 17;

@@ -4,8 +4,9 @@ package org.gpulease.node.proc;
  * An open file of a process.
  *
  * @param target what /proc/PID/fd/N links to
+ * @param isReadEnd whether it is the end of a pipe that is read from
  */
-public record Descriptor(int number, String target, boolean readable) {
+public record Descriptor(int number, String target, boolean isReadEnd) {
     boolean isPipe() {
         return target.startsWith("pipe:");
     }

@@ -91,7 +91,7 @@ final class GrantUsers {
                         case POSSIBLE_ORPHAN, STRANGER ->
                             (proves && !lease.tenure().shared()) || (inTime && ownersFork);
                     };
-            if (uses) {
+            if (uses && !isPlumbing(top, substitutions)) {
                 users.add(new User(process, proves));
             }
         }
@@ -100,9 +100,8 @@ final class GrantUsers {
 
     /** The oldest ancestor that started after the grant. */
     private Stat topmost(Stat process) {
-        return processes.lineage(process).stream()
-                .takeWhile(ancestor -> ancestor.id().startedAfter(grant))
-                .reduce(process, (younger, older) -> older);
+        List<Stat> young = processes.lineage(process, ancestor -> ancestor.id().startedAfter(grant));
+        return young.get(young.size() - 1);
     }
 
     /** A subshell has its parent's image, and so do its siblings, which are no forks of it. */
@@ -128,18 +127,20 @@ final class GrantUsers {
     }
 
     private boolean isCandidate(Stat process, Stat top, List<Stat> substitutions) {
-        if (substitutions.contains(top)
-                || AGENTS.contains(process.name())
-                || !processes.belongsTo(process.pid(), owner.uid())) {
-            return false;
-        }
+        return !substitutions.contains(top)
+                && !AGENTS.contains(process.name())
+                && processes.belongsTo(process.pid(), owner.uid());
+    }
+
+    /** Whether it only filters what the owner or its call prints. */
+    private boolean isPlumbing(Stat top, List<Stat> substitutions) {
         Optional<Descriptor> stdin = processes.descriptor(top.pid(), 0);
         // In ksh93 the rest of a pending `$(gpu-free | tr)` is the shell's own child.
         boolean pendingFilter = stdin.filter(Descriptor::isStream).isPresent()
                 && substitutions.stream()
                         .anyMatch(call ->
                                 call.parent() == top.parent() && top.id().startedAfter(call.id()));
-        return !pendingFilter && !readsOwnersOutput(stdin);
+        return pendingFilter || readsOwnersOutput(stdin);
     }
 
     /** As the tee of {@code exec > >(tee log)} does. */

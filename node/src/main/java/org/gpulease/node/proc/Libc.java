@@ -34,6 +34,8 @@ final class Libc {
 
     static native @Nullable Pointer getgrnam(String name);
 
+    static native int malloc_trim(long keep);
+
     static native int geteuid();
 
     static native int umask(int mask);

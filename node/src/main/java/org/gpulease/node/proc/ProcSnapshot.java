@@ -1,9 +1,6 @@
 package org.gpulease.node.proc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.File;
-import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -24,7 +21,6 @@ import org.gpulease.lease.ProcessId;
 public final class ProcSnapshot implements Processes {
     private static final int FORKED_WITHOUT_EXEC = 0x40;
     private static final int KERNEL_THREAD = 0x0020_0000;
-    private static final int LONGEST_ENVIRONMENT = 4 << 20;
     private static final int MOST_DESCRIPTORS = 1024;
 
     /** Bounds the search on a node that forks without pause. */
@@ -32,8 +28,12 @@ public final class ProcSnapshot implements Processes {
 
     private final Map<Integer, Optional<Stat>> stats = new HashMap<>();
     private final Map<Integer, Optional<List<String>>> environments = new HashMap<>();
+    private final Map<String, Optional<Descriptor>> descriptors = new HashMap<>();
+    private final Map<Integer, String> statuses = new HashMap<>();
     private final Map<Integer, String> executables = new HashMap<>();
-    private final Set<Integer> kernelThreads = new HashSet<>();
+    /** The kernel's own, and the threads of others. */
+    private final Set<Integer> threads = new HashSet<>();
+
     private final Census census;
     private List<Integer> listed = List.of();
     private Census.Progress beforeListing = new Census.Progress(0, 0);
@@ -47,9 +47,16 @@ public final class ProcSnapshot implements Processes {
         this.census = census;
     }
 
+    /** One that starts with what has just been read. */
+    public static ProcSnapshot knowing(List<Stat> processes) {
+        var snapshot = new ProcSnapshot();
+        processes.forEach(process -> snapshot.stats.put(process.pid(), Optional.of(process)));
+        return snapshot;
+    }
+
     @Override
     public Optional<Stat> stat(int pid) {
-        return stats.computeIfAbsent(pid, unused -> read(pid, "stat", 2048).flatMap(text -> parse(pid, text)));
+        return stats.computeIfAbsent(pid, unused -> ProcFile.read(pid + "/stat").flatMap(text -> parse(pid, text)));
     }
 
     private Optional<Stat> parse(int pid, String text) {
@@ -64,8 +71,9 @@ public final class ProcSnapshot implements Processes {
             return Optional.empty();
         }
         long flags = Long.parseLong(fields[6]);
-        if ((flags & KERNEL_THREAD) != 0) {
-            kernelThreads.add(pid);
+        // A thread has no exit signal.
+        if ((flags & KERNEL_THREAD) != 0 || fields[35].equals("-1")) {
+            threads.add(pid);
         }
         return Optional.of(new Stat(
                 new ProcessId(pid, Long.parseLong(fields[19])),
@@ -84,14 +92,15 @@ public final class ProcSnapshot implements Processes {
         return uids.length < 2 ? OptionalInt.empty() : OptionalInt.of(Integer.parseUnsignedInt(uids[1]));
     }
 
-    /** The processors that it may run on. */
-    public Set<Integer> cpus(int pid) {
-        return CpuList.parse(status(pid, "Cpus_allowed_list"));
+    /** The processors that it may run on, as a {@link CpuList}. */
+    public String cpuList(int pid) {
+        return status(pid, "Cpus_allowed_list");
     }
 
     /** A line of /proc/PID/status, or "". The process's name, which comes first, has its newlines escaped. */
     String status(int pid, String key) {
-        String text = read(pid, "status", LONGEST_ENVIRONMENT).orElse("");
+        String text = statuses.computeIfAbsent(
+                pid, unused -> ProcFile.read(pid + "/status").orElse(""));
         int start = text.indexOf("\n" + key + ":");
         return start < 0
                 ? ""
@@ -116,13 +125,18 @@ public final class ProcSnapshot implements Processes {
 
     @Override
     public Optional<Descriptor> descriptor(int pid, int number) {
-        Path link = Path.of("/proc/" + pid + "/fd/" + number);
+        return descriptors.computeIfAbsent(
+                "/proc/" + pid + "/fd/" + number, link -> readDescriptor(Path.of(link), number));
+    }
+
+    private static Optional<Descriptor> readDescriptor(Path link, int number) {
         try {
+            String target = Files.readSymbolicLink(link).toString();
             // The link's own mode tells the two ends of a pipe apart.
-            boolean readable = Files.getPosixFilePermissions(link, LinkOption.NOFOLLOW_LINKS)
-                    .contains(PosixFilePermission.OWNER_READ);
-            return Optional.of(
-                    new Descriptor(number, Files.readSymbolicLink(link).toString(), readable));
+            boolean readEnd = target.startsWith("pipe:")
+                    && Files.getPosixFilePermissions(link, LinkOption.NOFOLLOW_LINKS)
+                            .contains(PosixFilePermission.OWNER_READ);
+            return Optional.of(new Descriptor(number, target, readEnd));
         } catch (IOException closedOrHidden) {
             return Optional.empty();
         }
@@ -140,7 +154,7 @@ public final class ProcSnapshot implements Processes {
     public Optional<List<String>> environment(int pid) {
         return environments.computeIfAbsent(
                 pid,
-                unused -> read(pid, "environ", LONGEST_ENVIRONMENT)
+                unused -> ProcFile.read(pid + "/environ")
                         // A process that is exiting has given up its memory, and may not yet have closed its GPU.
                         .or(() -> new ProcSnapshot()
                                 .stat(pid)
@@ -151,22 +165,50 @@ public final class ProcSnapshot implements Processes {
 
     @Override
     public List<Stat> startedAfter(ProcessId mark) {
-        // An earlier search's listing will do only if nothing has forked since: a process that is found gone now may
-        // have left a child after it.
-        if (!listed.isEmpty()) {
-            readUnlessOlder(mark);
-        }
-        if (listed.isEmpty() || !isListingCurrent()) {
+        if (!probe(mark)) {
             list(mark);
         }
-        return stats.values().stream()
-                .flatMap(Optional::stream)
-                .filter(stat -> stat.id().startedAfter(mark) && !kernelThreads.contains(stat.pid()))
-                .toList();
+        List<Stat> young = new ArrayList<>();
+        for (Optional<Stat> stat : stats.values()) {
+            stat.filter(process -> process.id().startedAfter(mark) && !threads.contains(process.pid()))
+                    .ifPresent(young::add);
+        }
+        return young;
+    }
+
+    /**
+     * Reads each pid given out since the mark, if the census can name them and they are few. Lowest first: a process
+     * that is found gone has then finished its forks, whose pids come later or cause another round.
+     */
+    private boolean probe(ProcessId mark) {
+        int probed = mark.pid();
+        for (int round = 0; round < MOST_LISTINGS; round++) {
+            int last = Census.lastPid();
+            if (last == probed && round > 0) {
+                return census.hasNotWrappedSince(mark);
+            } else if (last < probed || !census.isWorthProbing(mark, last)) {
+                return false;
+            }
+            for (int pid = probed + 1; pid <= last; pid++) {
+                if (new File("/proc/" + pid).exists()) {
+                    stat(pid);
+                }
+            }
+            probed = last;
+        }
+        return false;
     }
 
     /** A process can fork and exit between the listing and its stat, so this lists until nothing new appears. */
     private void list(ProcessId mark) {
+        // An earlier search's listing will do only if nothing has forked since: a process that is found gone now may
+        // have left a child after it.
+        if (!listed.isEmpty()) {
+            readUnlessOlder(mark);
+            if (isListingCurrent()) {
+                return;
+            }
+        }
         for (int listing = 0; listing < MOST_LISTINGS; listing++) {
             beforeListing = Census.Progress.now();
             listed = numbered("/proc");
@@ -203,13 +245,5 @@ public final class ProcSnapshot implements Processes {
             }
         }
         return numbers;
-    }
-
-    private static Optional<String> read(int pid, String name, int most) {
-        try (var file = new FileInputStream("/proc/" + pid + "/" + name)) {
-            return Optional.of(new String(file.readNBytes(most), UTF_8));
-        } catch (IOException goneOrHidden) {
-            return Optional.empty();
-        }
     }
 }

@@ -1,9 +1,12 @@
 package org.gpulease.node.proc;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.gpulease.lease.ProcessId;
 
 /** A snapshot of the process table. Of a process that is gone, or hidden from us, everything is empty. */
@@ -37,14 +40,24 @@ public interface Processes {
 
     /** The process, its parent, and so on up to init. */
     default List<Stat> lineage(Stat process) {
+        return lineage(process, ancestor -> true);
+    }
+
+    /** The process and its ancestors, up to the first that fails the test. */
+    default List<Stat> lineage(Stat process, Predicate<Stat> counts) {
         List<Stat> lineage = new ArrayList<>();
-        Optional<Stat> next = Optional.of(process);
-        while (next.isPresent()) {
-            Stat child = next.get();
+        Set<Integer> seen = new HashSet<>();
+        Stat next = process;
+        while (next != null && seen.add(next.pid())) {
+            Stat child = next;
             lineage.add(child);
             // A parent younger than its child has only reused the pid.
-            next = stat(child.parent())
-                    .filter(parent -> parent.id().startTicks() <= child.id().startTicks() && !lineage.contains(parent));
+            next = child.parent() == 0
+                    ? null
+                    : stat(child.parent())
+                            .filter(parent ->
+                                    parent.id().startTicks() <= child.id().startTicks() && counts.test(parent))
+                            .orElse(null);
         }
         return lineage;
     }

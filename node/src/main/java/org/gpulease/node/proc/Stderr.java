@@ -28,7 +28,7 @@ public final class Stderr {
         try {
             String target = Files.readSymbolicLink(file).toString();
             boolean ownPipe = stderr.get().isPipe()
-                    && !stderr.get().readable()
+                    && !stderr.get().isReadEnd()
                     && stderr.get().target().equals(target);
             boolean ownFile = Files.getAttribute(file, "unix:uid").equals(uid)
                     && (target.startsWith("/dev/pts/")

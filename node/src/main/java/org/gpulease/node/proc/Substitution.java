@@ -54,10 +54,8 @@ public final class Substitution {
     }
 
     private List<Stat> ancestors(Stat process) {
-        return processes.lineage(process).stream()
-                .skip(1)
-                .takeWhile(ancestor -> processes.belongsTo(ancestor.pid(), uid))
-                .toList();
+        List<Stat> own = processes.lineage(process, ancestor -> processes.belongsTo(ancestor.pid(), uid));
+        return own.subList(1, own.size());
     }
 
     private int choose(Stat command, List<Stat> ancestors) {
@@ -99,10 +97,7 @@ public final class Substitution {
 
     private boolean readsPipe(Stat process, Set<String> pipes, boolean stdinCounts) {
         return processes.descriptors(process.pid()).stream()
-                .anyMatch(fd -> fd.isPipe()
-                        && fd.readable()
-                        && pipes.contains(fd.target())
-                        && (stdinCounts || fd.number() != 0));
+                .anyMatch(fd -> fd.isReadEnd() && pipes.contains(fd.target()) && (stdinCounts || fd.number() != 0));
     }
 
     private boolean capturesInFile(Stat shell) {

@@ -3,6 +3,7 @@ package org.gpulease.node.proc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.node.proc.Census.Progress;
 import org.junit.jupiter.api.Test;
@@ -10,7 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class CensusTest {
-    static final ProcessId MARK = new ProcessId(500, 1000);
+    static final ProcessId MARK = new ProcessId(500, 100);
 
     @ParameterizedTest
     @CsvSource({"550, 50, true", "700, 200, false", "100000, 200, false", "400, 300, false", "550, 40000, false"})
@@ -35,6 +36,42 @@ class CensusTest {
         } finally {
             child.destroy();
         }
+    }
+
+    @Test
+    void tryingEachPidSinceAMarkFindsProcessesAndNotThreads() throws Exception {
+        var census = new Census();
+        ProcessId mark;
+        do {
+            mark = Census.markNow(MARK);
+            census.follow(mark);
+        } while (!census.hasNotWrappedSince(mark));
+        Process child = new ProcessBuilder("cat").start();
+        var threadsPid = new CompletableFuture<Integer>();
+        var over = new CompletableFuture<Void>();
+        new Thread(() -> {
+                    threadsPid.complete(Integer.valueOf(
+                            ProcFile.read("thread-self/stat").orElseThrow().split(" ", 2)[0]));
+                    over.join();
+                })
+                .start();
+        try {
+            int thread = threadsPid.get();
+            assertThat(new ProcSnapshot(census).startedAfter(mark))
+                    .extracting(Stat::pid)
+                    .contains((int) child.pid())
+                    .doesNotContain(thread);
+        } finally {
+            over.complete(null);
+            child.destroy();
+        }
+    }
+
+    @Test
+    void pidsAfterAnOldMarkMayHaveWrapped() {
+        var census = new Census();
+        census.follow(MARK);
+        assertThat(census.isWorthProbing(MARK, MARK.pid() + 1)).isFalse();
     }
 
     @Test

@@ -20,6 +20,7 @@ import org.gpulease.lease.Owner;
 import org.gpulease.lease.Request;
 import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Topology;
+import org.gpulease.node.proc.CpuList;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
@@ -126,7 +127,8 @@ final class Offers implements Conductor.Listener {
                 Request.NO_QUOTA,
                 // A sister cannot know the job's processors yet.
                 order.host().equals(order.run().motherSuperior())
-                        ? new ProcSnapshot().cpus(order.run().parent().pid())
+                        ? CpuList.parse(
+                                new ProcSnapshot().cpuList(order.run().parent().pid()))
                         : Set.of());
     }
 }
