@@ -14,20 +14,11 @@ _gpulease_limit=
 
 _gpulease_relay() {
   local LC_ALL=C IFS=' ' TMOUT=0 PATH=/usr/bin:/bin:$PATH
-  local name variables=() nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered told=''
+  local nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered told=''
   local began=$SECONDS away_since=$SECONDS terminals='' placed=''
-  for name in CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NO_COLOR PBS_JOBID PBS_MSHOST PBS_NODEFILE PBS_NODENUM \
-    PBS_RESOURCE_GRES PBS_RESOURCE_NODES SLURM_JOB_ID GPULEASE_JOB_ID; do
-    [[ -z ${!name+set} ]] || variables+=("$name=${!name}")
-  done
-  for name in 0 1 2; do
-    [[ ! -t $name ]] || terminals+=$name
-  done
-  [[ -z $terminals || ${TERM-} == dumb ]] || variables+=("GPULEASE_TERMINALS=$terminals")
-  # In a cgroup that denies some GPUs, CUDA numbers the rest from 0.
-  for name in /dev/nvidia[0-9]*; do
-    [[ ! -c $name || -r $name ]] || { variables+=(GPULEASE_FENCED=1) && break; }
-  done
+  [[ ! -t 0 ]] || terminals=0
+  [[ ! -t 1 ]] || terminals+=1
+  [[ ! -t 2 ]] || terminals+=2
   [[ -z $_gpulease_limit ]] || deadline=$((began + _gpulease_limit))
   if ! hash socat 2>/dev/null; then
     _gpulease_problem='socat is not installed; ask the admin to install the socat package'
@@ -46,6 +37,26 @@ _gpulease_relay() {
   done
 }
 
+# Prints the request. It is put together while socat starts, which takes longer.
+_gpulease_request() {
+  local name variables=()
+  for name in CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NO_COLOR PBS_JOBID PBS_MSHOST PBS_NODEFILE PBS_NODENUM \
+    PBS_RESOURCE_GRES PBS_RESOURCE_NODES SLURM_JOB_ID GPULEASE_JOB_ID; do
+    [[ -z ${!name+set} ]] || variables+=("$name=${!name}")
+  done
+  [[ -z $terminals || ${TERM-} == dumb ]] || variables+=("GPULEASE_TERMINALS=$terminals")
+  # In a cgroup that denies some GPUs, CUDA numbers the rest from 0.
+  for name in /dev/nvidia[0-9]*; do
+    [[ ! -c $name || -r $name ]] || { variables+=(GPULEASE_FENCED=1) && break; }
+  done
+  printf '%s\0' gpulease/1 "$((${#variables[@]} + $# + 3))" "$nonce" "$ticket" "${#variables[@]}" "${variables[@]}" "$@"
+}
+
+# Shows these GPUs to what this process starts. A container gets only the copies, and would otherwise keep its job's.
+_gpulease_export() {
+  export {,APPTAINERENV_,SINGULARITYENV_}CUDA_VISIBLE_DEVICES="$1" CUDA_DEVICE_ORDER=PCI_BUS_ID
+}
+
 # One connection. Uses and updates the locals of _gpulease_relay.
 _gpulease_ask() {
   local from to socat record seconds=15 status=0
@@ -58,11 +69,7 @@ _gpulease_ask() {
   socat=$!
   exec {from}<&"${_gpulease_link[0]}"- {to}>&"${_gpulease_link[1]}"-
   trap : PIPE
-  {
-    echo
-    printf '%s\0' gpulease/1 "$((${#variables[@]} + $# + 3))" "$nonce" "$ticket" "${#variables[@]}" \
-      "${variables[@]}" "$@"
-  } 2>/dev/null 1>&"$to"
+  { echo && _gpulease_request "$@"; } 2>/dev/null 1>&"$to"
   trap - PIPE
 
   while [[ -z $_gpulease_final ]]; do
@@ -84,8 +91,7 @@ _gpulease_ask() {
       ticket\ *) ticket=${record#* } patience=120 ;;
       timeout\ *[!0-9]*) ;;
       timeout\ *) [[ -n $deadline ]] || deadline=$((began + 1 + ${record#* })) ;;
-      export\ CUDA_VISIBLE_DEVICES=* | export\ CUDA_DEVICE_ORDER=* | export\ APPTAINERENV_CUDA_VISIBLE_DEVICES=* | \
-        export\ SINGULARITYENV_CUDA_VISIBLE_DEVICES=*) export "${record#* }" ;;
+      gpus\ *) _gpulease_export "${record#* }" ;;
       exit\ *[!0-9]* | exec\ *[!0-9]* | again\ *[!0-9]*) ;;
       exit\ ?* | exec\ ?* | again\ ?*) _gpulease_final=$record ;;
     esac

@@ -19,16 +19,22 @@ public final class Commands {
     private static final List<String> SUBCOMMANDS =
             List.of("run", "status", "release", "mode", "drain", "resume", "detach", "attach");
 
+    private static final RecentParses GPU_FREE =
+            new RecentParses(arguments -> parse(new CommandLine(new GpuFree()), arguments));
+    private static final RecentParses GPULEASE = new RecentParses(arguments -> {
+        // Building a subcommand's model is much of a parse's cost, so build only the one that is named.
+        boolean named = !arguments.isEmpty() && SUBCOMMANDS.contains(arguments.get(0));
+        return parse(gpulease(named ? arguments.subList(0, 1) : SUBCOMMANDS), arguments);
+    });
+
     private Commands() {}
 
     public static CompletableFuture<Outcome> gpuFree(Session session, List<String> arguments) {
-        return run(new CommandLine(new GpuFree()), session, arguments);
+        return GPU_FREE.of(arguments).run(session);
     }
 
     public static CompletableFuture<Outcome> gpulease(Session session, List<String> arguments) {
-        // Building a subcommand's model is much of a call's cost, so build only the one that is named.
-        boolean named = !arguments.isEmpty() && SUBCOMMANDS.contains(arguments.get(0));
-        return run(gpulease(named ? arguments.subList(0, 1) : SUBCOMMANDS), session, arguments);
+        return GPULEASE.of(arguments).run(session);
     }
 
     /** Both programs with all their subcommands, for man pages and completion. */
@@ -54,7 +60,7 @@ public final class Commands {
         return command;
     }
 
-    private static CompletableFuture<Outcome> run(CommandLine command, Session session, List<String> arguments) {
+    private static Action parse(CommandLine command, List<String> arguments) {
         command.setExpandAtFiles(false).setInterpolateVariables(false).setCaseInsensitiveEnumValuesAllowed(true);
         List<CommandLine> parsed;
         try {
@@ -64,15 +70,19 @@ public final class Commands {
         }
         for (CommandLine part : parsed) {
             if (part.isUsageHelpRequested()) {
-                session.caller().print(part.getUsageMessage(CommandLine.Help.Ansi.OFF));
-                return completedFuture(Outcome.SUCCESS);
+                return printing(part.getUsageMessage(CommandLine.Help.Ansi.OFF));
             } else if (part.isVersionHelpRequested()) {
-                session.caller().print("gpulease " + Commands.class.getPackage().getImplementationVersion() + "\n");
-                return completedFuture(Outcome.SUCCESS);
+                return printing("gpulease " + Commands.class.getPackage().getImplementationVersion() + "\n");
             }
         }
-        Action action = parsed.get(parsed.size() - 1).getCommand();
-        return action.run(session);
+        return parsed.get(parsed.size() - 1).getCommand();
+    }
+
+    private static Action printing(String text) {
+        return session -> {
+            session.caller().print(text);
+            return completedFuture(Outcome.SUCCESS);
+        };
     }
 
     static Failure usage(String command, String cause) {

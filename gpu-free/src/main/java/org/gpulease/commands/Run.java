@@ -2,16 +2,13 @@ package org.gpulease.commands;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "run",
@@ -39,33 +36,14 @@ final class Run implements Action {
     @Parameters(paramLabel = "COMMAND", description = "The program and its arguments.")
     List<String> command = new ArrayList<>();
 
-    @Spec
-    CommandSpec spec = CommandSpec.create();
-
     @Override
     public CompletableFuture<Outcome> run(Session session) {
         if (command.isEmpty() && session.caller().withheldArguments() == 0) {
             throw Commands.usage("gpulease run", "there is no command to run; put it after --");
         }
-        int skip = spec.commandLine().getParseResult().originalArgs().size() - command.size();
-        return leaseAndExec(session, options, skip);
-    }
 
-    /** Static, so that a caller who waits does not keep the parser's model in memory. */
-    private static CompletableFuture<Outcome> leaseAndExec(Session session, LeaseOptions options, int skip) {
         return session.leases()
                 .take(options.holder(new Leases.Holder.Command()), options.wish())
-                .thenApply(lease -> {
-                    String value = options.value(session, lease, true);
-                    // A job's starter sets the container copies, which would otherwise show a task all of the job's
-                    // GPUs.
-                    return new Outcome.Exec(
-                            skip,
-                            Map.of(
-                                    "CUDA_DEVICE_ORDER", "PCI_BUS_ID",
-                                    "CUDA_VISIBLE_DEVICES", value,
-                                    "APPTAINERENV_CUDA_VISIBLE_DEVICES", value,
-                                    "SINGULARITYENV_CUDA_VISIBLE_DEVICES", value));
-                });
+                .thenApply(lease -> new Outcome.Exec(command.size(), options.value(session, lease, true)));
     }
 }

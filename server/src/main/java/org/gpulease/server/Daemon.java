@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
@@ -14,6 +15,7 @@ import org.gpulease.api.Jobs;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.Session;
+import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.commands.Commands;
 import org.gpulease.lease.Event;
@@ -22,9 +24,11 @@ import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.node.gpu.NvmlDriver;
 import org.gpulease.node.gpu.Simulator;
+import org.gpulease.node.proc.Memory;
 import org.gpulease.node.proc.Umask;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
+import org.gpulease.server.core.LeaseLog;
 import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.http.Routes;
@@ -55,7 +59,7 @@ final class Daemon {
     private Daemon() {}
 
     /** Never returns. Stopping the daemon leaves leases and modes as they are, for the next one. */
-    static void serve(Settings settings) throws IOException {
+    static void serve(Settings settings) throws IOException, InterruptedException {
         Umask.worldReadable();
         Driver driver = driver(settings);
         RunDir runDir = RunDir.open(settings.runDir);
@@ -83,29 +87,32 @@ final class Daemon {
             stored.forEach(listener::recovered);
             conductor.listen(listener);
         }
+        conductor.listen(new LeaseLog());
         hardware.listen(conductor::post);
         owners.start();
         expiry.start();
         history.start();
-        hardware.start();
+
         Runtime.getRuntime().addShutdownHook(new Thread(history::stop));
+        hardware.start(count -> LOG.info("found {}", Text.gpus(count)));
+        hardware.keepPolling();
         Runtime.getRuntime().addShutdownHook(new Thread(hardware::stop));
 
         List<BatchSystem> batchSystems = List.of(new Torque(settings));
         var jobs = new JobService(node, runDir, batchSystems, stored, earlier);
-        var dispatcher = new Dispatcher(
+        Function<Node, Dispatcher> dispatchers = served -> new Dispatcher(
                 programs(batchSystems),
                 relay -> {
                     Jobs callersJobs = jobs.jobsOf(relay);
                     return new Session(
                             relay,
-                            new CallerLeases(node, relay, callersJobs),
+                            new CallerLeases(served, relay, callersJobs),
                             callersJobs,
-                            new CallerMaintenance(node, relay, marks),
+                            new CallerMaintenance(served, relay, marks),
                             history.seenBy(relay));
                 },
-                clock);
-        var socket = new SocketServer(runDir.socket(), dispatcher::dispatch);
+                served.clock());
+        Thread socket = new SocketServer(runDir.socket(), dispatchers.apply(node)::dispatch).start();
         LOG.info(
                 "serving {} at {}, with {} leases recovered{}",
                 name,
@@ -115,8 +122,13 @@ final class Daemon {
                         .map(profile -> "; the GPUs are simulated (" + profile + ")")
                         .orElse(""));
         settings.http.ifPresent(endpoint -> WebServer.start(endpoint, () -> Routes.of(node, history)));
+        if (settings.warmUp && settings.simulate.isEmpty()) {
+            WarmUp.run(settings, dispatchers);
+        }
+        Memory.giveBack();
+        LOG.info("ready");
         Systemd.ready();
-        socket.serve();
+        socket.join();
     }
 
     private static Map<String, Program> programs(List<BatchSystem> batchSystems) {

@@ -51,7 +51,7 @@ public final class Main {
             description = "Shows the version.")
     boolean version;
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws InterruptedException {
         var main = new Main();
         var command = new CommandLine(main);
         CommandLine tool =
@@ -99,7 +99,7 @@ public final class Main {
                 settings.runDir);
     }
 
-    private void run(CommandLine command, String[] arguments) throws IOException {
+    private void run(CommandLine command, String[] arguments) throws IOException, InterruptedException {
         CommandLine.ParseResult late = configFile.parse(command, arguments).subcommand();
         if (late != null) {
             String name = late.commandSpec().name();

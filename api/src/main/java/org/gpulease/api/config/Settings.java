@@ -215,6 +215,13 @@ public final class Settings {
             description = "The most MiB of usage history in the state dir. The oldest goes first.")
     public int historyMib = 256;
 
+    @Option(
+            names = "--warm-up",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Whether the daemon spends about a second of its start on making the first leases fast.")
+    public boolean warmUp = true;
+
     /** The mode for a lease of this many GPUs that names none; empty leaves the GPUs as they are. */
     public Optional<ComputeMode> modeFor(int count) {
         ModePolicy policy = count > 1 ? multiGpuComputeMode.orElse(computeMode) : computeMode;

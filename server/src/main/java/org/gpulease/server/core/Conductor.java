@@ -11,9 +11,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.gpulease.api.Describe;
 import org.gpulease.api.Failure;
-import org.gpulease.api.Text;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Effect;
 import org.gpulease.lease.Event;
@@ -26,12 +24,10 @@ import org.gpulease.lease.Request;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.LeaseStore;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The one thread that owns the lease table. It never blocks: other threads carry out effects and send back events. */
 public final class Conductor {
-    private static final Logger LOG = LoggerFactory.getLogger(Conductor.class);
+
     private static final Duration CONTESTED_POLL = Duration.ofMillis(100);
 
     /** Hears, on the conductor's thread, of what the table did. */
@@ -150,15 +146,22 @@ public final class Conductor {
 
     private CompletableFuture<Void> handle(Event event) {
         List<CompletableFuture<Void>> work = new ArrayList<>();
-        for (Effect effect : table.apply(event, clock.now())) {
+        List<Effect> effects = table.apply(event, clock.now());
+        for (Effect effect : effects) {
             work.add(carryOut(effect));
         }
         if (event instanceof Event.Observed observed) {
             GpuStatus status = table.status(observed);
             listeners.forEach(listener -> listener.observed(status));
         }
-        listeners.forEach(listener -> listener.applied(table));
-        pollContested();
+        // A grant that only goes on to its next step is no news.
+        if (!(event instanceof Event.StepDone
+                && effects.size() == 1
+                && effects.get(0) instanceof Effect.Step step
+                && !(step instanceof Effect.Inspect))) {
+            listeners.forEach(listener -> listener.applied(table));
+            pollContested();
+        }
         return Threads.all(work.stream());
     }
 
@@ -168,19 +171,19 @@ public final class Conductor {
         } else if (effect instanceof Effect.Store toStore) {
             return answer(toStore, onStore("store the lease", () -> store.save(toStore.lease())));
         } else if (effect instanceof Effect.SetModes set) {
-            return answer(set, Threads.all(set.modes().stream().map(hardware::setMode)));
+            return answer(set, Threads.all(set.modes().stream().map(hardware::setModeOfInspected)));
         } else if (effect instanceof Effect.SetMode set) {
             return hardware.setMode(set);
         } else if (effect instanceof Effect.Update update) {
             return onStore("update a lease file", () -> store.save(update.lease()));
         } else if (effect instanceof Effect.Forget forget) {
             listeners.forEach(listener -> listener.ended(forget.lease()));
-            log("released", forget.lease());
+
             return onStore("delete a lease file", () -> store.delete(forget.lease()));
         } else if (effect instanceof Effect.Granted granted) {
             listeners.forEach(listener -> listener.granted(granted.lease()));
             dismiss(granted.lease().id()).ifPresent(asker -> asker.answer().complete(granted.lease()));
-            log("leased", granted.lease());
+
         } else if (effect instanceof Effect.Waiting waiting) {
             Optional.ofNullable(askers.get(waiting.obstacles().request().id()))
                     .ifPresent(asker -> asker.onWait().accept(explain.waiting(waiting.obstacles())));
@@ -211,15 +214,6 @@ public final class Conductor {
 
     private CompletableFuture<Void> onStore(String purpose, FileWork work) {
         return CompletableFuture.runAsync(() -> FileWork.attempt(purpose, work), storeThread);
-    }
-
-    /** Off this thread, since a log can block. */
-    private void log(String verb, Lease lease) {
-        storeThread.execute(() -> LOG.info(
-                "{} GPU {}: {}",
-                verb,
-                Gpu.indices(lease.gpus()),
-                Text.printable(Describe.holder(lease.user(), lease.owner()))));
     }
 
     private void pollContested() {

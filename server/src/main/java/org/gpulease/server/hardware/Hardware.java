@@ -12,12 +12,12 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Numbering;
-import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.Activity;
 import org.gpulease.lease.Effect;
@@ -52,6 +52,7 @@ public final class Hardware {
     private volatile Optional<String> fault =
             Optional.of("the NVIDIA driver does not answer; ask the admin to look in dmesg");
     private volatile boolean detached;
+    private volatile IntConsumer foundListener = count -> {};
 
     /** For the driver's thread: whether it has yet to be started, and should be. */
     private boolean starting = true;
@@ -79,10 +80,16 @@ public final class Hardware {
         pollListeners.add(listener);
     }
 
-    public void start() {
+    /** Starts the driver, and says how many GPUs it has each time that it has been started. */
+    public void start(IntConsumer onFound) {
+        foundListener = onFound;
         Threads.whenDone(
                 Threads.atMost(Attachment.PATIENCE, Threads.on(thread, this::startDriver)),
                 () -> settled.complete(null));
+    }
+
+    /** Reads each GPU again and again, for good. */
+    public void keepPolling() {
         // A mode that cannot be stored is reported to the grant that needs it.
         Threads.every(POLL, () -> Threads.whenDone(examine(), () -> {}));
     }
@@ -115,7 +122,7 @@ public final class Hardware {
                                 .thenAccept(topology ->
                                         listeners.forEach(listener -> listener.accept(new Event.Wired(topology))))))
                 .thenRun(() -> {
-                    LOG.info("found {}", Text.gpus(count));
+                    foundListener.accept(count);
                     fault = Optional.empty();
                 });
     }
@@ -142,7 +149,7 @@ public final class Hardware {
 
     /** Reads the GPUs, or finds them hung. Listeners have the results when this completes. */
     public CompletableFuture<Void> read(Collection<Gpu> gpus) {
-        return Threads.all(gpus.stream().flatMap(this::laneOf).map(lane -> lane.sync(false)));
+        return Threads.all(gpus.stream().flatMap(this::laneOf).map(lane -> lane.sync(Lane.Depth.PROCESSES)));
     }
 
     /** Like {@link #read}, for those who can do with an older reading of a slow GPU. */
@@ -153,7 +160,7 @@ public final class Hardware {
     /** Reads all GPUs, with their memory defects and activity. */
     public CompletableFuture<Void> examine() {
         return Threads.all(attachment.lanes().stream()
-                .map(lane -> lane.sync(true)
+                .map(lane -> lane.sync(Lane.Depth.ALL)
                         .thenRun(() ->
                                 pollListeners.forEach(listener -> listener.accept(lane.gpu(), lane.activity())))));
     }
@@ -167,10 +174,19 @@ public final class Hardware {
     }
 
     public CompletableFuture<Void> setMode(Effect.SetMode command) {
-        laneOf(command.gpu())
-                .forEach(lane ->
-                        lane.setGoal(touchesModes ? command : new Effect.SetMode(command.gpu(), Optional.empty())));
-        return read(List.of(command.gpu()));
+        return setMode(command, Lane.Depth.PROCESSES);
+    }
+
+    /** For a grant, which has only just read the GPU's processes. */
+    public CompletableFuture<Void> setModeOfInspected(Effect.SetMode command) {
+        return setMode(command, Lane.Depth.MODE);
+    }
+
+    private CompletableFuture<Void> setMode(Effect.SetMode command, Lane.Depth depth) {
+        return Threads.all(laneOf(command.gpu()).map(lane -> {
+            lane.setGoal(touchesModes ? command : new Effect.SetMode(command.gpu(), Optional.empty()));
+            return lane.sync(depth);
+        }));
     }
 
     private Stream<Lane> laneOf(Gpu gpu) {

@@ -33,6 +33,14 @@ final class Lane {
 
     record Attached(Device device, ModeKeeper keeper, Examiner examiner) {}
 
+    /** How much a visit reads. */
+    enum Depth {
+        MODE,
+        PROCESSES,
+        /** Memory defects and activity too. */
+        ALL
+    }
+
     private final Opener opener;
     private final BiConsumer<Gpu, Reading> listener;
     private final Executor thread;
@@ -77,7 +85,7 @@ final class Lane {
         stalled = true;
         listener.accept(gpu, reading);
         var done = new CompletableFuture<Void>();
-        thread.execute(() -> visit(done, true));
+        thread.execute(() -> visit(done, Depth.ALL));
         return done;
     }
 
@@ -89,12 +97,12 @@ final class Lane {
      * Brings the mode to the goal and reads the GPU. When this completes the listener has the result, which may be a
      * fault. It fails only if the GPU's own mode cannot be stored.
      */
-    CompletableFuture<Void> sync(boolean thorough) {
+    CompletableFuture<Void> sync(Depth depth) {
         if (stalled || paused) {
             return Threads.done();
         }
         var done = new CompletableFuture<Void>();
-        thread.execute(() -> visit(done, thorough));
+        thread.execute(() -> visit(done, depth));
         Threads.unlessDoneIn(HANG, done, () -> declareHung(done));
         return done;
     }
@@ -114,7 +122,7 @@ final class Lane {
     void unpause() {
         thread.execute(() -> {
             paused = false;
-            visit(new CompletableFuture<>(), false);
+            visit(new CompletableFuture<>(), Depth.PROCESSES);
         });
     }
 
@@ -128,12 +136,12 @@ final class Lane {
         }
     }
 
-    private void visit(CompletableFuture<Void> done, boolean thorough) {
+    private void visit(CompletableFuture<Void> done, Depth depth) {
         try {
             if (paused) {
                 done.complete(null);
             } else {
-                finish(done, read(thorough), true);
+                finish(done, read(depth), true);
             }
         } catch (DriverException e) {
             finish(
@@ -147,7 +155,7 @@ final class Lane {
         }
     }
 
-    private Reading read(boolean thorough) throws DriverException, IOException {
+    private Reading read(Depth depth) throws DriverException, IOException {
         Attached known = attached;
         if (known == null) {
             known = opener.open();
@@ -158,7 +166,9 @@ final class Lane {
         ComputeMode mode = wanted != null && wanted.gpu().uuid().equals(gpu.uuid())
                 ? known.keeper().keep(wanted.mode())
                 : known.device().computeMode();
-        return known.examiner().examine(mode, thorough);
+        return depth == Depth.MODE && reading instanceof Reading.Working last
+                ? last.withMode(mode)
+                : known.examiner().examine(mode, depth == Depth.ALL);
     }
 
     private synchronized void finish(CompletableFuture<Void> done, Reading result, boolean answered) {

@@ -66,6 +66,8 @@ public final class Owners implements Conductor.Listener {
      */
     private final IdentityHashMap<Call, Asking> repeatCalls = new IdentityHashMap<>();
 
+    private boolean stopped;
+
     private record Asking(String requestId, boolean beneathRun) {}
 
     public Owners(Conductor conductor, Hardware hardware) {
@@ -75,14 +77,19 @@ public final class Owners implements Conductor.Listener {
 
     public void start() {
         Threads.start("owners", () -> {
-            while (true) {
+            while (!stopped) {
                 watch(tasks.isEmpty() ? untilDue() : Duration.ZERO);
                 Runnable task = tasks.poll();
                 if (task != null) {
                     task.run();
                 }
             }
+            exits.watchOnly(Set.of());
         });
+    }
+
+    public void stop() {
+        thread.execute(() -> stopped = true);
     }
 
     @Override
@@ -101,7 +108,10 @@ public final class Owners implements Conductor.Listener {
     }
 
     private void track(Lease lease, Owner.Program owner, ProcessId grant) {
-        thread.execute(() -> tracked.putIfAbsent(lease.id(), new Tracked(lease, owner, grant)));
+        thread.execute(() -> {
+            census.follow(grant);
+            tracked.putIfAbsent(lease.id(), new Tracked(lease, owner, grant));
+        });
     }
 
     @Override

@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.gpulease.api.Describe;
@@ -41,14 +40,12 @@ public final class CallerLeases implements Leases {
     private final Relay relay;
     private final Jobs jobs;
     private final SiteLimits limits;
-    private final Set<Integer> cpus;
 
     public CallerLeases(Node node, Relay relay, Jobs jobs) {
         this.node = node;
         this.relay = relay;
         this.jobs = jobs;
         this.limits = new SiteLimits(node.settings(), relay);
-        this.cpus = new ProcSnapshot().cpus(relay.process().pid());
     }
 
     @Override
@@ -66,7 +63,7 @@ public final class CallerLeases implements Leases {
     }
 
     private Call call(Holder holder) {
-        var processes = new ProcSnapshot();
+        ProcSnapshot processes = relay.processes();
         String carried = relay.variable("CUDA_VISIBLE_DEVICES")
                 .filter(value -> value.length() <= LONGEST_VALUE)
                 .orElse("");
@@ -121,7 +118,7 @@ public final class CallerLeases implements Leases {
                 relay.since(),
                 pool.isPresent() ? wish.tenure() : limits.tenure(wish),
                 pool.isPresent() ? Request.NO_QUOTA : limits.quota(),
-                cpus);
+                relay.cpus());
         CompletableFuture<Lease> lease =
                 node.conductor().request(request, standing.holdings(), relay.gone(), relay::tellOfWait);
         if (waits) {

@@ -2,7 +2,6 @@ package org.gpulease.server.session;
 
 import java.io.IOException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
@@ -56,17 +55,18 @@ public final class Dispatcher {
             throw new Failure(ExitCode.FAILED, "cannot tell who you are (" + e + "); try again");
         }
         return program.run(sessions.apply(relay), frame.arguments())
-                .handle((outcome, thrown) -> thrown == null ? records(outcome) : failed(frame, thrown))
-                .thenApply(last -> Stream.concat(Stream.of("out " + relay.output()), last.stream())
-                        .toList());
+                .handle((outcome, thrown) -> thrown == null ? records(frame, outcome) : failed(frame, thrown))
+                .thenApply(last -> relay.output().isEmpty()
+                        ? last
+                        : Stream.concat(Stream.of("out " + relay.output()), last.stream())
+                                .toList());
     }
 
-    private static List<String> records(Outcome outcome) {
+    private static List<String> records(Frame frame, Outcome outcome) {
         if (outcome instanceof Outcome.Exec exec) {
-            List<String> records = new ArrayList<>();
-            exec.variables().forEach((name, value) -> records.add("export " + name + "=" + value));
-            records.add("exec " + exec.skip());
-            return records;
+            return List.of(
+                    "gpus " + exec.visibleDevices(),
+                    "exec " + (frame.arguments().size() - exec.sentWords()));
         }
         return List.of("exit " + ((Outcome.Exit) outcome).status());
     }

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.Caller;
 import org.gpulease.api.ExitCode;
@@ -13,6 +14,7 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.node.proc.CpuList;
 import org.gpulease.node.proc.Credentials;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
@@ -35,6 +37,7 @@ public final class Relay implements Caller {
     private final Frame frame;
     private final Credentials credentials;
     private final List<Stat> lineage;
+    private final String cpuList;
     private final Instant since;
     private final SteadyClock clock;
     private final StringBuilder output = new StringBuilder();
@@ -58,6 +61,7 @@ public final class Relay implements Caller {
                 .stat(peer.parent())
                 .filter(parent -> processes.belongsTo(parent.pid(), credentials.uid()))
                 .orElse(peer));
+        cpuList = processes.cpuList(process().pid());
         boolean askedBefore =
                 frame.ticket() != 0 && DAEMON.startedAfter(process().id());
         Instant ticket = Instant.EPOCH.plus(frame.ticket(), ChronoUnit.MICROS);
@@ -71,6 +75,16 @@ public final class Relay implements Caller {
     @Override
     public List<ProcessId> lineage() {
         return lineage.stream().map(Stat::id).toList();
+    }
+
+    /** A new snapshot, which need not read the relay and its ancestors again. */
+    ProcSnapshot processes() {
+        return ProcSnapshot.knowing(lineage);
+    }
+
+    /** The processors that it may run on. */
+    Set<Integer> cpus() {
+        return CpuList.parse(cpuList);
     }
 
     public int uid() {

@@ -21,6 +21,7 @@ public final class Connection {
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
 
     private final int uid;
+    private boolean finished;
 
     Connection(SocketChannel channel, SelectionKey key) throws IOException {
         this.uid = Credentials.uidOf(channel);
@@ -51,19 +52,30 @@ public final class Connection {
     }
 
     public void send(String... records) {
+        queue(List.of(records));
+        flush();
+    }
+
+    private synchronized void queue(List<String> records) {
         var text = new StringBuilder();
         for (String record : records) {
             text.append(record.replace('\0', '?')).append('\0');
         }
-        synchronized (this) {
+        if (!finished) {
             unsent.add(ByteBuffer.wrap(text.toString().getBytes(UTF_8)));
         }
-        flush();
     }
 
-    /** Sends the last records. The relay hangs up first, since socat may drop what it has not yet passed on. */
+    /**
+     * Sends the last records, and then an end of file, so that socat exits while the relay reads them. The relay hangs
+     * up first, since socat may drop what it has not yet passed on if a write of its own fails.
+     */
     public void finish(List<String> records) {
-        send(records.toArray(String[]::new));
+        synchronized (this) {
+            queue(records);
+            finished = true;
+        }
+        flush();
         answered.complete(null);
     }
 
@@ -82,6 +94,9 @@ public final class Connection {
                 break;
             }
             unsent.removeFirst();
+        }
+        if (finished && unsent.isEmpty()) {
+            channel.shutdownOutput();
         }
         int interest = SelectionKey.OP_READ | (unsent.isEmpty() ? 0 : SelectionKey.OP_WRITE);
         if (key.isValid() && key.interestOps() != interest) {

@@ -1,6 +1,7 @@
 package org.gpulease.server.socket;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
@@ -45,6 +46,7 @@ public final class SocketServer {
     private final ByteBuffer buffer = ByteBuffer.allocate(64 * 1024);
     private final Map<Connection, FrameReader> unfinished = new ConcurrentHashMap<>();
     private final AtomicLong buffered = new AtomicLong();
+    private volatile boolean stopped;
 
     /** The handler must not block. */
     public SocketServer(Path socket, BiConsumer<Connection, Frame> handler) throws IOException {
@@ -61,11 +63,23 @@ public final class SocketServer {
         Files.move(draft, socket, StandardCopyOption.ATOMIC_MOVE);
     }
 
-    /** Never returns. */
-    public void serve() throws IOException {
-        while (true) {
-            selector.select(this::ready);
-        }
+    /** Serves on a thread of its own, which it gives. */
+    public Thread start() {
+        return Threads.start("socket", () -> {
+            try (server;
+                    selector) {
+                while (!stopped) {
+                    selector.select(this::ready);
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+    }
+
+    public void stop() {
+        stopped = true;
+        selector.wakeup();
     }
 
     private void ready(SelectionKey key) {

@@ -18,7 +18,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /** The directory that outlasts the daemon but not a reboot. Opening it takes the lock that allows one daemon. */
-public final class RunDir {
+public final class RunDir implements AutoCloseable {
     static final String DRAFTS = "drafts";
 
     private static final List<String> PARTS = List.of("leases", "modes", "jobs", "fences", "clock", DRAFTS);
@@ -26,7 +26,7 @@ public final class RunDir {
 
     private final Path path;
 
-    @SuppressWarnings("UnusedVariable") // Collecting the channel would drop its lock.
+    /** Collecting the channel would drop its lock. */
     private final FileChannel lock;
 
     private RunDir(Path path, FileChannel lock) {
@@ -95,6 +95,11 @@ public final class RunDir {
         try (Stream<Path> files = Files.list(dir)) {
             return files.sorted().toList();
         }
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.close();
     }
 
     public Path path() {

@@ -48,6 +48,7 @@ public final class TestNode implements AutoCloseable {
     public TestNode start(UnaryOperator<Launch> adjust) {
         List<Object> command = new ArrayList<>(List.of(Tree.bin("gpuleased"), "--config", "/dev/null"));
         command.addAll(List.of("--run-dir", runDir(), "--state-dir", dir.resolve("state"), "--node-name", host.name()));
+        command.addAll(flags.contains("--warm-up") ? List.of() : List.of("--warm-up", false));
         command.addAll(flags);
         daemon = adjust.apply(admin(command.toArray()).env(gpus.environment())).start();
         Eventually.holds(() -> {
