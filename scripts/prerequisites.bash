@@ -62,7 +62,7 @@ packages_for() {
     dnf:shellcheck) echo ShellCheck ;;
     apt-get:script) echo bsdutils ;;
     apt-get:mount) echo mount ;;
-    *:script | *:mount | *:setpriv | *:setsid) echo util-linux ;;
+    *:script | *:mount | *:setpriv | *:setsid | *:flock) echo util-linux ;;
     *:find) echo findutils ;;
     apt-get:openmpi) echo openmpi-bin libopenmpi-dev ;;
     apt-get:mpich) echo mpich libmpich-dev ;;

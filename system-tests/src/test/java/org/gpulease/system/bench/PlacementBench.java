@@ -9,24 +9,18 @@ import java.util.stream.IntStream;
 import org.gpulease.lease.Placement;
 import org.gpulease.lease.Topology;
 
-/** For scripts/bench: times the largest search, 8 of 16 free GPUs, each time with other random links. */
+/** For scripts/bench: prints the microseconds of the largest search, 8 of 16 free GPUs, each time with other links. */
 public final class PlacementBench {
-    private static final int RUNS = 300;
-
     private PlacementBench() {}
 
     public static void main(String[] arguments) {
         var random = new Random(1);
-        double[] millis = IntStream.range(0, RUNS)
-                .mapToDouble(run -> time(random))
-                .sorted()
-                .toArray();
-        System.out.printf(
-                "%-58s %5d %8.2f %8.2f%n",
-                "placing 8 of 16 GPUs, inside the JVM", RUNS, millis[RUNS / 2], millis[RUNS * 99 / 100]);
+        for (int run = 0; run < Integer.parseInt(arguments[0]); run++) {
+            System.out.println(time(random));
+        }
     }
 
-    private static double time(Random random) {
+    private static long time(Random random) {
         List<Integer> gpus = IntStream.range(0, 16).boxed().toList();
         Map<Integer, Map<Integer, Integer>> scores = new HashMap<>();
         gpus.forEach(one -> gpus.forEach(
@@ -34,7 +28,7 @@ public final class PlacementBench {
         var sites = Map.of("n1", new Placement.Site(8, gpus, new Topology(scores, Map.of()), Set.of()));
         long start = System.nanoTime();
         return Placement.acrossHosts(sites, true)
-                .map(chosen -> (System.nanoTime() - start) / 1e6)
+                .map(chosen -> (System.nanoTime() - start) / 1000)
                 .orElseThrow();
     }
 }
