@@ -18,6 +18,11 @@ public interface Caller {
     /** One of the few environment variables that the relay sends. */
     Optional<String> variable(String name);
 
+    /** Whether its stdin (0), stdout (1) or stderr (2) is a terminal that obeys escape sequences. */
+    default boolean isTerminal(int descriptor) {
+        return variable("GPULEASE_TERMINALS").orElse("").indexOf('0' + descriptor) >= 0;
+    }
+
     /** How many arguments the relay kept back, after {@code --}. */
     int withheldArguments();
 

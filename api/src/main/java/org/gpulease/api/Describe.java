@@ -29,13 +29,24 @@ public final class Describe {
 
     /** Why a GPU is in its state, or "" if it is free. */
     public static String reason(GpuStatus status) {
+        return reason(status, true);
+    }
+
+    /** The {@link #reason}, for where the holders are shown beside it. */
+    public static String remark(GpuStatus status) {
+        return reason(status, false);
+    }
+
+    private static String reason(GpuStatus status, boolean withHolder) {
         if (!(status.reading() instanceof Reading.Working working)) {
             return ((Reading.Faulty) status.reading()).reason();
         }
         List<String> parts = new ArrayList<>(working.drain().stream().toList());
         if (!status.leases().isEmpty()) {
             Lease first = status.leases().get(0);
-            parts.add((status.isShared() ? "shared by " : "held by ") + holder(first.user(), first.owner()));
+            if (withHolder) {
+                parts.add((status.isShared() ? "shared by " : "held by ") + holder(first.user(), first.owner()));
+            }
             if (!status.intruders().isEmpty()) {
                 parts.add("also used without a lease by " + processes(status, status.intruders()));
             }

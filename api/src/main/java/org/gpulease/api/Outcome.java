@@ -12,4 +12,7 @@ public sealed interface Outcome {
      * @param sentWords how many of the last arguments that it sent belong to that command
      */
     record Exec(int sentWords, String visibleDevices) implements Outcome {}
+
+    /** The relay prints the output, sleeps, and makes the same call again. */
+    record Again(int seconds) implements Outcome {}
 }

@@ -2,7 +2,6 @@ package org.gpulease.commands;
 
 import java.time.Duration;
 import java.util.Optional;
-import java.util.Set;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
@@ -10,13 +9,12 @@ import org.gpulease.api.Numbering;
 import org.gpulease.api.Session;
 import org.gpulease.api.config.AtLeastOne;
 import org.gpulease.api.config.TimeSpan;
-import org.gpulease.lease.Capability;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
-import org.gpulease.lease.GpuFilter;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Tenure;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that gpu-free and {@code gpulease run} share. */
@@ -45,22 +43,8 @@ final class LeaseOptions {
     @Nullable
     Duration timeout;
 
-    @Option(names = "--model", paramLabel = "TEXT", description = "Only GPUs with this in their name, as in V100.")
-    String model = "";
-
-    @Option(
-            names = "--min-memory",
-            paramLabel = "SIZE",
-            converter = Values.Bytes.class,
-            description = "Only GPUs with at least this much memory, as in 10G.")
-    long minMemoryBytes;
-
-    @Option(
-            names = "--min-capability",
-            paramLabel = "X.Y",
-            converter = Values.Version.class,
-            description = "Only GPUs of at least this compute capability.")
-    Capability minCapability = Capability.UNKNOWN;
+    @Mixin
+    FilterOptions kinds = new FilterOptions();
 
     @Option(
             names = "--mode",
@@ -113,7 +97,7 @@ final class LeaseOptions {
         }
         return new Leases.Wish(
                 count == null ? 1 : count,
-                new GpuFilter(model.strip(), minMemoryBytes, minCapability, Set.of()),
+                kinds.filter(),
                 shared ? Optional.of(ComputeMode.DEFAULT) : Optional.ofNullable(mode),
                 noWait ? Optional.of(Duration.ZERO) : Optional.ofNullable(timeout),
                 new Tenure(shared, Optional.ofNullable(time)));

@@ -49,6 +49,13 @@ public final class Programs {
         this.deadline = deadline;
     }
 
+    /** Whether the program is installed where {@link #run} looks. */
+    public boolean has(String program) {
+        Path located = locate(program);
+        return Stream.of(System.getenv().getOrDefault("PATH", "/bin:/usr/bin").split(":", -1))
+                .anyMatch(dir -> Files.isExecutable(Path.of(dir).resolve(located)));
+    }
+
     public Result run(String program, String... arguments) {
         return run(program, List.of(arguments));
     }

@@ -19,16 +19,19 @@ import org.gpulease.api.Program;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.Programs;
 import org.gpulease.torque.maui.CapacityReport;
+import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.maui.TorqueXml;
 
 /** All that the daemon has to do with Torque. */
 public final class Torque implements BatchSystem {
     private final Prologue prologue;
+    private final Programs commands;
     private final Spool spool;
     private final CapacityReport capacity;
 
     public Torque(Settings settings) {
         // Hooks must answer well before $prologalarm, and one refusal may take two commands.
-        var commands = new Programs(settings.torqueBin, Duration.ofSeconds(5));
+        commands = new Programs(settings.torqueBin, Duration.ofSeconds(5));
         Executor slowWork = slowWorkers();
         spool = new Spool(settings);
         capacity = new CapacityReport(settings);
@@ -92,6 +95,24 @@ public final class Torque implements BatchSystem {
     @Override
     public void reportCapacity(int inService, int free) {
         capacity.report(inService, free);
+    }
+
+    /** Those that the server has down are asked too: their daemons may well run. */
+    @Override
+    public List<String> hosts() {
+        if (!commands.has("pbsnodes")) {
+            return List.of();
+        }
+        Programs.Result listed = commands.run("pbsnodes", "-x");
+        if (!listed.succeeded()) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "pbsnodes cannot list the hosts (" + listed.complaint()
+                            + "); ask the admin to check pbs_server and trqauthd, or to set cluster-hosts");
+        }
+        return TorqueXml.read(listed.out(), "Node", Node::of).stream()
+                .map(Node::name)
+                .toList();
     }
 
     /** {@code qsub -T} can make a MOM run a hook under another's name, so only PBS_NODENUM tells a sister. */

@@ -48,6 +48,7 @@ import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.server.usage.UsageHistory;
+import org.gpulease.server.views.Views;
 import org.gpulease.torque.Torque;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -99,7 +100,8 @@ final class Daemon {
         Runtime.getRuntime().addShutdownHook(new Thread(hardware::stop));
 
         List<BatchSystem> batchSystems = List.of(new Torque(settings));
-        var jobs = new JobService(node, runDir, batchSystems, stored, earlier);
+        var views = new Views(node, batchSystems, history::lastDay);
+        var jobs = new JobService(node, runDir, batchSystems, stored, earlier, views);
         Function<Node, Dispatcher> dispatchers = served -> new Dispatcher(
                 programs(batchSystems),
                 relay -> {
@@ -109,7 +111,8 @@ final class Daemon {
                             new CallerLeases(served, relay, callersJobs),
                             callersJobs,
                             new CallerMaintenance(served, relay, marks),
-                            history.seenBy(relay));
+                            history.seenBy(relay),
+                            views.seenBy(relay));
                 },
                 served.clock());
         Thread socket = new SocketServer(runDir.socket(), dispatchers.apply(node)::dispatch).start();
@@ -121,7 +124,7 @@ final class Daemon {
                 settings.simulate
                         .map(profile -> "; the GPUs are simulated (" + profile + ")")
                         .orElse(""));
-        settings.http.ifPresent(endpoint -> WebServer.start(endpoint, () -> Routes.of(node, history)));
+        settings.http.ifPresent(endpoint -> WebServer.start(endpoint, () -> Routes.of(node, history, views)));
         if (settings.warmUp && settings.simulate.isEmpty()) {
             WarmUp.run(settings, dispatchers);
         }

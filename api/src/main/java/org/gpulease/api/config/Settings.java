@@ -137,6 +137,20 @@ public final class Settings {
     @Option(names = "--munge-socket", paramLabel = "FILE", description = "munged's socket, if not libmunge's default.")
     public Optional<Path> mungeSocket = Optional.empty();
 
+    @Option(
+            names = "--cluster-hosts",
+            paramLabel = "LIST",
+            converter = HostList.Converter.class,
+            description = "The hosts that 'gpulease nodes' asks, in place of the batch system's, as in big,gpu[01-16].")
+    public Optional<HostList> clusterHosts = Optional.empty();
+
+    @Option(
+            names = "--cluster-timeout",
+            paramLabel = "SECONDS",
+            converter = AtLeastOne.class,
+            description = "How long 'gpulease nodes' waits for each host.")
+    public int clusterTimeoutSeconds = 3;
+
     /** What this host goes by. */
     public String ownName() throws IOException {
         return nodeName.isPresent()

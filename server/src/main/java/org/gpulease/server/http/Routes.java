@@ -1,15 +1,20 @@
 package org.gpulease.server.http;
 
+import java.util.HashMap;
 import java.util.Map;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.usage.UsageHistory;
+import org.gpulease.server.views.Page;
+import org.gpulease.server.views.Views;
 
 /** All that {@code --http} serves, by exact path. */
 public final class Routes {
     private Routes() {}
 
-    public static Map<String, Route> of(Node node, UsageHistory history) {
-        return Map.of(
+    public static Map<String, Route> of(Node node, UsageHistory history, Views views) {
+        Map<String, Route> routes = new HashMap<>(Page.routes(views));
+        routes.put(
                 "/metrics", () -> node.lastKnown().thenCombineAsync(history.byUser(), Metrics::of, WebServer.THREADS));
+        return routes;
     }
 }

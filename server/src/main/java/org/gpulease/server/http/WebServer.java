@@ -39,8 +39,8 @@ public final class WebServer {
     private static final Duration RETRY = Duration.ofSeconds(2);
     private static final Duration KEPT = Duration.ofSeconds(1);
     private static final Duration PATIENCE = Duration.ofSeconds(20);
-    private static final String POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:;"
-            + " base-uri 'none'; form-action 'none'";
+    private static final String POLICY =
+            "default-src 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'";
 
     @SuppressWarnings("ArrayRecordComponent") // Many clients share the bytes, and none changes them.
     private record Answer(int status, String type, byte[] body) {

@@ -23,6 +23,7 @@ import org.gpulease.server.peer.Ping;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.views.Views;
 
 /** Puts together all that the daemon does for batch jobs. */
 public final class JobService {
@@ -41,7 +42,13 @@ public final class JobService {
      *
      * @param stored the leases that the table has recovered
      */
-    public JobService(Node node, RunDir runDir, List<BatchSystem> batchSystems, List<Lease> stored, EarlierJobs earlier)
+    public JobService(
+            Node node,
+            RunDir runDir,
+            List<BatchSystem> batchSystems,
+            List<Lease> stored,
+            EarlierJobs earlier,
+            Views views)
             throws IOException {
         this.node = node;
         fences = new Fences(runDir);
@@ -63,7 +70,8 @@ public final class JobService {
                 node.name(),
                 node.settings().peerPort,
                 node.settings().mungeSocket,
-                Ping.before(message -> ready.thenCompose(hosts -> hosts.receive(message))));
+                Ping.before(message ->
+                        views.answer(message).orElseGet(() -> ready.thenCompose(hosts -> hosts.receive(message)))));
         var hosts = new Hosts(local, courier);
         ready.complete(hosts);
         coordinator = new Coordinator(node.settings(), files, local, hosts, systems, thread);

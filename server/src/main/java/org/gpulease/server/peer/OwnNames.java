@@ -8,7 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Decides whether the host name that a sender used means this node. */
-record OwnNames(String nodeName) {
+public record OwnNames(String nodeName) {
     private static final Path KERNEL_NAME = Path.of("/proc/sys/kernel/hostname");
 
     /** @param local whether the sender is on this host: to anyone else, a loopback address means another host */
@@ -19,7 +19,7 @@ record OwnNames(String nodeName) {
     }
 
     /** A short name matches a full one, but names in two domains differ. */
-    static boolean sameHost(String one, String other) {
+    public static boolean sameHost(String one, String other) {
         return one.equalsIgnoreCase(other)
                 || one.equalsIgnoreCase(shortName(other))
                 || other.equalsIgnoreCase(shortName(one));

@@ -67,6 +67,8 @@ public final class Dispatcher {
             return List.of(
                     "gpus " + exec.visibleDevices(),
                     "exec " + (frame.arguments().size() - exec.sentWords()));
+        } else if (outcome instanceof Outcome.Again again) {
+            return List.of("again " + again.seconds());
         }
         return List.of("exit " + ((Outcome.Exit) outcome).status());
     }

@@ -41,6 +41,7 @@ public final class Relay implements Caller {
     private final Instant since;
     private final SteadyClock clock;
     private final StringBuilder output = new StringBuilder();
+    private final CompletableFuture<Void> waits = new CompletableFuture<>();
 
     /** Reads /proc and looks the user up, so it may block. */
     Relay(Connection connection, Frame frame, Instant arrival, SteadyClock clock) throws IOException {
@@ -92,7 +93,7 @@ public final class Relay implements Caller {
     }
 
     /** The same each time that this call is made. */
-    String requestId() {
+    public String requestId() {
         return process().id() + "-" + frame.nonce();
     }
 
@@ -165,6 +166,17 @@ public final class Relay implements Caller {
     /** The relay shows only the first such line, so a restart does not repeat it. */
     public void tellOfWait(String line) {
         connection.send("waiting " + message(frame, line));
+        waits.complete(null);
+    }
+
+    /** Completes if the caller is told that it has to wait. */
+    public CompletableFuture<Void> waits() {
+        return waits;
+    }
+
+    /** Writes a line to its terminal, which the next record erases. */
+    public void showPlace(String line) {
+        connection.send("place " + message(frame, line));
     }
 
     /** A hook speaks into the job's output, where "prologue:" would not say whose it is. */

@@ -113,10 +113,10 @@ class DaemonIT {
         Running holder = node.flags("--simulate", "4xV100").start().hold("-n 3");
         Running waiter = node.bash("gpu-free -n 2").start().awaitErr("waiting");
         assertThat(node.admin("gpulease", "status").run().lines())
-                .hasSize(7)
+                .hasSize(10)
                 .startsWith("n1: 4 GPUs, simulated (4xV100)")
-                .endsWith("waiting for 2 GPUs: " + Launch.USER + "'s bash (pid " + waiter.pid() + ")")
-                .filteredOn(line -> line.endsWith("held by " + Launch.USER + "'s bash (pid " + holder.pid() + ")"))
+                .anyMatch(line -> line.endsWith(Launch.USER + " bash (pid " + waiter.pid() + ") only 1 available"))
+                .filteredOn(line -> line.endsWith(Launch.USER + " bash (pid " + holder.pid() + ")"))
                 .hasSize(3);
         assertThat(node.status()).containsEntry("simulated", true);
         assertThat(node.column("index")).containsExactly("0", "1", "2", "3");

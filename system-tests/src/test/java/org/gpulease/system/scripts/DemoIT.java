@@ -65,10 +65,10 @@ class DemoIT {
         assertThat(result.lines().stream().map(String::strip))
                 .containsSequence(
                         "CUDA_VISIBLE_DEVICES=0,1", "$PBS_GPUFILE:", "demo-gpu0", "demo-gpu1", "gpulease status:");
-        assertThat(result.out()).contains("exclusive_process");
+        assertThat(result.out()).contains("exclusive");
         assertThat(result.out().substring(result.out().indexOf("After the job")))
                 .contains("free")
-                .doesNotContain("leased", "exclusive_process");
+                .doesNotContain("leased", "exclusive");
         assertThat(marked()).isEmpty();
         assertThat(work).doesNotExist();
     }

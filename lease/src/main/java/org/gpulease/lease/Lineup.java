@@ -1,0 +1,84 @@
+package org.gpulease.lease;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Why each waiter waits, found by going down the queue as the table does. It works on a copy, on any thread.
+ *
+ * @param places in the order of the requests
+ * @param kept the node's free GPUs that a newcomer cannot have, since a waiter could use them
+ */
+public record Lineup(List<Place> places, Set<Gpu> kept) {
+    public enum Hindrance {
+        OVER_QUOTA,
+        /** Too few of its kind are in service. */
+        OUT_OF_SERVICE,
+        TOO_FEW_FREE,
+        /** Enough are free, but an earlier request has first call on them. */
+        EARLIER_REQUEST,
+        /** Nothing on this host. */
+        NONE
+    }
+
+    /**
+     * One waiter.
+     *
+     * @param number its place in its pool's queue, from 1
+     * @param free how many GPUs of its kind are free in its pool
+     */
+    public record Place(Request request, int number, Hindrance hindrance, int free) {}
+
+    /** One pool's queue, as far as it has been gone through. */
+    private static final class Line {
+        private final Opening whole;
+        private final Opening left;
+        private int length;
+
+        Line(List<GpuStatus> pool) {
+            whole = Opening.ofFree(pool);
+            left = Opening.ofFree(pool);
+        }
+
+        Place add(Request waiter, Quotas quotas) {
+            Hindrance hindrance = quotas.allows(waiter) ? hindranceTo(waiter) : Hindrance.OVER_QUOTA;
+            if (hindrance != Hindrance.OVER_QUOTA) {
+                left.keepFor(waiter);
+            }
+            long free = whole.gpus().stream().filter(waiter.filter()::matches).count();
+            return new Place(waiter, ++length, hindrance, (int) free);
+        }
+
+        private Hindrance hindranceTo(Request waiter) {
+            if (!whole.couldEverServe(waiter)) {
+                return Hindrance.OUT_OF_SERVICE;
+            } else if (!whole.canServe(waiter)) {
+                return Hindrance.TOO_FEW_FREE;
+            }
+            return left.canServe(waiter) ? Hindrance.NONE : Hindrance.EARLIER_REQUEST;
+        }
+    }
+
+    /** From what {@link LeaseTable#gpus} and {@link LeaseTable#waiting} gave at one moment. */
+    public static Lineup of(List<GpuStatus> gpus, List<Request> waiting) {
+        var books = new Books();
+        gpus.forEach(status -> books.observe(status.gpu(), status.reading()));
+        gpus.forEach(status -> status.leases().forEach(books::put));
+        var quotas = new Quotas(books.leases());
+        var node = new Line(gpus);
+        Map<Optional<String>, Line> lines = new HashMap<>(Map.of(Optional.empty(), node));
+        List<Place> places = new ArrayList<>();
+        for (Request waiter : waiting) {
+            places.add(lines.computeIfAbsent(waiter.pool(), pool -> new Line(books.view(pool)))
+                    .add(waiter, quotas));
+        }
+        Set<Gpu> kept = new HashSet<>(node.whole.gpus());
+        node.left.gpus().forEach(kept::remove);
+        return new Lineup(List.copyOf(places), Set.copyOf(kept));
+    }
+}

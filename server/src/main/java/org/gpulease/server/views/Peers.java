@@ -1,0 +1,90 @@
+package org.gpulease.server.views;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.gpulease.api.BatchSystem;
+import org.gpulease.api.ClusterReport.Silence;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.server.peer.Courier;
+import org.gpulease.server.peer.MungeCourier;
+import org.gpulease.server.peer.OwnNames;
+import org.gpulease.server.session.Node;
+import org.gpulease.server.store.Json;
+
+/** Puts a question to every host of the cluster. */
+final class Peers {
+    /**
+     * Something that a daemon can be asked.
+     *
+     * @param here this daemon's own answer
+     * @param author the node that an answer says it is from
+     */
+    record Question<R extends Record>(
+            String text, Class<R> type, Supplier<CompletableFuture<R>> here, Function<R, String> author) {}
+
+    /** @param answers by host, named and ordered as the batch system has them */
+    record Replies<R>(Map<String, R> answers, List<Silence> silences, Optional<String> hostsFault) {}
+
+    private final Node node;
+    private final Roster roster;
+    private final Courier courier;
+    private final Executor thread;
+
+    Peers(Node node, List<BatchSystem> systems, Executor thread) {
+        this.node = node;
+        this.thread = thread;
+        roster = new Roster(node.settings().clusterHosts, systems);
+        courier = MungeCourier.sender(node.settings().peerPort, node.settings().mungeSocket);
+    }
+
+    <R extends Record> CompletableFuture<Replies<R>> askAll(Question<R> question) {
+        return roster.hosts()
+                .thenCompose(listing -> Canvass.of(listing.hosts(), host -> ask(host, question), thread)
+                        .thenCompose(result -> withThisNode(question, result.answers())
+                                .thenApply(answers -> new Replies<>(answers, result.silences(), listing.fault()))));
+    }
+
+    /** A login node has nothing to show, but GPUs that the batch system does not know of do count. */
+    private <R extends Record> CompletableFuture<Map<String, R>> withThisNode(
+            Question<R> question, Map<String, R> answers) {
+        boolean answered = answers.values().stream().map(question.author()).anyMatch(node.name()::equals);
+        return node.conductor()
+                .query(table -> table.gpus().isEmpty())
+                .thenCompose(hasNoGpu -> answered || hasNoGpu
+                        ? completedFuture(answers)
+                        : question.here().get().thenApply(own -> {
+                            Map<String, R> all = new LinkedHashMap<>(Map.of(node.name(), own));
+                            all.putAll(answers);
+                            return all;
+                        }));
+    }
+
+    private <R extends Record> CompletableFuture<R> ask(String host, Question<R> question) {
+        if (OwnNames.sameHost(host, node.name())) {
+            return question.here().get();
+        }
+        return courier.send(host, question.text(), Duration.ofSeconds(node.settings().clusterTimeoutSeconds))
+                .thenApply(reply -> {
+                    try {
+                        return Json.read(question.type(), reply, Function.identity());
+                    } catch (IOException e) {
+                        throw new Failure(
+                                ExitCode.FAILED,
+                                "the answer from " + host
+                                        + " was not understood; ask the admin to install the same gpulease"
+                                        + " on all nodes");
+                    }
+                });
+    }
+}

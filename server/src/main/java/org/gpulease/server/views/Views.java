@@ -1,0 +1,134 @@
+package org.gpulease.server.views;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.gpulease.api.BatchSystem;
+import org.gpulease.api.Cluster;
+import org.gpulease.api.ClusterReport;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.NodeReport;
+import org.gpulease.api.NodeStatus;
+import org.gpulease.api.Text;
+import org.gpulease.api.usage.Timeline;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.session.Node;
+import org.gpulease.server.session.Relay;
+import org.gpulease.server.store.Json;
+
+/** What the daemon shows of its node and of the cluster: to callers, to the page and to other daemons. */
+public final class Views {
+    /** How many of a node's waiters, and of each GPU's leases, other daemons are told of. */
+    private static final int MOST_FOR_PEERS = 5;
+
+    private static final int MOST_ON_PAGE = 20;
+    /** One daemon puts no question to a host more often than this, whatever its users do. */
+    private static final Duration REST = Duration.ofSeconds(1);
+    /** A large cluster's answer takes megabytes until its caller has read it. */
+    private static final int MOST_CALLS_PER_USER = 16;
+
+    private final Node node;
+    private final Supplier<CompletableFuture<Timeline>> history;
+    private final Places places;
+    private final Executor thread = Threads.serial("views");
+    /** Apart, so that formatting for many callers does not make hosts seem slow. */
+    private final Executor callersThread = Threads.serial("nodes");
+
+    private final Map<Integer, Integer> callsByUid = new ConcurrentHashMap<>();
+    private final List<Peers.Question<?>> questions;
+    private final Shared<ClusterReport> cluster;
+    private final Shared<Day> clusterDay;
+
+    public Views(Node node, List<BatchSystem> systems, Supplier<CompletableFuture<Timeline>> history) {
+        this.node = node;
+        this.history = history;
+        places = new Places(node);
+        var peers = new Peers(node, systems, thread);
+        var status = new Peers.Question<>("status", NodeReport.class, () -> report(MOST_FOR_PEERS), NodeReport::node);
+        var day = new Peers.Question<>("day", Day.class, () -> nodeDay().thenApply(Day::summed), Day::node);
+        questions = List.of(status, day);
+        cluster = new Shared<>(() -> peers.askAll(status).thenApplyAsync(Views::gathered, thread), REST);
+        clusterDay = new Shared<>(
+                () -> peers.askAll(day)
+                        .thenCombineAsync(nodeDay(), (replies, own) -> own.across(replies.answers()), thread),
+                REST);
+    }
+
+    /** The reply to a peer's message, if it is one for here. It costs no call to the driver. */
+    public Optional<CompletableFuture<String>> answer(String message) {
+        return questions.stream()
+                .filter(question -> question.text().equals(message))
+                .findAny()
+                .map(question -> question.here().get().thenApply(Json::write));
+    }
+
+    /** Also shows the caller its place in the queue, should it come to wait. */
+    public Cluster seenBy(Relay relay) {
+        if (relay.isTerminal(2)) {
+            Threads.whenDone(relay.waits(), () -> places.follow(relay));
+        }
+        return new Cluster() {
+            @Override
+            public NodeReport report(NodeStatus status) {
+                return new Reports(node.clock().now()).of(status, Integer.MAX_VALUE);
+            }
+
+            @Override
+            public CompletableFuture<ClusterReport> allNodes() {
+                admit(relay);
+                return cluster().thenApplyAsync(report -> report, callersThread);
+            }
+        };
+    }
+
+    private void admit(Relay relay) {
+        int calls = callsByUid.merge(relay.uid(), 1, Integer::sum);
+        Threads.whenDone(
+                relay.gone(),
+                () -> callsByUid.computeIfPresent(relay.uid(), (uid, left) -> left == 1 ? null : left - 1));
+        if (calls > MOST_CALLS_PER_USER) {
+            throw new Failure(
+                    ExitCode.NONE_FREE,
+                    "you have " + MOST_CALLS_PER_USER + " calls of 'gpulease nodes' under way; let them end first");
+        }
+    }
+
+    CompletableFuture<NodeReport> node() {
+        return report(MOST_ON_PAGE);
+    }
+
+    CompletableFuture<Day> nodeDay() {
+        return node.lastKnown()
+                .thenCombineAsync(
+                        history.get(),
+                        (status, timeline) -> Day.of(node.name(), status.gpus(), timeline, Instant.now()),
+                        thread);
+    }
+
+    CompletableFuture<ClusterReport> cluster() {
+        return cluster.next();
+    }
+
+    CompletableFuture<Day> clusterDay() {
+        return clusterDay.next();
+    }
+
+    private CompletableFuture<NodeReport> report(int most) {
+        return node.lastKnown()
+                .thenApplyAsync(status -> new Reports(node.clock().now()).of(status, most), thread);
+    }
+
+    private static ClusterReport gathered(Peers.Replies<NodeReport> replies) {
+        List<NodeReport> nodes = replies.answers().entrySet().stream()
+                .map(answer -> answer.getValue().named(Text.printable(answer.getKey())))
+                .toList();
+        return ClusterReport.of(replies.hostsFault(), nodes, replies.silences());
+    }
+}
