@@ -22,7 +22,10 @@ public interface Jobs {
      */
     CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode);
 
-    /** For the epilogue: ends the job on all hosts. Modes are back and capacity is reported when this completes. */
+    /**
+     * For the epilogue: ends the job on all hosts. When this completes, modes are back, capacity is reported, and the
+     * job's summary is printed if the site wants one.
+     */
     CompletableFuture<Void> end(String jobId);
 
     /** The job that the caller's variables name or whose supervisor it descends from, if it is here and the caller's. */

@@ -17,7 +17,7 @@ public final class Commands {
             + " 77 not allowed, 1 anything else.";
 
     private static final List<String> SUBCOMMANDS =
-            List.of("run", "status", "nodes", "release", "mode", "drain", "resume", "detach", "attach");
+            List.of("run", "status", "nodes", "usage", "release", "mode", "drain", "resume", "detach", "attach");
 
     private static final RecentParses GPU_FREE =
             new RecentParses(arguments -> parse(new CommandLine(new GpuFree()), arguments));
@@ -50,6 +50,7 @@ public final class Commands {
                         case "run" -> new CommandLine(new Run()).setStopAtPositional(true);
                         case "status" -> new CommandLine(new Status());
                         case "nodes" -> new CommandLine(new Nodes());
+                        case "usage" -> new CommandLine(new Usage());
                         case "release" -> new CommandLine(new Release());
                         case "mode" -> new CommandLine(new Mode());
                         case "drain" -> new CommandLine(new Drain());

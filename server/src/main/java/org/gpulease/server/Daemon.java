@@ -101,7 +101,7 @@ final class Daemon {
 
         List<BatchSystem> batchSystems = List.of(new Torque(settings));
         var views = new Views(node, batchSystems, history::lastDay);
-        var jobs = new JobService(node, runDir, batchSystems, stored, earlier, views);
+        var jobs = new JobService(node, runDir, batchSystems, stored, earlier, views, history);
         Function<Node, Dispatcher> dispatchers = served -> new Dispatcher(
                 programs(batchSystems),
                 relay -> {

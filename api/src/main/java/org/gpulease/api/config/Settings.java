@@ -236,6 +236,13 @@ public final class Settings {
             description = "Whether the daemon spends about a second of its start on making the first leases fast.")
     public boolean warmUp = true;
 
+    @Option(
+            names = "--job-summary",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Whether each Torque job's output ends with two lines on what it leased and used.")
+    public boolean jobSummary;
+
     /** The mode for a lease of this many GPUs that names none; empty leaves the GPUs as they are. */
     public Optional<ComputeMode> modeFor(int count) {
         ModePolicy policy = count > 1 ? multiGpuComputeMode.orElse(computeMode) : computeMode;

@@ -1,5 +1,6 @@
 package org.gpulease.api.usage;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
@@ -10,7 +11,15 @@ import java.util.Optional;
  * @param others the sum of the rows beyond those
  * @param warnings why the figures may be too low
  */
-public record UsageReport(String node, boolean simulated, List<Row> rows, Optional<Use> others, List<String> warnings) {
+public record UsageReport(
+        String node,
+        boolean simulated,
+        Instant since,
+        Instant until,
+        Grouping by,
+        List<Row> rows,
+        Optional<Use> others,
+        List<String> warnings) {
     public static final int MOST_ROWS = 10_000;
 
     public record Row(Account account, Use use) {}

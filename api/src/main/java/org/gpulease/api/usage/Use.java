@@ -32,6 +32,10 @@ public record Use(double leasedSeconds, double measuredSeconds, double usedSecon
                 joules < 0 ? UNKNOWN : joules * factor);
     }
 
+    public OptionalDouble kilowattHours() {
+        return joules < 0 ? OptionalDouble.empty() : OptionalDouble.of(joules / 3.6e6);
+    }
+
     /** From 0 to 1, over the measured time. */
     public OptionalDouble utilisation() {
         return measuredSeconds > 0 ? OptionalDouble.of(usedSeconds / measuredSeconds) : OptionalDouble.empty();

@@ -27,6 +27,7 @@ import org.gpulease.lease.ProcessId;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
+import org.gpulease.server.usage.JobSummary;
 
 /** {@link Jobs} for one caller. */
 final class CallerJobs implements Jobs {
@@ -39,6 +40,7 @@ final class CallerJobs implements Jobs {
     private final LocalHost local;
     private final Coordinator coordinator;
     private final Fences fences;
+    private final JobSummary summary;
     private final Executor thread;
 
     CallerJobs(
@@ -49,9 +51,11 @@ final class CallerJobs implements Jobs {
             LocalHost local,
             Coordinator coordinator,
             Fences fences,
+            JobSummary summary,
             Executor thread) {
         this.systems = systems;
         this.fences = fences;
+        this.summary = summary;
         this.thread = thread;
         this.node = node;
         this.relay = relay;
@@ -93,11 +97,14 @@ final class CallerJobs implements Jobs {
                 && files.find(jobId).filter(record -> !isHookOf(record.run())).isPresent()) {
             return notAHook();
         }
+        Optional<JobRecord> toSumUp = files.find(jobId).filter(record -> node.settings().jobSummary);
         return Job.isId(jobId) && (relay.isAdmin() || files.find(jobId).isPresent())
                 ? coordinator
                         .end(jobId)
                         .thenAccept(notes -> notes.forEach(
                                 note -> relay.tell("a GPU failed during this job, so check its results: " + note)))
+                        .thenCompose(ended -> toSumUp.map(summary::of).orElse(completedFuture("")))
+                        .thenAccept(relay::print)
                 : Threads.done();
     }
 

@@ -23,6 +23,8 @@ import org.gpulease.server.peer.Ping;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.usage.JobSummary;
+import org.gpulease.server.usage.UsageHistory;
 import org.gpulease.server.views.Views;
 
 /** Puts together all that the daemon does for batch jobs. */
@@ -35,6 +37,7 @@ public final class JobService {
     private final LocalHost local;
     private final Coordinator coordinator;
     private final Fences fences;
+    private final JobSummary summary;
     private final Executor thread = Threads.serial("jobs");
 
     /**
@@ -48,7 +51,8 @@ public final class JobService {
             List<BatchSystem> batchSystems,
             List<Lease> stored,
             EarlierJobs earlier,
-            Views views)
+            Views views,
+            UsageHistory history)
             throws IOException {
         this.node = node;
         fences = new Fences(runDir);
@@ -70,8 +74,11 @@ public final class JobService {
                 node.name(),
                 node.settings().peerPort,
                 node.settings().mungeSocket,
-                Ping.before(message ->
-                        views.answer(message).orElseGet(() -> ready.thenCompose(hosts -> hosts.receive(message)))));
+                Ping.before(JobSummary.before(
+                        history,
+                        message -> views.answer(message)
+                                .orElseGet(() -> ready.thenCompose(hosts -> hosts.receive(message))))));
+        summary = new JobSummary(history, courier);
         var hosts = new Hosts(local, courier);
         ready.complete(hosts);
         coordinator = new Coordinator(node.settings(), files, local, hosts, systems, thread);
@@ -139,6 +146,6 @@ public final class JobService {
     }
 
     public Jobs jobsOf(Relay relay) {
-        return new CallerJobs(node, relay, systems, files, local, coordinator, fences, thread);
+        return new CallerJobs(node, relay, systems, files, local, coordinator, fences, summary, thread);
     }
 }

@@ -164,7 +164,7 @@ public final class UsageHistory implements Conductor.Listener {
     }
 
     /** A job's use of this host's GPUs. */
-    public CompletableFuture<Use> ofJob(String jobId, Instant since) {
+    CompletableFuture<Use> ofJob(String jobId, Instant since) {
         return read(briefReports, history -> {
             var sum = new AtomicReference<>(Use.NONE);
             history.readWhole(since.toEpochMilli(), Long.MAX_VALUE, entry -> {
@@ -207,7 +207,14 @@ public final class UsageHistory implements Conductor.Listener {
                 query.until().map(Instant::toEpochMilli).orElse(Long.MAX_VALUE),
                 rows::add);
         return new UsageReport(
-                node.name(), node.settings().simulate.isPresent(), rows.sorted(), rows.others(), warnings);
+                node.name(),
+                node.settings().simulate.isPresent(),
+                query.since(),
+                query.until().orElse(Instant.ofEpochMilli(ledger.now())),
+                query.by(),
+                rows.sorted(),
+                rows.others(),
+                warnings);
     }
 
     private interface Reader<F, T> {
