@@ -39,9 +39,9 @@ final class UsageData {
         all.put("since", report.since().truncatedTo(ChronoUnit.SECONDS).toString());
         all.put("until", report.until().truncatedTo(ChronoUnit.SECONDS).toString());
         all.put("by", report.by().toString());
-        all.put(
-                "rows",
-                report.rows().stream().map(row -> fields(report.by(), row)).toList());
+        // One at a time, since all rows' fields at once would leave the daemon's heap much larger.
+        Iterable<Map<String, Object>> rows = () -> report.rows().stream().map(row -> fields(report.by(), row)).iterator();
+        all.put("rows", rows);
         report.others().ifPresent(others -> all.put("others", figures(others)));
         all.put("total", figures(report.total()));
         try {

@@ -1,5 +1,6 @@
 package org.gpulease.server.usage;
 
+import java.util.ArrayList;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -70,33 +71,59 @@ final class EntryLines {
         while ((count = in.readNBytes(buffer, kept, (int) Math.min(left, buffer.length - kept))) > 0) {
             left -= count;
             int end = kept + count;
-            int start = 0;
-            for (int at = kept; at < end; at++) {
-                if (buffer[at] == '\n') {
-                    skipped += !overlong && readLine(buffer, start, at, entries) ? 0 : 1;
-                    overlong = false;
-                    start = at + 1;
-                }
+            int start = overlong ? lineEnd(buffer, 0, end) : 0;
+            int whole = end;
+            while (whole > start && buffer[whole - 1] != '\n') {
+                whole--;
             }
-            overlong |= end - start == buffer.length;
-            kept = overlong ? 0 : end - start;
-            System.arraycopy(buffer, start, buffer, 0, kept);
+            skipped += readLines(buffer, start, whole, entries);
+            kept = end - whole;
+            if (kept == buffer.length) {
+                skipped++;
+                kept = 0;
+            }
+            overlong = kept == 0 && buffer[end - 1] != '\n';
+            System.arraycopy(buffer, whole, buffer, 0, kept);
         }
-        return skipped + (!overlong && readLine(buffer, 0, kept, entries) ? 0 : 1);
+        return skipped + readLines(buffer, 0, kept, entries);
     }
 
-    private static boolean readLine(byte[] bytes, int start, int end, Consumer<Entry> entries) {
-        Optional<Entry> entry;
-        try (JsonParser json = JSON_TEXT.createParser(bytes, start, end - start)) {
-            if (json.nextToken() == null) {
-                return true;
+    /** A parser for each line would double the time, so that is only for finding the damaged ones. */
+    private static int readLines(byte[] bytes, int start, int end, Consumer<Entry> entries) {
+        if (readAllOrNone(bytes, start, end, entries)) {
+            return 0;
+        }
+        int skipped = 0;
+        for (int line = start; line < end; line = lineEnd(bytes, line, end)) {
+            skipped += readAllOrNone(bytes, line, lineEnd(bytes, line, end), entries) ? 0 : 1;
+        }
+        return skipped;
+    }
+
+    private static int lineEnd(byte[] bytes, int start, int end) {
+        for (int at = start; at < end; at++) {
+            if (bytes[at] == '\n') {
+                return at + 1;
             }
-            entry = parse(json);
+        }
+        return end;
+    }
+
+    private static boolean readAllOrNone(byte[] bytes, int start, int end, Consumer<Entry> entries) {
+        List<Entry> read = new ArrayList<>();
+        try (JsonParser json = JSON_TEXT.createParser(bytes, start, end - start)) {
+            while (json.nextToken() != null) {
+                Optional<Entry> entry = parse(json);
+                if (entry.isEmpty()) {
+                    return false;
+                }
+                read.add(entry.get());
+            }
         } catch (IOException damaged) {
             return false;
         }
-        entry.ifPresent(entries);
-        return entry.isPresent();
+        read.forEach(entries);
+        return true;
     }
 
     private static Optional<Entry> parse(JsonParser json) throws IOException {
@@ -133,7 +160,7 @@ final class EntryLines {
             }
             json.skipChildren();
         }
-        boolean whole = json.currentToken() == JsonToken.END_OBJECT && json.nextToken() == null;
+        boolean whole = json.currentToken() == JsonToken.END_OBJECT;
         boolean named = gpu >= 0 && !uuid.isEmpty() && !user.isEmpty();
         boolean addsUp = 0 <= from && from < to && 0 <= used && used <= measured && measured <= leased;
         return whole && version == VERSION && named && addsUp

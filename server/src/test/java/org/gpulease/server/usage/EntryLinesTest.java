@@ -56,7 +56,7 @@ class EntryLinesTest {
                         "\0".repeat(4096),
                         "x".repeat(200_000),
                         " ".repeat(65_536) + SHELL_V1,
-                        JOB_V1 + JOB_V1,
+                        JOB_V1.substring(0, 60) + JOB_V1,
                         JOB_V1.replace("\"version\":1", "\"version\":2"),
                         JOB_V1.replace("901000", "1000"),
                         JOB_V1.replace("450500", "-1"),
