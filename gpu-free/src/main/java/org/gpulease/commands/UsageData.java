@@ -40,7 +40,8 @@ final class UsageData {
         all.put("until", report.until().truncatedTo(ChronoUnit.SECONDS).toString());
         all.put("by", report.by().toString());
         // One at a time, since all rows' fields at once would leave the daemon's heap much larger.
-        Iterable<Map<String, Object>> rows = () -> report.rows().stream().map(row -> fields(report.by(), row)).iterator();
+        Iterable<Map<String, Object>> rows = () ->
+                report.rows().stream().map(row -> fields(report.by(), row)).iterator();
         all.put("rows", rows);
         report.others().ifPresent(others -> all.put("others", figures(others)));
         all.put("total", figures(report.total()));

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Test;
 
 /** The HTTP server, and Prometheus reading it. */
 class MetricsIT {
+    static final String UTILISATION = "nvmlDeviceGetUtilizationRates";
     static final Path ALERTS = Tree.HOME.resolve("share/prometheus/gpulease-alerts.yml");
 
     final TestNode node = new TestNode(3);
@@ -118,21 +119,23 @@ class MetricsIT {
         node.awaitClean();
         awaitPoll(web, 70);
         long began = System.nanoTime();
-        long polled = calls("UtilizationRates");
-        long others = calls("ComputeMode") - polled;
+        long polled = Collections.frequency(node.gpus().calls(), UTILISATION);
+        long others = readingsBesidePolls();
         awaitPoll(web, 71);
-        Eventually.holds(() ->
-                assertThat(calls("ComputeMode") - calls("UtilizationRates")).isEqualTo(others));
+        Eventually.holds(() -> assertThat(readingsBesidePolls()).isLessThanOrEqualTo(others));
 
         node.bash("for i in {1..20}; do gpulease run -n 3 -- true || exit; done")
                 .succeed();
-        long polls = (calls("UtilizationRates") - polled) / 3;
+        long polls = (Collections.frequency(node.gpus().calls(), UTILISATION) - polled) / 3;
         assertThat(polls)
                 .isBetween(1L, 1 + Duration.ofNanos(System.nanoTime() - began).toSeconds() / 3);
     }
 
-    long calls(String getter) {
-        return Collections.frequency(node.gpus().calls(), "nvmlDeviceGet" + getter);
+    /** It is too high while a poll is under way. */
+    long readingsBesidePolls() {
+        List<String> calls = node.gpus().calls();
+        return (long) Collections.frequency(calls, "nvmlDeviceGetComputeMode")
+                - Collections.frequency(calls, UTILISATION);
     }
 
     /** Scrapes all the while. */

@@ -22,8 +22,7 @@ import org.junit.jupiter.api.Test;
 
 /** The history of a real daemon, as users read it. */
 class UsageIT {
-    static final LocalDate YESTERDAY = LocalDate.now(ZoneOffset.UTC).minusDays(1);
-
+    final LocalDate yesterday = LocalDate.now(ZoneOffset.UTC).minusDays(1);
     final TestNode node = new TestNode(4);
     final Path history = node.dir().resolve("state/usage");
 
@@ -33,8 +32,8 @@ class UsageIT {
     }
 
     /** 15 s leased and 6 s used, early on the day before yesterday. */
-    static String record(int job) {
-        long from = YESTERDAY.minusDays(1).toEpochDay() * 86_400_000 + job % 1000 * 15_000L;
+    String record(int job) {
+        long from = yesterday.minusDays(1).toEpochDay() * 86_400_000 + job % 1000 * 15_000L;
         return "{\"version\":1,\"from\":" + from + ",\"to\":" + (from + 15_000)
                 + ",\"gpu\":0,\"uuid\":\"GPU-a\",\"user\":\"u" + job % 50 + "\",\"job\":\"" + job
                 + "\",\"leasedMs\":15000,\"measuredMs\":15000,\"usedMs\":6000}\n";
@@ -47,7 +46,7 @@ class UsageIT {
     @Test
     void usageAddsUpAcrossAKillARestartAndATornLine() throws IOException {
         Scratch.write(
-                history.resolve(YESTERDAY.minusDays(1) + ".jsonl"),
+                history.resolve(yesterday.minusDays(1) + ".jsonl"),
                 record(1) + record(2) + record(3).substring(0, 70));
         for (int gpu = 0; gpu < 4; gpu++) {
             node.gpus().setFigure(gpu, "utilisation", 60);
@@ -87,7 +86,7 @@ class UsageIT {
         assertThat(today.total("peakMemoryMiB")).isEqualTo(5000);
         assertThat(today.total("energyKWh")).isCloseTo(0.2 * today.total("measuredHours"), within(3e-6));
         assertThat(Usages.of(node, "").leasedSeconds()).isCloseTo(today.leasedSeconds() + 30, within(0.01));
-        assertThat(Usages.of(node, "--until " + YESTERDAY + "T00:00Z --user u2").leasedSeconds())
+        assertThat(Usages.of(node, "--until " + yesterday + "T00:00Z --user u2").leasedSeconds())
                 .isCloseTo(15, within(0.01));
         assertThat(node.bash("gpulease usage").run().err()).contains("left out 1 line", "torn");
         for (String wrong : List.of("--since 01/02/2027", "--since 1h --until 2h", "--csv --json", "--by host")) {
@@ -101,12 +100,12 @@ class UsageIT {
     @Test
     void aMillionJobsAreAddedUpInASmallHeapWhileAGrantIsServed() throws IOException {
         Files.createDirectories(history);
-        try (Writer out = Files.newBufferedWriter(history.resolve(YESTERDAY.minusDays(1) + ".jsonl"))) {
+        try (Writer out = Files.newBufferedWriter(history.resolve(yesterday.minusDays(1) + ".jsonl"))) {
             for (int job = 0; job < 1_000_000; job++) {
                 out.write(record(job));
             }
         }
-        Path pipe = history.resolve(YESTERDAY + ".jsonl");
+        Path pipe = history.resolve(yesterday + ".jsonl");
         Launch.of("mkfifo", pipe).succeed();
         node.start(launch -> launch.env("_JAVA_OPTIONS", "-Xmx48m"));
         Running report = node.bash("gpulease usage --by job --csv").start();
