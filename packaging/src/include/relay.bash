@@ -14,21 +14,30 @@ _gpulease_limit=
 
 _gpulease_relay() {
   local LC_ALL=C IFS=' ' TMOUT=0 PATH=/usr/bin:/bin:$PATH
-  local nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered told=''
-  local began=$SECONDS away_since=$SECONDS terminals='' placed=''
-  [[ ! -t 0 ]] || terminals=0
-  [[ ! -t 1 ]] || terminals+=1
-  [[ ! -t 2 ]] || terminals+=2
+  local name variables=() request nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered
+  local began=$SECONDS away_since=$SECONDS terminals='' placed='' told=''
+  for name in CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NO_COLOR PBS_JOBID PBS_MSHOST PBS_NODEFILE PBS_NODENUM \
+    PBS_RESOURCE_GRES PBS_RESOURCE_NODES SLURM_JOB_ID GPULEASE_JOB_ID; do
+    [[ -z ${!name+set} ]] || variables+=("$name=${!name}")
+  done
+  for name in 0 1 2; do
+    [[ ! -t $name ]] || terminals+=$name
+  done
+  [[ -z $terminals || ${TERM-} == dumb ]] || variables+=("GPULEASE_TERMINALS=$terminals")
+  # In a cgroup that denies some GPUs, CUDA numbers the rest from 0.
+  for name in /dev/nvidia[0-9]*; do
+    [[ ! -c $name || -r $name ]] || { variables+=(GPULEASE_FENCED=1) && break; }
+  done
   [[ -z $_gpulease_limit ]] || deadline=$((began + _gpulease_limit))
-  if ! hash socat 2>/dev/null; then
-    _gpulease_problem='socat is not installed; ask the admin to install the socat package'
-    return 1
-  fi
   _gpulease_problem="gpuleased is not running on $HOSTNAME (nothing answers at $_gpulease_dir/gpuleased.sock);"
   _gpulease_problem+=' ask the admin to start it, or set GPULEASE_RUN_DIR if it runs elsewhere'
-  [[ -S $_gpulease_dir/gpuleased.sock ]] || return 1
 
-  until _gpulease_ask "$@"; do
+  while :; do
+    answered='' _gpulease_output='' _gpulease_final=''
+    request=(gpulease/1 "$((${#variables[@]} + $# + 3))" "$nonce" "$ticket" "${#variables[@]}" "${variables[@]}" "$@")
+    _gpulease_ask_at_door
+    [[ -n $answered ]] || _gpulease_ask_at_socket || return 1
+    [[ -z $_gpulease_final ]] || return 0
     [[ -z $answered ]] || away_since=$SECONDS
     ((SECONDS - away_since < patience)) || return 1
     [[ -z $deadline ]] || ((SECONDS < deadline)) || return 1
@@ -37,30 +46,51 @@ _gpulease_relay() {
   done
 }
 
-# Prints the request. It is put together while socat starts, which takes longer.
-_gpulease_request() {
-  local name variables=()
-  for name in CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NO_COLOR PBS_JOBID PBS_MSHOST PBS_NODEFILE PBS_NODENUM \
-    PBS_RESOURCE_GRES PBS_RESOURCE_NODES SLURM_JOB_ID GPULEASE_JOB_ID; do
-    [[ -z ${!name+set} ]] || variables+=("$name=${!name}")
+# The functions below use and update the locals of _gpulease_relay.
+
+# Starts no process, and so takes half the time. From bash 5.1 on a here-string is a pipe, and the daemon opens two of
+# ours through /proc once a knock at this user's door has named them. Nothing here can block: the request fits in any
+# pipe, and a door with a knock still in it is left alone.
+# shellcheck disable=SC2094
+_gpulease_ask_at_door() {
+  local path=$_gpulease_dir/doors/$EUID text="${request[*]}" door knock asked to from answer
+  [[ -p $path && -O $path ]] && ((${#text} < 4000 && BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] > 500)) || return
+  trap : PIPE
+  {
+    command exec {asked}<<<'' {to}>"/proc/self/fd/$asked" {from}<<<'' {answer}>"/proc/self/fd/$from" \
+      {door}<>"$path" {knock}>"$path" && read -r -u "$asked" && read -r -u "$from" && ! read -r -t 0 -u "$door" &&
+      exec {door}<&- && door='' && printf '%s\0' "${request[@]}" >&"$to" && echo "$$ $to $from $knock" >&"$knock"
+  } 2>/dev/null && text=''
+  trap - PIPE
+  if [[ -z $text ]] && _gpulease_is_greeted; then
+    # The daemon's end is now the only one, so its death shows as an end of file.
+    exec {answer}>&-
+    answer=''
+    _gpulease_listen
+  fi
+  for name in "$knock" "$door" "$asked" "$to" "$from" "$answer"; do
+    [[ -z $name ]] || exec {name}>&-
   done
-  [[ -z $terminals || ${TERM-} == dumb ]] || variables+=("GPULEASE_TERMINALS=$terminals")
-  # In a cgroup that denies some GPUs, CUDA numbers the rest from 0.
-  for name in /dev/nvidia[0-9]*; do
-    [[ ! -c $name || -r $name ]] || { variables+=(GPULEASE_FENCED=1) && break; }
-  done
-  printf '%s\0' gpulease/1 "$((${#variables[@]} + $# + 3))" "$nonce" "$ticket" "${#variables[@]}" "${variables[@]}" "$@"
 }
 
-# Shows these GPUs to what this process starts. A container gets only the copies, and would otherwise keep its job's.
-_gpulease_export() {
-  export {,APPTAINERENV_,SINGULARITYENV_}CUDA_VISIBLE_DEVICES="$1" CUDA_DEVICE_ORDER=PCI_BUS_ID
+# The daemon greets, and then serves only a relay that still holds the door. So after letting go, one look is enough.
+_gpulease_is_greeted() {
+  if ! read -r -d '' -t 0.3 -u "$from" name && [[ -z $name ]]; then
+    exec {knock}>&-
+    knock=''
+    read -r -t 0 -u "$from" || return
+  fi
+  answered=yes
 }
 
-# One connection. Uses and updates the locals of _gpulease_relay.
-_gpulease_ask() {
-  local from to socat record seconds=15 status=0
-  answered='' _gpulease_output='' _gpulease_final=''
+# Fails if there is no socket, or no way to it.
+_gpulease_ask_at_socket() {
+  local from to socat
+  if ! hash socat 2>/dev/null; then
+    _gpulease_problem='socat is not installed; ask the admin to install the socat package'
+    return 1
+  fi
+  [[ -S $_gpulease_dir/gpuleased.sock ]] || return
   # The first read holds the coprocess until its descriptors are moved: bash closes them when it exits.
   # socat gets no environment, lest it load a user's own libssl, and quits as soon as either end hangs up.
   coproc _gpulease_link {
@@ -69,9 +99,17 @@ _gpulease_ask() {
   socat=$!
   exec {from}<&"${_gpulease_link[0]}"- {to}>&"${_gpulease_link[1]}"-
   trap : PIPE
-  { echo && _gpulease_request "$@"; } 2>/dev/null 1>&"$to"
+  { echo && printf '%s\0' "${request[@]}"; } 2>/dev/null 1>&"$to"
   trap - PIPE
+  _gpulease_listen || kill "$socat"
+  exec {from}<&- {to}>&-
+  wait "$socat" 2>/dev/null
+  return 0
+}
 
+# Does what the records say, until the final one or an end of file. Fails if they do not come in time.
+_gpulease_listen() {
+  local record seconds=15 status=0
   while [[ -z $_gpulease_final ]]; do
     [[ -z $answered ]] || seconds=0
     [[ -z $deadline ]] || seconds=$((deadline > SECONDS ? deadline - SECONDS : 1))
@@ -84,7 +122,7 @@ _gpulease_ask() {
     [[ -z $placed ]] || { placed='' && printf '\r\e[K' >&2; }
     case $record in
       hello) answered=yes ;;
-      out\ *) _gpulease_output+=${record#* } ;;
+      out\ *) IFS='' read -r -N "${record#* }" -u "$from" _gpulease_output ;;
       err\ *) printf '%s\n' "${record#* }" >&2 ;;
       waiting\ *) [[ -n $told ]] || printf '%s\n' "${record#* }" >&2 && told=yes ;;
       place\ *) placed=yes && printf %s "${record#* }" >&2 ;;
@@ -96,12 +134,13 @@ _gpulease_ask() {
       exit\ ?* | exec\ ?* | again\ ?*) _gpulease_final=$record ;;
     esac
   done
-  if ((status > 128)); then
-    _gpulease_problem="gpuleased on $HOSTNAME does not answer; ask the admin to restart it"
-    patience=0
-    kill "$socat"
-  fi
-  exec {from}<&- {to}>&-
-  wait "$socat" 2>/dev/null
-  [[ -n $_gpulease_final ]]
+  ((status > 128)) || return 0
+  _gpulease_problem="gpuleased on $HOSTNAME does not answer; ask the admin to restart it"
+  patience=0
+  return 1
+}
+
+# Shows these GPUs to what this process starts. A container gets only the copies, and would otherwise keep its job's.
+_gpulease_export() {
+  export {,APPTAINERENV_,SINGULARITYENV_}CUDA_VISIBLE_DEVICES="$1" CUDA_DEVICE_ORDER=PCI_BUS_ID
 }

@@ -115,7 +115,7 @@ final class Daemon {
                             views.seenBy(relay));
                 },
                 served.clock());
-        Thread socket = new SocketServer(runDir.socket(), dispatchers.apply(node)::dispatch).start();
+        Thread socket = new SocketServer(runDir, dispatchers.apply(node)::dispatch).start();
         LOG.info(
                 "serving {} at {}, with {} leases recovered{}",
                 name,

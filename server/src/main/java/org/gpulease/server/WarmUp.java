@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 final class WarmUp {
     private static final Logger LOG = LoggerFactory.getLogger(WarmUp.class);
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     private static final String NAME = "warm";
 
@@ -71,7 +71,7 @@ final class WarmUp {
         var conductor = new Conductor(new LeaseStore(runDir), hardware, new Explain(NAME), clock);
         var owners = new Owners(conductor, hardware);
         var node = new Node(NAME, settings, hardware, conductor, owners, clock);
-        var socket = new SocketServer(runDir.socket(), dispatchers.apply(node)::dispatch);
+        var socket = new SocketServer(runDir, dispatchers.apply(node)::dispatch);
         conductor.listen(owners);
         hardware.listen(conductor::post);
         owners.start();

@@ -3,26 +3,11 @@ package org.gpulease.node.proc;
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
 import java.io.IOException;
-import java.lang.reflect.Method;
 import java.nio.channels.SocketChannel;
 import jdk.net.ExtendedSocketOptions;
 
-/** Who is at the other end of a Unix socket, by the kernel's word. */
+/** Who is at the other end of a Unix socket or a {@link Door}, by the kernel's word. */
 public record Credentials(int pid, int uid, String user) {
-    /** The JDK gives the user but not the pid, nor the descriptor with which to ask for it. */
-    private static final Method DESCRIPTOR;
-
-    static {
-        try {
-            DESCRIPTOR = Class.forName("sun.nio.ch.SelChImpl").getMethod("getFDVal");
-        } catch (ReflectiveOperationException e) {
-            throw notExported(e);
-        }
-    }
-
-    private static LinkageError notExported(ReflectiveOperationException cause) {
-        return new LinkageError("run Java with --add-exports java.base/sun.nio.ch=ALL-UNNAMED", cause);
-    }
 
     /** May block, since it looks the user's name up. */
     public static Credentials of(SocketChannel channel) throws IOException {
@@ -38,19 +23,18 @@ public record Credentials(int pid, int uid, String user) {
     }
 
     private static int[] peerOf(SocketChannel channel) throws IOException {
-        int descriptor;
-        try {
-            descriptor = (Integer) DESCRIPTOR.invoke(channel);
-        } catch (ReflectiveOperationException e) {
-            throw notExported(e);
-        }
+        // The JDK gives the user but not the pid.
         int solSocket = 1;
         int soPeerCred = Platform.isPPC() ? 21 : 17;
         int[] pidUidGid = new int[3];
-        if (Libc.getsockopt(descriptor, solSocket, soPeerCred, pidUidGid, new int[] {12}) != 0) {
+        if (Libc.getsockopt(Channels.descriptorOf(channel), solSocket, soPeerCred, pidUidGid, new int[] {12}) != 0) {
             throw new IOException("SO_PEERCRED failed with errno " + Native.getLastError());
         }
         return pidUidGid;
+    }
+
+    public static int ownUid() {
+        return Libc.geteuid();
     }
 
     /** Whether this process is root's. */

@@ -36,6 +36,10 @@ final class Libc {
 
     static native int malloc_trim(long keep);
 
+    static native int mkfifo(String path, int mode);
+
+    static native int dup2(int from, int to);
+
     static native int geteuid();
 
     static native int umask(int mask);

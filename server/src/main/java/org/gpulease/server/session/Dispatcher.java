@@ -1,5 +1,7 @@
 package org.gpulease.server.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -38,7 +40,7 @@ public final class Dispatcher {
 
     public void dispatch(Connection connection, Frame frame) {
         Instant arrival = clock.now();
-        Threads.inBackground(Threads.on(workers.of(connection.uid()), () -> run(connection, frame, arrival))
+        Threads.inBackground(Threads.on(workers.of(connection.peer().uid()), () -> run(connection, frame, arrival))
                 .exceptionally(thrown -> failed(frame, thrown))
                 .thenAccept(connection::finish));
     }
@@ -56,10 +58,15 @@ public final class Dispatcher {
         }
         return program.run(sessions.apply(relay), frame.arguments())
                 .handle((outcome, thrown) -> thrown == null ? records(frame, outcome) : failed(frame, thrown))
-                .thenApply(last -> relay.output().isEmpty()
-                        ? last
-                        : Stream.concat(Stream.of("out " + relay.output()), last.stream())
-                                .toList());
+                .thenApply(last -> after(relay.output(), last));
+    }
+
+    /** The length comes first, so that bash need not read the text a byte at a time. */
+    private static List<String> after(String output, List<String> records) {
+        return output.isEmpty()
+                ? records
+                : Stream.concat(Stream.of("out " + output.getBytes(UTF_8).length, output), records.stream())
+                        .toList();
     }
 
     private static List<String> records(Frame frame, Outcome outcome) {

@@ -21,6 +21,7 @@ import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.socket.Connection;
 import org.gpulease.server.socket.Frame;
+import org.gpulease.server.socket.Peer;
 
 /** A caller: the relay at the far end of a connection, as the kernel knows it. */
 public final class Relay implements Caller {
@@ -48,7 +49,7 @@ public final class Relay implements Caller {
         this.clock = clock;
         this.connection = connection;
         this.frame = frame;
-        this.credentials = connection.credentials();
+        this.credentials = connection.peer().credentials();
         var processes = new ProcSnapshot();
         Stat peer = processes
                 .stat(credentials.pid())
@@ -57,10 +58,11 @@ public final class Relay implements Caller {
                         () -> new Failure(
                                 ExitCode.NOT_ALLOWED,
                                 "the daemon cannot see your process in /proc; ask the admin to run it as root, outside any container"));
-        // The peer is socat, and the relay is its parent.
+
         lineage = processes.lineage(processes
                 .stat(peer.parent())
-                .filter(parent -> processes.belongsTo(parent.pid(), credentials.uid()))
+                .filter(parent -> connection.peer() instanceof Peer.AtSocket
+                        && processes.belongsTo(parent.pid(), credentials.uid()))
                 .orElse(peer));
         cpuList = processes.cpuList(process().pid());
         boolean askedBefore =

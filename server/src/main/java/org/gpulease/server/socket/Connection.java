@@ -4,42 +4,45 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ReadableByteChannel;
+import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.WritableByteChannel;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.node.proc.Credentials;
 
 /** One relay. Any thread may send it records, each a kind and a text, NUL-terminated. None ever blocks. */
 public final class Connection {
-    private final SocketChannel channel;
-    private final SelectionKey key;
+    private final ReadableByteChannel in;
+    private final WritableByteChannel out;
+    private final SelectionKey outKey;
     private final Deque<ByteBuffer> unsent = new ArrayDeque<>();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
 
-    private final int uid;
+    private final Peer peer;
     private boolean finished;
 
-    Connection(SocketChannel channel, SelectionKey key) throws IOException {
-        this.uid = Credentials.uidOf(channel);
-        this.channel = channel;
-        this.key = key;
+    /** Over a socket, which is both channels, or two pipes. */
+    <I extends SelectableChannel & ReadableByteChannel, O extends SelectableChannel & WritableByteChannel> Connection(
+            Selector selector, I in, O out, Peer peer) throws IOException {
+        this.in = in;
+        this.out = out;
+        this.peer = peer;
+        outKey = out.configureBlocking(false).register(selector, 0, this);
+        in.configureBlocking(false).register(selector, SelectionKey.OP_READ, this);
     }
 
-    SocketChannel channel() {
-        return channel;
+    int read(ByteBuffer buffer) throws IOException {
+        return in.read(buffer);
     }
 
-    public int uid() {
-        return uid;
-    }
-
-    /** May block. */
-    public Credentials credentials() throws IOException {
-        return Credentials.of(channel);
+    public Peer peer() {
+        return peer;
     }
 
     /** Completes when the relay has gone. */
@@ -89,25 +92,27 @@ public final class Connection {
 
     private synchronized void write() throws IOException {
         while (!unsent.isEmpty()) {
-            channel.write(unsent.getFirst());
+            out.write(unsent.getFirst());
             if (unsent.getFirst().hasRemaining()) {
                 break;
             }
             unsent.removeFirst();
         }
-        if (finished && unsent.isEmpty()) {
-            channel.shutdownOutput();
+        if (finished && unsent.isEmpty() && out instanceof SocketChannel socket) {
+            socket.shutdownOutput();
         }
-        int interest = SelectionKey.OP_READ | (unsent.isEmpty() ? 0 : SelectionKey.OP_WRITE);
-        if (key.isValid() && key.interestOps() != interest) {
-            key.interestOps(interest).selector().wakeup();
+        if (outKey.isValid() && unsent.isEmpty() == ((outKey.interestOps() & SelectionKey.OP_WRITE) != 0)) {
+            outKey.interestOps(outKey.interestOps() ^ SelectionKey.OP_WRITE)
+                    .selector()
+                    .wakeup();
         }
     }
 
     public void close() {
         synchronized (this) {
-            try {
-                channel.close();
+            try (in;
+                    out) {
+                unsent.clear();
             } catch (IOException alreadyGone) {
                 // The descriptor is freed all the same.
             }

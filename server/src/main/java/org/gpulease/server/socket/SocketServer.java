@@ -23,11 +23,14 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.node.proc.Credentials;
+import org.gpulease.node.proc.Door;
 import org.gpulease.server.core.Threads;
+import org.gpulease.server.store.RunDir;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The Unix socket. One thread serves all connections, so a waiter costs a descriptor and little else. */
+/** The Unix socket and the {@link Doors}. One thread serves all connections, so a waiter costs little but descriptors. */
 public final class SocketServer {
     private static final Logger LOG = LoggerFactory.getLogger(SocketServer.class);
     private static final int BACKLOG = 4096;
@@ -42,6 +45,7 @@ public final class SocketServer {
 
     private final ServerSocketChannel server;
     private final Selector selector;
+    private final Doors doors;
     private final BiConsumer<Connection, Frame> handler;
     private final ByteBuffer buffer = ByteBuffer.allocate(64 * 1024);
     private final Map<Connection, FrameReader> unfinished = new ConcurrentHashMap<>();
@@ -49,9 +53,12 @@ public final class SocketServer {
     private volatile boolean stopped;
 
     /** The handler must not block. */
-    public SocketServer(Path socket, BiConsumer<Connection, Frame> handler) throws IOException {
+    public SocketServer(RunDir runDir, BiConsumer<Connection, Frame> handler) throws IOException {
         this.handler = handler;
         selector = Selector.open();
+        doors = new Doors(runDir.doors(), selector, this::greet);
+        doors.makeFor(Credentials.ownUid());
+        Path socket = runDir.socket();
         server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
         // Put in place ready for use, so that during a restart there is always a socket to try again.
         Path draft = socket.resolveSibling("next.sock");
@@ -71,6 +78,7 @@ public final class SocketServer {
                 while (!stopped) {
                     selector.select(this::ready);
                 }
+                doors.close();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -83,10 +91,16 @@ public final class SocketServer {
     }
 
     private void ready(SelectionKey key) {
-        if (!(key.attachment() instanceof Connection connection)) {
+        if (key.attachment() instanceof Connection connection) {
+            serve(key, connection);
+        } else if (key.attachment() instanceof Door door) {
+            doors.answer(door);
+        } else {
             accept(key);
-            return;
         }
+    }
+
+    private void serve(SelectionKey key, Connection connection) {
         try {
             if (key.isWritable()) {
                 connection.flush();
@@ -103,10 +117,9 @@ public final class SocketServer {
         try {
             SocketChannel channel = server.accept();
             if (channel != null) {
-                SelectionKey key = channel.configureBlocking(false).register(selector, SelectionKey.OP_READ);
-                var connection = new Connection(channel, key);
-                key.attach(connection);
-                greet(connection);
+                int uid = Credentials.uidOf(channel);
+                greet(new Connection(selector, channel, channel, new Peer.AtSocket(channel, uid)));
+                doors.makeFor(uid);
             }
         } catch (IOException e) {
             LOG.warn("cannot accept a caller ({}); raise the daemon's limit on open files", e.getMessage());
@@ -134,7 +147,7 @@ public final class SocketServer {
     }
 
     private void read(Connection connection) throws IOException {
-        int length = connection.channel().read(buffer.clear());
+        int length = connection.read(buffer.clear());
         if (length < 0) {
             connection.close();
             return;

@@ -21,7 +21,7 @@ import org.gpulease.api.Failure;
 public final class RunDir implements AutoCloseable {
     static final String DRAFTS = "drafts";
 
-    private static final List<String> PARTS = List.of("leases", "modes", "jobs", "fences", "clock", DRAFTS);
+    private static final List<String> PARTS = List.of("leases", "modes", "jobs", "fences", "clock", "doors", DRAFTS);
     private static final int LONGEST_SOCKET_PATH = 106;
 
     private final Path path;
@@ -120,6 +120,10 @@ public final class RunDir implements AutoCloseable {
 
     Path modes() {
         return path.resolve("modes");
+    }
+
+    public Path doors() {
+        return path.resolve("doors");
     }
 
     public Path fences() {

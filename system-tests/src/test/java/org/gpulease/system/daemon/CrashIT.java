@@ -63,6 +63,8 @@ class CrashIT {
         boolean crashed = true;
         for (int step = 1; crashed; step++) {
             node.awaitClean();
+            // A user's first call makes a door, whose steps are no part of a grant.
+            node.user("gpulease", "status").succeed();
             Scratch.write(crashAt, Integer.toString(step));
             Running holder = node.bash("export X=$(gpu-free); echo $X; read -r").start();
             crashed = crashedBefore(() -> !holder.out().isEmpty());

@@ -101,7 +101,9 @@ class OwnershipIT {
         node.awaitStates("free", "busy");
         node.gpus().setFault(1, "hang");
         Running holder =
-                node.bash("X=$(gpu-free --timeout 1m); echo $X; read -r").start();
+                // Under that setting the relay can make no pipe, and so goes through socat.
+                node.bash("X=$(BASH_COMPAT=44 gpu-free --timeout 1m); echo $X; read -r")
+                        .start();
         Eventually.holds(() -> assertThat(ProcessHandle.of(holder.pid())
                                 .orElseThrow()
                                 .descendants()
