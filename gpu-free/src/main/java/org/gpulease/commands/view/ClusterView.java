@@ -31,7 +31,11 @@ public final class ClusterView {
         writeSilences(cluster.unanswered(), sheet);
         writeKinds(cluster.nodes(), sheet);
         sheet.gap();
-        sheet.paragraph(0, total(cluster.totals()), Ink.BOLD);
+        ClusterReport.Totals totals = cluster.totals();
+        String waiting = totals.waiting() == 0 ? "" : "; " + Words.count(totals.waiting(), "request") + " waiting";
+        sheet.paragraph(
+                0, totals.answered() + " of " + Words.count(totals.hosts(), "host") + " answered" + waiting, Ink.BOLD);
+        sheet.paragraph(0, states(totals), Ink.BOLD);
     }
 
     private static void writeGpus(List<NodeReport> nodes, Sheet sheet) {
@@ -109,16 +113,15 @@ public final class ClusterView {
         table.write();
     }
 
-    private static String total(ClusterReport.Totals totals) {
+    private static String states(ClusterReport.Totals totals) {
         Map<String, Integer> parts = new LinkedHashMap<>();
-        parts.put("kept for waiters", totals.free() - totals.available());
+        parts.put("kept", totals.free() - totals.available());
         parts.put("leased", totals.leased());
         parts.put("busy", totals.busy());
         parts.put("drained", totals.drained());
         parts.put("failed", totals.failed());
         var text = new StringBuilder(Text.gpus(totals.gpus()) + ": " + totals.available() + " available");
         parts.forEach((what, count) -> text.append(count == 0 ? "" : ", " + count + " " + what));
-        text.append(totals.waiting() == 0 ? "" : "; " + totals.waiting() + " waiting");
-        return text + "; " + totals.answered() + " of " + Words.count(totals.hosts(), "host") + " answered";
+        return text.toString();
     }
 }

@@ -156,7 +156,7 @@ class ViewsTest {
                         "  n2 is off",
                         "No answer from n3",
                         "V100-SXM2    16G    2         1 1 on n1")
-                .endsWith("2 GPUs: 1 available, 1 leased; 1 waiting; 1 of 4 hosts answered");
+                .endsWith("1 of 4 hosts answered; 1 request waiting", "2 GPUs: 1 available, 1 leased");
     }
 
     @ParameterizedTest

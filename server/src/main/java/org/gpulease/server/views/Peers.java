@@ -16,6 +16,8 @@ import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ClusterReport.Silence;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.node.proc.Memory;
+import org.gpulease.server.core.Threads;
 import org.gpulease.server.peer.Courier;
 import org.gpulease.server.peer.MungeCourier;
 import org.gpulease.server.peer.OwnNames;
@@ -24,6 +26,8 @@ import org.gpulease.server.store.Json;
 
 /** Puts a question to every host of the cluster. */
 final class Peers {
+    private static final Duration THREADS_LINGER = Duration.ofSeconds(90);
+
     /**
      * Something that a daemon can be asked.
      *
@@ -40,6 +44,7 @@ final class Peers {
     private final Roster roster;
     private final Courier courier;
     private final Executor thread;
+    private CompletableFuture<Void> quiet = Threads.done();
 
     Peers(Node node, List<BatchSystem> systems, Executor thread) {
         this.node = node;
@@ -49,10 +54,18 @@ final class Peers {
     }
 
     <R extends Record> CompletableFuture<Replies<R>> askAll(Question<R> question) {
+        tidyLater();
         return roster.hosts()
                 .thenCompose(listing -> Canvass.of(listing.hosts(), host -> ask(host, question), thread)
                         .thenCompose(result -> withThisNode(question, result.answers())
                                 .thenApply(answers -> new Replies<>(answers, result.silences(), listing.fault()))));
+    }
+
+    /** A large cluster takes a few hundred threads and their memory, which an idle daemon must not keep. */
+    private synchronized void tidyLater() {
+        quiet.cancel(false);
+        quiet = Threads.delay(THREADS_LINGER);
+        Threads.whenDone(quiet.thenRunAsync(Memory::giveBack, thread), () -> {});
     }
 
     /** A login node has nothing to show, but GPUs that the batch system does not know of do count. */

@@ -17,11 +17,14 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.Lineup;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.Request;
+import org.gpulease.node.proc.ProcSnapshot;
+import org.gpulease.node.proc.Stat;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a node's status into words. What users chose, such as a job's name, comes out printable. */
 final class Reports {
     private final Instant now;
+    private final ProcSnapshot processes = new ProcSnapshot();
 
     /** The fields that say whose a lease or request is. */
     private record Who(
@@ -79,12 +82,20 @@ final class Reports {
 
     private NodeReport.Holder holder(Lease lease) {
         Who who = who(lease.owner());
+        // A run has become its command since the grant.
+        String program = lease.owner() instanceof Owner.Program owner
+                ? processes
+                        .find(owner.process())
+                        .map(Stat::name)
+                        .map(Text::printable)
+                        .orElse(who.program())
+                : null;
         return new NodeReport.Holder(
                 Text.printable(lease.user()),
                 who.job(),
                 who.jobName(),
                 who.pid(),
-                who.program(),
+                program,
                 who.keptBy(),
                 lease.since().toString(),
                 age(lease.since()),

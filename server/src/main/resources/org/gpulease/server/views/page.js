@@ -43,7 +43,7 @@ function figures({ nodes }, day) {
   const waiting = nodes.reduce((total, host) => total + host.waitingCount, 0);
   const past = day && efficiency(day, whole(day));
   return [
-    figure("Available", gpus.filter((gpu) => gpu.available).length, ` of ${gpus.length}`, others.join(", ") || "all in service"),
+    figure("Available", gpus.filter((gpu) => gpu.available).length, ` of ${gpus.length}`, others.join(", ") || (gpus.length === 1 ? "GPU" : "GPUs")),
     figure("Leased", inState("leased").length, "", `by ${count(holders.size, "user")}`),
     figure("Waiting", waiting, "", waiting === 1 ? "request" : "requests"),
     figure("Used of leased", past?.share ?? "–", "", past ? `${past.used} of ${past.measured} GPU-hours` : "not known yet"),

@@ -26,12 +26,19 @@ const gib = (mib) => Math.round(mib / 1024);
 /** @param {string} text */
 const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** For text of which a tile may show only the start. @param {string} name @param {string} text */
+function clipped(name, text) {
+  const element = make(`${name}.clipped`, make("bdi", text));
+  element.title = text;
+  return element;
+}
+
 /** @param {Holder} lease */
 function holder(lease) {
   return make(
     "div",
     make("p.spread", make("strong", lease.user), make("span.small.quiet", age(lease.seconds))),
-    lease.jobName && make("p.job-name", make("bdi", lease.jobName)),
+    lease.jobName && clipped("p.job-name", lease.jobName),
     make("p.small.quiet", make("bdi", what(lease)), lease.shared && ", shared"),
   );
 }
@@ -43,7 +50,7 @@ function holders(gpu) {
     "div.holders",
     ...shown.map(holder),
     gpu.leaseCount > shown.length && make("p.small.quiet", `and ${gpu.leaseCount - shown.length} more`),
-    gpu.remark && make("p.small.remark", sentence(gpu.remark)),
+    gpu.remark && clipped("p.small.remark", sentence(gpu.remark)),
     gpu.available && make("p.quiet", "Ready to lease"),
   );
 }
@@ -63,21 +70,25 @@ function memory({ usedMemoryMiB: used, memoryMiB: size }) {
   return gauge("Memory", `${used === undefined ? "–" : gib(used)}/${gib(size)}G`, used ?? 0, size);
 }
 
+/** A free GPU that is kept for a waiter must not look inviting. @param {Gpu} gpu */
+const tile = (gpu) => `li.tile.${gpu.state === "free" && !gpu.available ? "kept" : gpu.state}`;
+
 /** @param {Gpu} gpu @param {string} level the heading's tag */
 const title = (gpu, level) => make("div.spread", make(level, `GPU ${gpu.index}`), make("span.state", gpu.state));
 
 /** @param {Gpu[]} gpus @param {Day | undefined} day */
 export function nodeTiles(gpus, day) {
-  return make("ul.tiles", ...gpus.map((gpu) => {
-    const facts = [gpu.name, gpu.computeMode === "exclusive_process" && "exclusive", gpu.watts && `${gpu.watts} W`];
-    return make(
-      `li.tile.${gpu.state}`,
-      make("div", title(gpu, "h3"), make("p.small.quiet", facts.filter(Boolean).join(" · "))),
-      holders(gpu),
-      gpu.state !== "failed" && make("div.gauges", load(gpu), memory(gpu)),
-      strip(day, gpu.uuid),
-    );
-  }));
+  return make("ul.tiles", ...gpus.map((gpu) => make(
+    tile(gpu),
+    make("div", title(gpu, "h3"), make("p.small.quiet", gpu.name)),
+    holders(gpu),
+    gpu.state !== "failed" && make(
+      "div",
+      make("p.spread.small.quiet", make("span", sentence(`${gpu.computeMode.replace("_process", "")} mode`)), gpu.watts !== undefined && make("span", `${gpu.watts} W`)),
+      make("div.gauges", load(gpu), memory(gpu)),
+    ),
+    strip(day, gpu.uuid),
+  )));
 }
 
 /** @param {Host} host @param {Gpu[]} gpus those of its own to show @param {Day | undefined} day */
@@ -85,7 +96,7 @@ export function hostPanel(host, gpus, day) {
   const models = new Set(host.gpus.map((gpu) => gpu.name));
   const available = host.gpus.filter((gpu) => gpu.available).length;
   const tiles = gpus.map((gpu) => make(
-    `li.tile.${gpu.state}`,
+    tile(gpu),
     title(gpu, "h4"),
     models.size > 1 && make("p.quiet", gpu.name),
     holders(gpu),

@@ -72,7 +72,7 @@ export function strip(day, name) {
   if (!day || !series) return undefined;
   const picture = areas(day, series);
   picture.classList.add("strip");
-  return make("div.past", make("p.spread.small.quiet", make("span", "24 h"), make("span", efficiency(day, series).summary)), picture);
+  return make("div.past", picture, make("p.small.quiet", efficiency(day, series).summary));
 }
 
 /** @param {number} gpus */
@@ -109,7 +109,7 @@ export function chart(day, readout) {
   const plot = make("div.chart", ...scales, areas(day, series), cursor);
   const rest = () => {
     cursor.hidden = true;
-    readout.textContent = `of ${count(series.gpus, "GPU")}`;
+    readout.textContent = count(series.gpus, "GPU");
   };
   plot.addEventListener("pointermove", (event) => {
     const box = plot.getBoundingClientRect();

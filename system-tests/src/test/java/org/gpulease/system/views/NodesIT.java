@@ -92,22 +92,22 @@ class NodesIT {
             assertThat(result.apply("").lines())
                     .allMatch(line -> line.length() <= 80)
                     .containsSubsequence("n1", "n2, simulated (4xA100)")
-                    .endsWith("6 GPUs: 5 available, 1 leased; 3 of 3 hosts answered");
+                    .endsWith("3 of 3 hosts answered", "6 GPUs: 5 available, 1 leased");
             ClusterReport cluster = parse(result.apply("--json").out());
             assertThat(cluster.nodes()).extracting(NodeReport::node).containsExactly("login", "n1", "n2");
             assertThat(cluster.nodes().get(1).gpus().get(0).leases().get(0).jobName())
                     .isEqualTo(Hostile.SHOWN);
             assertThat(result.apply("--free").out())
-                    .contains("5 GPUs: 5 available;")
+                    .contains("5 GPUs: 5 available\n")
                     .doesNotContain("7.head");
             assertThat(result.apply("--model v100").out())
-                    .contains("2 GPUs: 1 available, 1 leased;")
+                    .contains("2 GPUs: 1 available, 1 leased\n")
                     .doesNotContain("n2");
             assertThat(result.apply("--min-memory 32G").out())
-                    .contains("4 GPUs: 4 available;")
+                    .contains("4 GPUs: 4 available\n")
                     .doesNotContain("n1");
             assertThat(result.apply("--min-capability 9").lines())
-                    .containsExactly("0 GPUs: 0 available; 3 of 3 hosts answered");
+                    .containsExactly("3 of 3 hosts answered", "0 GPUs: 0 available");
             assertThat(result.apply("n1").status()).as("a user names no host").isEqualTo(2);
         }
     }
@@ -145,7 +145,7 @@ class NodesIT {
             assertThat(cluster.unanswered().get(4).reason()).contains("is unknown");
             assertThat(table.succeed().lines())
                     .contains("No answer from off, off-too")
-                    .endsWith("584 GPUs: 486 available, 98 leased; 195 of 200 hosts answered");
+                    .endsWith("195 of 200 hosts answered", "584 GPUs: 486 available, 98 leased");
             assertThat(Scratch.read(login.dir().resolve("bin/pbsnodes.calls"))).isEqualTo("-x\n");
             assertThat(hung.err()).contains("accepting connection");
         }
@@ -157,7 +157,7 @@ class NodesIT {
                 .start()) {
             Result result = nodes(alone, "").run();
             assertThat(result.status()).isEqualTo(1);
-            assertThat(result.lines()).endsWith("1 GPU: 1 available; 1 of 1 host answered");
+            assertThat(result.lines()).endsWith("1 of 1 host answered", "1 GPU: 1 available");
             assertThat(result.err()).contains("cannot connect to server", "cluster-hosts");
         }
     }

@@ -85,16 +85,39 @@ class StatusIT {
         Eventually.holds(() -> assertThat(shell.out()).endsWith("\ngpu-free: number 2 in the queue"));
         Running background = onTerminal("set -m; gpulease run -- true & wait").start();
         Eventually.holds(() -> assertThat(background.out()).contains("waiting for"));
+        Running farmed = onTerminal("gpulease run -- true & wait").start();
+        Eventually.holds(() -> assertThat(farmed.out()).contains("waiting for"));
         Running piped = node.bash("gpu-free").start().awaitErr("waiting");
         Running run = onTerminal("gpulease run -- echo ran").start();
-        Eventually.holds(() -> assertThat(run.out()).endsWith("gpulease: number 5 in the queue"));
+        Eventually.holds(() -> assertThat(run.out()).endsWith("gpulease: number 6 in the queue"));
 
         first.close();
         Eventually.holds(() -> assertThat(shell.out()).endsWith("\r\033[Kgpu-free: first in the queue"));
         holder.finish();
         assertThat(shell.succeed()).containsPattern("queue\r\033\\[Kgot \\d$");
         assertThat(run.succeed()).endsWith("queue\r\033[Kran");
-        assertThat(background.succeed()).doesNotContain("number", "\033");
+        assertThat(background.succeed() + farmed.succeed()).doesNotContain("number", "\033");
         assertThat(piped.finish().err()).hasLineCount(1).doesNotContain("\033");
+    }
+
+    @Test
+    void aRunIsShownAsTheCommandThatItHasBecome() {
+        node.start()
+                .user("gpulease", "run", "--time", "2h", "--", "sleep", "600")
+                .start();
+        Eventually.holds(() -> assertThat(node.user("gpulease", "status").succeed())
+                .containsPattern(Launch.USER + " sleep \\(pid \\d+\\),\\s+(2h00m|1h59m)\\s+left"));
+    }
+
+    @Test
+    void aJobThatWaitsForItsShareSeesItsPlaceToo() {
+        var mom = new PretendMom(node);
+        node.start().hold("-n 2");
+        Running shell = mom.submit("8.head", "nodes=1", "n1")
+                .start()
+                .script("script -qfec gpu-free /dev/null")
+                .env("TERM", "xterm")
+                .start();
+        Eventually.holds(() -> assertThat(shell.out()).endsWith("gpu-free: first in the queue"));
     }
 }
