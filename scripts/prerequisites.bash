@@ -56,6 +56,8 @@ packages_for() {
     *:munged) echo munge ;;
     apt-get:gcc) echo gcc libc6-dev ;;
     apt-get:ip) echo iproute2 ;;
+    apt-get:chromedriver) echo chromium chromium-driver ;;
+    dnf:chromedriver) echo chromium chromedriver ;;
     dnf:ip) echo iproute ;;
     apt-get:ps) echo procps ;;
     dnf:ps) echo procps-ng ;;
@@ -81,8 +83,8 @@ install_command() {
     echo "DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends$packages"
     return
   fi
-  # Enterprise Linux has two of the tools only in EPEL, and version 8 a default Maven that is too old.
-  [[ $(enterprise_linux) == 0 || ! "$packages " =~ \ (ShellCheck|dash)\  ]] || printf 'dnf install -y epel-release && '
+  # Enterprise Linux has some of the tools only in EPEL, and version 8 a default Maven that is too old.
+  [[ $(enterprise_linux) == 0 || ! "$packages " =~ \ (ShellCheck|dash|chromium)\  ]] || printf 'dnf install -y epel-release && '
   [[ $(enterprise_linux) != 8 || "$packages " != *' maven '* ]] || printf 'dnf module enable -y maven:3.8 && '
   echo "dnf install -y$packages"
 }

@@ -11,6 +11,7 @@ import org.gpulease.system.harness.PretendJob;
 import org.gpulease.system.harness.PretendMom;
 import org.gpulease.system.harness.StandIn;
 import org.gpulease.system.harness.TestNode;
+import org.gpulease.system.harness.Web;
 import org.junit.jupiter.api.Test;
 
 /** The end of a job's output, and a job's name wherever usage shows it. */

@@ -26,6 +26,7 @@ import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.StandIn;
 import org.gpulease.system.harness.TestNode;
 import org.gpulease.system.harness.Tree;
+import org.gpulease.system.harness.Web;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 

@@ -1,4 +1,4 @@
-package org.gpulease.system.usage;
+package org.gpulease.system.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,22 +11,20 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import org.gpulease.system.harness.Eventually;
-import org.gpulease.system.harness.TestNode;
 
 /** A client of a daemon's HTTP server, on loopback. Make it before the node starts, since it adds the flag. */
-final class Web {
+public final class Web {
     private static final HttpClient CLIENT =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     private final TestNode node;
     private final int port = freePort();
 
-    Web(TestNode node) {
+    public Web(TestNode node) {
         this.node = node.flags("--http", "127.0.0.1:" + port);
     }
 
-    static int freePort() {
+    public static int freePort() {
         try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         } catch (IOException e) {
@@ -34,7 +32,7 @@ final class Web {
         }
     }
 
-    static HttpResponse<String> send(String method, int port, String path) {
+    public static HttpResponse<String> send(String method, int port, String path) {
         var request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
                 .method(method, HttpRequest.BodyPublishers.noBody())
                 .timeout(Duration.ofSeconds(30));
@@ -45,16 +43,16 @@ final class Web {
         }
     }
 
-    int port() {
+    public int port() {
         return port;
     }
 
-    String metrics() {
+    public String metrics() {
         node.daemon().awaitErr("answering at");
         return send("GET", port, "/metrics").body();
     }
 
-    String awaitMetrics(String... parts) {
+    public String awaitMetrics(String... parts) {
         Eventually.holds(() -> assertThat(metrics()).contains(parts));
         return metrics();
     }
