@@ -27,6 +27,7 @@
     <copy todir="${tree}">
       <fileset dir="src/tree"/>
     </copy>
+    <paste file="htcondor.bash"/>
     <paste file="relay.bash"/>
     <paste file="job-tool.bash"/>
     <paste file="java.bash"/>

@@ -1,11 +1,27 @@
 package org.gpulease.host;
 
+import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
 
 /** Where this program is installed. */
 public final class Installation {
     private Installation() {}
+
+    /** For a directory of programs that jobs run. */
+    public static void requireOpenToUsers(Path programs) throws IOException {
+        for (Path dir = programs; dir != null; dir = dir.getParent()) {
+            if (!Files.getPosixFilePermissions(dir).contains(PosixFilePermission.OTHERS_EXECUTE)) {
+                throw new Failure(
+                        ExitCode.FAILED,
+                        dir + " is closed to users, whose jobs need gpulease; open it, or install it elsewhere");
+            }
+        }
+    }
 
     /** The directory that has bin, lib and libexec. */
     public static Path tree() {

@@ -37,6 +37,19 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
                 .findFirst();
     }
 
+    /** That process, if it is root's or ours. */
+    public static Optional<RunningProgram> withPid(long pid) {
+        return Stream.of(PROC.resolve(Long.toString(pid)))
+                .filter(RunningProgram::isTrusted)
+                .flatMap(RunningProgram::read)
+                .findFirst();
+    }
+
+    /** Whether its file has this name, or had before an upgrade. A process can call itself anything. */
+    public boolean runs(String name) {
+        return executable.endsWith(name) || executable.endsWith(name + " (deleted)");
+    }
+
     /** Like {@link #find}, whoever owns it: good for learning that it runs, but not for finding programs to run. */
     public static Optional<RunningProgram> findOfAnyUser(String name) {
         return allOfAnyUser(name).findFirst();

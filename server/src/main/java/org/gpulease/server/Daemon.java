@@ -18,6 +18,7 @@ import org.gpulease.api.Session;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.commands.Commands;
+import org.gpulease.htcondor.HtCondor;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.Lease;
 import org.gpulease.node.gpu.Driver;
@@ -99,7 +100,7 @@ final class Daemon {
         hardware.keepPolling();
         Runtime.getRuntime().addShutdownHook(new Thread(hardware::stop));
 
-        List<BatchSystem> batchSystems = List.of(new Torque(settings));
+        List<BatchSystem> batchSystems = List.of(new Torque(settings), new HtCondor(settings, name));
         var views = new Views(node, batchSystems, history::lastDay);
         var jobs = new JobService(node, runDir, batchSystems, stored, earlier, views, history);
         Function<Node, Dispatcher> dispatchers = served -> new Dispatcher(

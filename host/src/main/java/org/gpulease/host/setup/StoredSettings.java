@@ -77,11 +77,15 @@ public final class StoredSettings {
 
     /** Writes a file in {@link #dir}, which is made if need be. */
     public void write(Path to, String text) throws IOException {
+        makeDir();
+        Disk.create(to, text, "rw-r--r--");
+    }
+
+    public void makeDir() throws IOException {
         if (!Files.exists(dir)) {
             journal.note(MADE_DIR);
             Files.createDirectories(dir);
         }
-        Disk.create(to, text, "rw-r--r--");
     }
 
     public void planUndo(Plan plan) throws IOException {

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -179,12 +178,7 @@ final class NodeSetup {
                     ExitCode.FAILED,
                     ours + " belongs to " + Files.getOwner(ours) + ", and root would run it; install gpulease as root");
         }
-        for (Path dir = ours; dir != null; dir = dir.getParent()) {
-            if (!Files.getPosixFilePermissions(dir).contains(PosixFilePermission.OTHERS_EXECUTE)) {
-                throw new Failure(
-                        ExitCode.FAILED, dir + " is closed to users, whose jobs need gpulease; install it elsewhere");
-            }
-        }
+        Installation.requireOpenToUsers(ours);
     }
 
     /** pbs_mom passes over a line that names no program. */

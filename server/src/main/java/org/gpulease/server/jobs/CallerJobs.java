@@ -78,8 +78,10 @@ final class CallerJobs implements Jobs {
                     ExitCode.NONE_FREE,
                     "another job with the id " + run.id() + " runs on this node; try again when it has ended"));
         }
+        // A scheduler that names GPUs by UUID may hide the others from the job, though not from its hook.
+        boolean needsUuids = relay.isFenced() || shares.values().stream().anyMatch(Share.Identified.class::isInstance);
         return Uuids.resolve(node, shares)
-                .thenCompose(numbered -> coordinator.start(run, numbered, mode, relay.isFenced()));
+                .thenCompose(numbered -> coordinator.start(run, numbered, mode, needsUuids));
     }
 
     private ProcessId parent() {

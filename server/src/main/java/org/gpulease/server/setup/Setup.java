@@ -22,6 +22,7 @@ import org.gpulease.host.setup.Plan;
 import org.gpulease.host.setup.Service;
 import org.gpulease.host.setup.SetupRun;
 import org.gpulease.host.setup.StoredSettings;
+import org.gpulease.htcondor.CondorSetup;
 import org.gpulease.torque.setup.TorqueSetup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -98,7 +99,7 @@ public final class Setup extends Tool {
                 new StoredSettings(configFile, journal),
                 Service.daemon(configFile.path(), settings.runDir),
                 gpus);
-        List<Integration> systems = List.of(new TorqueSetup(run, withoutMaui));
+        List<Integration> systems = List.of(new TorqueSetup(run, withoutMaui), new CondorSetup(run));
         var plan = new Plan();
         if (undo) {
             planUndo(plan, run, systems);

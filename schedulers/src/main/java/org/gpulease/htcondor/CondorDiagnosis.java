@@ -1,0 +1,128 @@
+package org.gpulease.htcondor;
+
+import static org.gpulease.host.doctor.Shared.ifAny;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.gpulease.api.config.Settings;
+import org.gpulease.host.Installation;
+import org.gpulease.host.doctor.Check;
+import org.gpulease.host.doctor.Diagnosis;
+import org.gpulease.host.doctor.Finding;
+import org.gpulease.host.doctor.Member;
+import org.gpulease.host.doctor.Shared;
+import org.gpulease.host.setup.Disk;
+
+/** HTCondor's part in doctor. */
+public final class CondorDiagnosis implements Diagnosis {
+    private static final String SETUP = "gpuleased setup";
+    private static final Finding HUNG_COLLECTOR =
+            Finding.fail("HTCondor's collector does not answer", "on the central manager: systemctl restart condor");
+
+    private final Settings settings;
+    private final Path gpuleaseConfig;
+    private final Condor condor = new Condor();
+    private final Optional<CondorConfig> node = condor.config().filter(CondorConfig::runsJobs);
+
+    public CondorDiagnosis(Settings settings, Path gpuleaseConfig) {
+        this.settings = settings;
+        this.gpuleaseConfig = gpuleaseConfig;
+    }
+
+    @Override
+    public boolean isHere() {
+        return runsJobs() || condor.isRunning();
+    }
+
+    @Override
+    public boolean runsJobs() {
+        return node.isPresent();
+    }
+
+    @Override
+    public List<String> roles() {
+        return isHere() ? List.of(runsJobs() ? "an HTCondor node" : "a host of an HTCondor pool") : List.of();
+    }
+
+    @Override
+    public boolean isSetUp() {
+        return runsJobs() && Files.exists(HtCondor.marker(settings));
+    }
+
+    @Override
+    public Report begin(Shared shared) {
+        CompletableFuture<List<String>> machines = shared.begin(condor::gpuMachines);
+        List<Check> checks = new ArrayList<>();
+        checks.add(new Check(
+                "htcondor",
+                () -> List.of(Finding.ok("the collector answers, and has GPUs on "
+                        + machines.join().size() + " of its machines")),
+                HUNG_COLLECTOR));
+        node.stream()
+                .flatMap(site -> Stream.of(
+                        new Check("startd", () -> startd(site, ifAny(machines)), HUNG_COLLECTOR),
+                        new Check("inventory", () -> inventory(site)),
+                        new Check("hooks", () -> hooks(site))))
+                .forEach(check -> checks.add(check.onlyIf(shared::needsDaemon)));
+        return new Report(
+                checks,
+                () -> ifAny(machines).orElse(List.of()).stream()
+                        .map(name -> new Member(Condor.NAME, name, true, true))
+                        .toList(),
+                () -> false);
+    }
+
+    private static List<Finding> startd(CondorConfig site, Optional<List<String>> machines) {
+        if (Condor.startd().isEmpty()) {
+            return List.of(Finding.fail(
+                    "condor_startd is not running", "systemctl start condor  # if it stops again, read its StartLog"));
+        }
+        String name = site.value("FULL_HOSTNAME").orElse("");
+        return machines.stream()
+                .map(names -> names.stream().anyMatch(name::equalsIgnoreCase)
+                        ? Finding.ok("condor_startd offers GPUs")
+                        : Finding.fail("the collector knows of no GPU on " + name, "condor_restart -peaceful -startd"))
+                .toList();
+    }
+
+    private static List<Finding> inventory(CondorConfig site) {
+        List<Finding> faults = new ArrayList<>();
+        site.inventoryFault().map(Finding::fail).ifPresent(faults::add);
+        site.valueFor("STARTD", CondorConfig.OFFLINE)
+                .ifPresent(ids -> faults.add(Finding.warn(
+                        CondorConfig.OFFLINE + " is set, and can hide gpulease's drains from HTCondor",
+                        "gpulease drain GPU  # for each of " + ids + ", and remove that line")));
+        return Finding.orOk(faults, "nothing in HTCondor's list of GPUs upsets leases");
+    }
+
+    private List<Finding> hooks(CondorConfig site) throws IOException {
+        if (!isSetUp()) {
+            return List.of(Finding.fail("HTCondor's jobs do not go through gpulease", SETUP));
+        }
+        var wiring = new Wiring(site, gpuleaseConfig, settings);
+        List<Finding> faults = new ArrayList<>();
+        for (Wiring.Link link : wiring.links()) {
+            Optional<String> fault = wiring.fault(link);
+            if (fault.isPresent()) {
+                faults.add(Finding.fail(fault.get()));
+            } else if (site.value("STARTER." + link.setting()).isEmpty()) {
+                faults.add(Finding.fail(link.setting() + " does not lead to gpulease's", SETUP));
+            } else if (!Disk.read(link.script()).equals(wiring.script(link)) || !Files.isExecutable(link.script())) {
+                faults.add(Finding.fail(
+                        link.script() + " is missing, edited, or older than your " + link.setting() + " or settings",
+                        SETUP));
+            }
+        }
+        if (faults.isEmpty()) {
+            Installation.requireOpenToUsers(Wiring.libexec());
+            Installation.requireOpenToUsers(Wiring.dir(gpuleaseConfig));
+        }
+        return Finding.orOk(faults, "the starter runs gpulease's hooks and job wrapper");
+    }
+}

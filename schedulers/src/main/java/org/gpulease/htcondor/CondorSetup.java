@@ -1,0 +1,187 @@
+package org.gpulease.htcondor;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.host.Installation;
+import org.gpulease.host.RunningProgram;
+import org.gpulease.host.setup.Disk;
+import org.gpulease.host.setup.Integration;
+import org.gpulease.host.setup.Plan;
+import org.gpulease.host.setup.SetupRun;
+import org.gpulease.host.setup.SignedScript;
+import org.gpulease.lease.Inventory;
+
+/** HTCondor's part in set-up. Each starter reads the configuration anew, so the next job goes by it. */
+public final class CondorSetup implements Integration {
+    private static final String DROP_IN = "htcondor.drop-in";
+
+    /** From before the first change until the daemon and the startd have read them all. */
+    private static final String UNFINISHED = "htcondor.unfinished";
+
+    private final SetupRun run;
+    private final Path dir;
+    private final Path marker;
+    private Optional<CondorConfig> site = Optional.empty();
+    private Optional<Inventory> gpus = Optional.empty();
+    private boolean looked;
+
+    public CondorSetup(SetupRun run) {
+        this.run = run;
+        dir = Wiring.dir(run.config());
+        marker = HtCondor.marker(run.settings());
+    }
+
+    /** Undoing asks neither HTCondor nor the driver, so it works when they do not. */
+    private void look() {
+        if (!looked) {
+            site = new Condor().config().filter(CondorConfig::runsJobs);
+            gpus = site.map(config -> run.gpus().inventory())
+                    .filter(found -> !found.leasable().isEmpty());
+            looked = true;
+        }
+    }
+
+    @Override
+    public List<String> roles() {
+        look();
+        return site.stream()
+                .map(config -> runsJobs() ? "an HTCondor node" : "an HTCondor node without GPUs")
+                .toList();
+    }
+
+    @Override
+    public boolean runsJobs() {
+        look();
+        return gpus.isPresent();
+    }
+
+    @Override
+    public void plan(Plan plan, boolean settingsChanged) throws IOException {
+        if (site.isEmpty() || gpus.isEmpty()) {
+            return;
+        }
+        var wiring = new Wiring(site.get(), run.config(), run.settings());
+        refuseIf(site.get().inventoryFault());
+        for (Wiring.Link link : wiring.links()) {
+            refuseIf(wiring.fault(link));
+        }
+        Installation.requireOpenToUsers(Wiring.libexec());
+        Plan changes = planFiles(wiring, gpus.get());
+        run.daemon().planCurrent(plan, settingsChanged);
+        if (changes.isEmpty() && !run.journal().has(UNFINISHED)) {
+            return;
+        }
+        // A daemon that runs has not been telling HTCondor of drained GPUs.
+        boolean restarts = (!Files.exists(marker) || run.journal().has(UNFINISHED))
+                && run.daemon().isRunning();
+        plan.quietly(() -> run.journal().note(UNFINISHED));
+        plan.append(changes);
+        planReconfigure(plan);
+        if (restarts) {
+            run.daemon().planRestart(plan);
+        }
+        plan.quietly(() -> run.journal().drop(UNFINISHED));
+        if (!wiring.hasOurInventory()) {
+            plan.advise("HTCondor goes on finding its GPUs as you have set it to; see 'gpuleased generate --help' for"
+                    + " gpulease's inventory");
+        } else if (!Files.exists(wiring.inventory())
+                && site.get().value(CondorConfig.INVENTORY).isEmpty()) {
+            plan.advise("the startd reads gpulease's inventory when it next starts: condor_restart -peaceful -startd");
+        }
+    }
+
+    private static void refuseIf(Optional<String> fault) {
+        if (fault.isPresent()) {
+            throw new Failure(ExitCode.FAILED, fault.get());
+        }
+    }
+
+    /** Each file comes after those that it names. */
+    private Plan planFiles(Wiring wiring, Inventory found) throws IOException {
+        var plan = new Plan();
+        Path dropIn = wiring.dropIn();
+        if (!Files.exists(dir)) {
+            plan.add("make " + dir, () -> {
+                run.stored().makeDir();
+                Files.createDirectory(dir);
+            });
+        }
+        plan.quietly(() -> Installation.requireOpenToUsers(dir));
+        for (Wiring.Link link : wiring.links()) {
+            SignedScript.plan(
+                    plan,
+                    "write a " + link.setting() + " that runs gpulease's"
+                            + link.sites().map(own -> " and then " + own).orElse(""),
+                    link.script(),
+                    wiring.script(link));
+        }
+        if (wiring.hasOurInventory()) {
+            planFile(
+                    plan,
+                    "keep the list of GPUs, for a start at which the driver fails",
+                    wiring.keptInventory(),
+                    String.join("\n", InventoryAd.of(found)) + "\n");
+            SignedScript.plan(
+                    plan, "write the startd's inventory program", wiring.inventory(), wiring.inventoryScript());
+        }
+        planFile(plan, "write HTCondor's settings", wiring.config(), wiring.configText());
+        plan.quietly(() -> run.journal().note(DROP_IN, dropIn.toString()));
+        planFile(plan, "have HTCondor read them", dropIn, wiring.dropInText());
+        planFile(plan, "tell gpuleased that HTCondor hands out this node's GPUs", marker, "GPULEASE_FORMAT=1\n");
+        return plan;
+    }
+
+    private static void planFile(Plan plan, String summary, Path file, String text) throws IOException {
+        if (!text.equals(Disk.read(file))) {
+            plan.add(summary, file, Disk.read(file), text, () -> Disk.create(file, text, "rw-r--r--"));
+        }
+    }
+
+    private static void planReconfigure(Plan plan) {
+        Condor.startd()
+                .ifPresent(startd -> plan.add(
+                        "have condor_startd read its configuration (SIGHUP)", () -> Condor.reconfigure(startd)));
+    }
+
+    @Override
+    public void planUndo(Plan plan) throws IOException {
+        Optional<Path> dropIn = run.journal().get(DROP_IN).map(Path::of);
+        if (dropIn.isEmpty() && !Files.exists(dir) && !Files.exists(marker)) {
+            return;
+        }
+        for (Path file : Stream.concat(Stream.of(marker, dir.resolve("config")), dropIn.stream())
+                .toList()) {
+            plan.add(Files.exists(file) ? "delete " + file : "", () -> {
+                Disk.dropDraft(file);
+                Files.deleteIfExists(file);
+            });
+        }
+        plan.quietly(() -> Files.deleteIfExists(Offline.file(run.settings().runDir)));
+        planReconfigure(plan);
+        plan.add("delete " + dir, () -> deleteScripts(plan));
+    }
+
+    /** A starter that runs has read the scripts' names, and holds a job whose hook is gone. */
+    private void deleteScripts(Plan plan) throws IOException {
+        boolean inUse = RunningProgram.find("condor_starter").isPresent();
+        for (Path file : Disk.list(dir)) {
+            String name = String.valueOf(file.getFileName());
+            if (inUse && name.matches("(job-wrapper|prepare-job|job-exit).*") && SignedScript.isOurs(file)) {
+                Disk.create(file, Wiring.idle(Disk.read(file)), "rwxr-xr-x");
+                plan.advise("running jobs may still need the scripts in " + dir + ", which now run only your own; once"
+                        + " they have ended, run this again, or rm -r " + dir);
+            } else if (SignedScript.isOurs(file) || name.equals("inventory.kept")) {
+                Files.delete(file);
+            }
+        }
+        Disk.dropDraft(dir.resolve("config"));
+        Disk.deleteIfEmpty(dir);
+    }
+}

@@ -1,0 +1,109 @@
+package org.gpulease.htcondor;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.BatchSystem;
+import org.gpulease.api.Caller;
+import org.gpulease.api.Job;
+import org.gpulease.api.Jobs;
+import org.gpulease.api.Outcome;
+import org.gpulease.api.Program;
+import org.gpulease.api.PublicFile;
+import org.gpulease.api.Withheld;
+import org.gpulease.api.config.Settings;
+import org.gpulease.gpufile.GpuFile;
+import org.gpulease.host.RunningProgram;
+
+/** All that the daemon has to do with HTCondor. A job is tied to its condor_starter, and has one host. */
+public final class HtCondor implements BatchSystem {
+    private final Path marker;
+    private final Offline offline;
+    private final PrepareJob prepare;
+
+    public HtCondor(Settings settings, String host) {
+        Path runDir = settings.runDir.toAbsolutePath();
+        marker = marker(settings);
+        offline = new Offline(runDir, this::ownsGpus);
+        prepare = new PrepareJob(runDir, host, offline);
+    }
+
+    /** Set-up keeps this file for as long as HTCondor hands out the node's GPUs. */
+    static Path marker(Settings settings) {
+        return settings.stateDir.toAbsolutePath().resolve("htcondor");
+    }
+
+    @Override
+    public String name() {
+        return Condor.NAME;
+    }
+
+    @Override
+    public Map<String, Program> hooks() {
+        return Map.of("htcondor-prepare", prepare, "htcondor-exit", (session, arguments) -> endJob(session.jobs()));
+    }
+
+    private static CompletableFuture<Outcome> endJob(Jobs jobs) {
+        return jobs.current()
+                .filter(job -> job.system().equals(Condor.NAME))
+                .map(job -> jobs.end(job.id()).thenApply(ended -> Outcome.SUCCESS))
+                .orElse(completedFuture(Outcome.SUCCESS));
+    }
+
+    @Override
+    public Parent parent() {
+        return Parent.SUPERVISOR;
+    }
+
+    @Override
+    public Optional<String> jobNamedBy(Caller caller) {
+        return caller.variable("GPULEASE_JOB_ID");
+    }
+
+    /** Any user can start a condor_starter, but not with root's real user id. */
+    @Override
+    public boolean vouchesFor(Caller caller) {
+        return caller.lineage().stream()
+                .skip(1)
+                .findFirst()
+                .flatMap(parent -> RunningProgram.withPid(parent.pid()))
+                .filter(parent -> parent.runs("condor_starter"))
+                .isPresent();
+    }
+
+    @Override
+    public void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException {
+        if (indicesByHost.isEmpty()) {
+            Files.deleteIfExists(job.gpuFile());
+        } else {
+            PublicFile.write(job.gpuFile(), GpuFile.of(indicesByHost).text(), Instant.now());
+        }
+    }
+
+    @Override
+    public boolean ownsGpus() {
+        return marker.toFile().exists();
+    }
+
+    @Override
+    public String howToAskForGpus() {
+        return "submit a job with request_gpus";
+    }
+
+    @Override
+    public void reportWithheld(List<Withheld> gpus) {
+        offline.report(gpus);
+    }
+
+    @Override
+    public List<String> hosts() {
+        return new Condor().gpuMachines();
+    }
+}
