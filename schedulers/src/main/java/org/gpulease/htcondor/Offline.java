@@ -22,7 +22,6 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Withheld;
 import org.gpulease.host.RunningProgram;
-import org.gpulease.host.setup.Disk;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -80,8 +80,7 @@ final class CallerJobs implements Jobs {
         }
         // A scheduler that names GPUs by UUID may hide the others from the job, though not from its hook.
         boolean needsUuids = relay.isFenced() || shares.values().stream().anyMatch(Share.Identified.class::isInstance);
-        return Uuids.resolve(node, shares)
-                .thenCompose(numbered -> coordinator.start(run, numbered, mode, needsUuids));
+        return Uuids.resolve(node, shares).thenCompose(numbered -> coordinator.start(run, numbered, mode, needsUuids));
     }
 
     private ProcessId parent() {

@@ -33,11 +33,11 @@ import picocli.CommandLine.Option;
         sortOptions = false,
         abbreviateSynopsis = true,
         description = {
-            "Connects gpulease to the Torque and Maui of this host, while jobs run. Run it as root on each GPU node, and"
-                    + " then on the head.",
-            "On a node it chains the prologue, epilogue and job starter with your own, has pbs_mom reread its"
-                    + " configuration, and starts gpuleased. On the head it sets the GPU counts and the property of the"
-                    + " nodes that are set up, adds operators, and under Maui starts the gate.",
+            "Connects gpulease to each batch system of this host, while jobs run. Run it as root on each GPU node and,"
+                    + " under Torque, then on the head.",
+            "On a node it chains gpulease's hooks with your own, has the batch system reread its configuration, and"
+                    + " starts gpuleased. On Torque's head it sets the GPU counts and the property of the nodes that are"
+                    + " set up, adds operators, and under Maui starts the gate.",
             "It is safe to run again, also after it was interrupted. Settings that you give it as options are kept beside"
                     + " the configuration file.%n"
         },

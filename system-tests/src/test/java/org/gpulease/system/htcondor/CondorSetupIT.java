@@ -141,7 +141,6 @@ class CondorSetupIT {
 
     private static void awaitOffline(Running startd, int index) {
         Eventually.holds(() -> assertThat(startd.out())
-                .endsWith("read CUDA%d %s %s\n"
-                        .formatted(index, uuid(index).substring(0, 12), uuid(index))));
+                .endsWith("read CUDA%d %s %s\n".formatted(index, uuid(index).substring(0, 12), uuid(index))));
     }
 }

@@ -28,7 +28,7 @@ class HooksIT {
     void aJobHasItsGpusAsUnderTorque() {
         node.start();
         String uuids = uuid(1) + "," + uuid(3);
-Starter starter = Starter.of(node, 7, uuids);
+        Starter starter = Starter.of(node, 7, uuids);
         assertThat(starter.prepare()).isEqualTo(SILENT);
         assertThat(starter.prepare()).as("repeated").isEqualTo(SILENT);
         assertThat(node.gpus().modes()).containsExactly("default", EXCLUSIVE, "default", EXCLUSIVE);
@@ -43,9 +43,7 @@ Starter starter = Starter.of(node, 7, uuids);
                 gpu-free -n 3 2>/dev/null
                 exit 5
                 """);
-        assertThat(job.lines())
-                .as(job.err())
-                .containsExactly(uuids, "n1-gpu1", "n1-gpu3", "1,3", uuids, "1", "-1");
+        assertThat(job.lines()).as(job.err()).containsExactly(uuids, "n1-gpu1", "n1-gpu3", "1,3", uuids, "1", "-1");
         assertThat(job.status()).isEqualTo(5);
 
         assertThat(starter.exit()).isEqualTo(SILENT);
@@ -83,7 +81,9 @@ Starter starter = Starter.of(node, 7, uuids);
         // With no prepare hook, the wrapper takes the lease.
         assertThat(starter.job("cat $PBS_GPUFILE").out()).isEqualTo("n1-gpu2\n");
         node.daemon().kill();
-        assertThat(Starter.of(node, 7, uuid(3)).job("echo ${PBS_GPUFILE-none}").out()).as("a later run").isEqualTo("none\n");
+        assertThat(Starter.of(node, 7, uuid(3)).job("echo ${PBS_GPUFILE-none}").out())
+                .as("a later run")
+                .isEqualTo("none\n");
         node.start();
         assertThat(starter.job("gpu-free").out()).isEqualTo("2\n");
         starter.kill();
