@@ -2,6 +2,7 @@ package org.gpulease.gpufile;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.BufferedInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,12 +15,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeSet;
 
-/**
- * The file that $PBS_GPUFILE names: a line {@code HOST-gpuN} for each of a job's GPUs, on all of its hosts.
- *
- * <p>Reading uses no lambda, stream or regular expression, which would double the time that gpufile takes to run.
- */
+/** The file that $PBS_GPUFILE names: a line {@code HOST-gpuN} for each of a job's GPUs, on all of its hosts. */
 public final class GpuFile {
     private static final int MAX_BYTES = 16 << 20;
     private static final int MAX_INDEX_DIGITS = 4;
@@ -77,7 +75,8 @@ public final class GpuFile {
     }
 
     private static String contents(Path file) {
-        try (InputStream in = new FileInputStream(file.toFile())) {
+        // Unbuffered, Java 17 would seek, which a pipe refuses.
+        try (InputStream in = new BufferedInputStream(new FileInputStream(file.toFile()))) {
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
                 throw new GpuFileException(file + " is over the limit of 16 MiB; check that it is the job's GPU file");
@@ -99,6 +98,15 @@ public final class GpuFile {
     /** Hosts in the order of their first lines, each with its indices in the file's order. */
     public Map<String, List<Integer>> indicesByHost() {
         return indicesByHost;
+    }
+
+    /** A listed host's indices, lowest first, as CUDA_VISIBLE_DEVICES has them. */
+    public List<String> devicesOn(String host) {
+        List<String> devices = new ArrayList<>();
+        for (int index : new TreeSet<>(indicesByHost.getOrDefault(host, List.of()))) {
+            devices.add(Integer.toString(index));
+        }
+        return devices;
     }
 
     /** The file's text, grouped by host. Scripts count its lines, so it has no others. */
@@ -126,7 +134,7 @@ public final class GpuFile {
                 return false;
             }
             String digits = lower.substring(mark + MARK.length());
-            if (digits.length() > MAX_INDEX_DIGITS || !consistsOf(digits, "0123456789")) {
+            if (digits.length() > MAX_INDEX_DIGITS || !Alphabet.DIGITS.spells(digits)) {
                 return false;
             }
             String host = line.substring(0, mark);
@@ -146,17 +154,7 @@ public final class GpuFile {
 
         /** Names go on to shells and to ssh, so none may look like an option or hold anything special. */
         private static boolean isHost(String name) {
-            return consistsOf(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-")
-                    && Character.isLetterOrDigit(name.charAt(0));
-        }
-
-        private static boolean consistsOf(String text, String allowed) {
-            for (int i = 0; i < text.length(); i++) {
-                if (allowed.indexOf(text.charAt(i)) < 0) {
-                    return false;
-                }
-            }
-            return !text.isEmpty();
+            return Alphabet.HOST_NAME.spells(name) && Character.isLetterOrDigit(name.charAt(0));
         }
 
         GpuFile toFile() {

@@ -1,26 +1,16 @@
 package org.gpulease.gpufile;
 
-import static java.util.stream.Collectors.joining;
-
-import java.io.FileInputStream;
-import java.io.IOException;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
-import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Properties;
-import java.util.StringJoiner;
-import java.util.TreeSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The gpufile program's options, and what it prints for them. */
+/** The gpufile program's options. */
 @Command(
         name = "gpufile",
         sortOptions = false,
@@ -38,7 +28,6 @@ import picocli.CommandLine.Parameters;
         })
 public final class GpuFileCommand {
     static final List<String> QUERIES = List.of("devices", "ranks", "env", "hostfile");
-    static final String NO_GPU = "-1";
 
     static final class Queries implements Iterable<String> {
         @Override
@@ -86,6 +75,20 @@ public final class GpuFileCommand {
     @Mixin
     Usage.Help help = new Usage.Help();
 
+    /** Fills in the options and returns true, or changes nothing if that takes picocli. */
+    boolean readPlainly(List<String> words) {
+        Optional<PlainArguments> plain =
+                PlainArguments.read(words, Set.of("--slots"), Set.of("--file", "--host", "--shell"), false);
+        if (plain.isPresent()) {
+            query = plain.get().operands().get(0);
+            file = plain.get().value("--file");
+            host = plain.get().value("--host");
+            shell = plain.get().value("--shell");
+            slots = plain.get().has("--slots");
+        }
+        return plain.isPresent();
+    }
+
     /** Cause and remedy, if the options make no sense. */
     Optional<String> misuse() {
         if (!QUERIES.contains(query)) {
@@ -94,89 +97,5 @@ public final class GpuFileCommand {
             return Optional.of("'" + shell + "' is not one of sh, csh and fish");
         }
         return Optional.empty();
-    }
-
-    String answer() {
-        Map<String, List<Integer>> gpus = GpuFile.read(path()).indicesByHost();
-        if (query.equals("devices") || query.equals("env")) {
-            String indices = devices(gpus);
-            return showing(file == null && host == null ? jobsUuids().orElse(indices) : indices);
-        }
-        int ranks = 0;
-        var hosts = new StringBuilder();
-        for (Map.Entry<String, List<Integer>> share : gpus.entrySet()) {
-            int count = share.getValue().size();
-            ranks += count;
-            hosts.append(slots ? share.getKey() + " slots=" + count + "\n" : (share.getKey() + "\n").repeat(count));
-        }
-        return query.equals("ranks") ? ranks + "\n" : hosts.toString();
-    }
-
-    /** What makes the caller see these devices; nothing, for a query that is not about devices. */
-    String showing(String devices) {
-        if (!query.equals("env")) {
-            return query.equals("devices") ? devices + "\n" : "";
-        }
-        Optional<Shell> named = Shell.named(shell == null ? "" : shell);
-        Shell syntax = named.isPresent() ? named.get() : Shell.above(System.getProperty("gpulease.caller", "self"));
-        var lines = new StringBuilder(syntax.assignment("CUDA_VISIBLE_DEVICES", devices));
-        lines.append(syntax.assignment("CUDA_DEVICE_ORDER", "PCI_BUS_ID"));
-        // Containers prefer these, and a launcher may have copied the first host's.
-        for (String copy : List.of("APPTAINERENV_CUDA_VISIBLE_DEVICES", "SINGULARITYENV_CUDA_VISIBLE_DEVICES")) {
-            if (System.getenv(copy) != null) {
-                lines.append(syntax.assignment(copy, devices));
-            }
-        }
-        return lines.toString();
-    }
-
-    private Path path() {
-        String name = file == null ? System.getenv("PBS_GPUFILE") : file;
-        if (name == null || name.isEmpty()) {
-            throw new GpuFileException((file == null ? "PBS_GPUFILE is not set" : "the name after --file is empty")
-                    + "; run this in a job's script, or name a file with --file");
-        }
-        try {
-            return Path.of(name);
-        } catch (InvalidPathException e) {
-            throw new GpuFileException("cannot open " + name + " in this locale; give the file a plain name");
-        }
-    }
-
-    private String devices(Map<String, List<Integer>> gpus) {
-        List<String> names = host == null ? ThisHost.names(ThisHost.kernelName(), System.getenv()) : List.of(host);
-        List<String> found = ThisHost.find(names, gpus.keySet());
-        if (found.isEmpty()) {
-            throw new GpuFileException(path() + " lists no GPU on " + names.get(0) + ", only on " + some(gpus.keySet())
-                    + "; if one of those is this host, name it with --host or " + ThisHost.ALIASES);
-        } else if (found.size() > 1) {
-            throw new GpuFileException(
-                    names.get(0) + " could be any of " + some(found) + "; name one in full with --host");
-        }
-        var devices = new StringJoiner(",");
-        for (int index : new TreeSet<>(gpus.get(found.get(0)))) {
-            devices.add(Integer.toString(index));
-        }
-        return devices.toString();
-    }
-
-    /** The daemon gives a job UUIDs where the file's indices would be wrong: behind a fence, or beside MIG or a lost GPU. */
-    private static Optional<String> jobsUuids() {
-        Optional<String> job = ThisJob.id(System.getenv());
-        if (job.isEmpty()) {
-            return job;
-        }
-        try (var variables = new FileInputStream(ThisJob.variablesFile(job.get(), System.getenv()))) {
-            var given = new Properties();
-            given.load(variables);
-            String value = given.getProperty("CUDA_VISIBLE_DEVICES", "");
-            return value.startsWith("GPU-") || value.startsWith("MIG-") ? Optional.of(value) : Optional.empty();
-        } catch (IOException noDaemonHere) {
-            return Optional.empty();
-        }
-    }
-
-    private static String some(Collection<String> hosts) {
-        return hosts.stream().limit(4).collect(joining(", ")) + (hosts.size() > 4 ? " and others" : "");
     }
 }

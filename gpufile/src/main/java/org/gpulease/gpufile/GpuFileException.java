@@ -12,7 +12,8 @@ public final class GpuFileException extends RuntimeException {
     }
 
     static String printable(String text) {
-        return text.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?");
+        // Notices are on gpu-mpirun's usual path, where a regular expression is too slow to load.
+        return Alphabet.PLAIN_TEXT.spells(text) ? text : text.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?");
     }
 
     @Override

@@ -1,8 +1,11 @@
 package org.gpulease.gpufile;
 
 import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 
 /** The batch job that the caller is in, whichever system runs it. */
 public final class ThisJob {
@@ -25,8 +28,29 @@ public final class ThisJob {
         return first;
     }
 
+    /** The daemon gives a job UUIDs where indices would be wrong: behind a fence, or beside MIG or a lost GPU. */
+    static Optional<String> uuids(Map<String, String> environment) {
+        Optional<String> job = id(environment);
+        if (job.isEmpty()) {
+            return job;
+        }
+        try (var variables = new FileInputStream(variablesFile(job.get(), environment))) {
+            var given = new Properties();
+            given.load(variables);
+            String value = given.getProperty("CUDA_VISIBLE_DEVICES", "");
+            return isUuid(value) ? Optional.of(value) : Optional.empty();
+        } catch (IOException noDaemonHere) {
+            return Optional.empty();
+        }
+    }
+
+    /** Whether this GPU, or the first of a list, is named by its UUID and not its index. */
+    public static boolean isUuid(String device) {
+        return device.startsWith("GPU-") || device.startsWith("MIG-");
+    }
+
     /** Where this host's daemon keeps the job's CUDA_VISIBLE_DEVICES. */
-    static File variablesFile(String id, Map<String, String> environment) {
+    private static File variablesFile(String id, Map<String, String> environment) {
         return new File(environment.getOrDefault("GPULEASE_RUN_DIR", "/run/gpulease") + "/jobs/" + id + ".env");
     }
 }

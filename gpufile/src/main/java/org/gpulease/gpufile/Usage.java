@@ -6,11 +6,8 @@ import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 
-/** Reads the command line of gpufile or gpu-mpirun. */
+/** Reads any command line of gpufile or gpu-mpirun, with picocli. */
 public final class Usage {
-    public static final int FAILED = 1;
-    public static final int MISUSED = 2;
-
     /** The options that both programs have. */
     public static final class Help {
         @Option(
@@ -56,12 +53,7 @@ public final class Usage {
     }
 
     static int complain(String program, String cause) {
-        say(program, cause + "; see " + program + " --help");
-        return MISUSED;
-    }
-
-    /** Writes one line to stderr, with nothing in it that a terminal would obey. */
-    public static void say(String program, String message) {
-        System.err.println(program + ": " + GpuFileException.printable(message));
+        Console.say(program, cause + "; see " + program + " --help");
+        return Console.MISUSED;
     }
 }

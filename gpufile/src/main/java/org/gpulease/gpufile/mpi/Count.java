@@ -1,18 +1,30 @@
 package org.gpulease.gpufile.mpi;
 
+import java.util.Optional;
+import org.gpulease.gpufile.Alphabet;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads a number of ranks. */
-final class Count implements ITypeConverter<Integer> {
+final class Count {
     static final int MOST = 1_000_000;
 
-    @Override
-    public Integer convert(String text) {
-        int count = text.strip().matches("[0-9]{1,9}") ? Integer.parseInt(text.strip()) : 0;
-        if (count < 1 || count > MOST) {
-            throw new TypeConversionException("'" + text + "' is not a number from 1 to " + MOST);
+    static final class Converter implements ITypeConverter<Integer> {
+        @Override
+        public Integer convert(String text) {
+            return of(text).orElseThrow(() -> new TypeConversionException(complaint(text)));
         }
-        return count;
+    }
+
+    private Count() {}
+
+    static Optional<Integer> of(String text) {
+        String digits = text.strip();
+        int count = Alphabet.DIGITS.spells(digits) && digits.length() <= 9 ? Integer.parseInt(digits) : 0;
+        return count >= 1 && count <= MOST ? Optional.of(count) : Optional.empty();
+    }
+
+    static String complaint(String text) {
+        return "'" + text + "' is not a number from 1 to " + MOST;
     }
 }

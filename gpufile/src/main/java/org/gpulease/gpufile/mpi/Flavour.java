@@ -1,35 +1,34 @@
 package org.gpulease.gpufile.mpi;
 
-import static java.util.stream.Collectors.joining;
-
+import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import org.gpulease.gpufile.HostFile;
 
 /** A kind of MPI launcher. */
 enum Flavour {
-    /** It takes some options for its own even after the program's name, and rewrites others. */
-    OPEN_MPI("OMPI_COMM_WORLD_LOCAL_RANK", "(?s):|--?(.*mca|am|tune|.*-by|bind-to|runtime-options)(=.*)?"),
+    OPEN_MPI("OMPI_COMM_WORLD_LOCAL_RANK"),
     /** MPICH, MVAPICH and Intel MPI. */
-    HYDRA("MPI_LOCALRANKID", ":"),
-    /** MVAPICH2's, which pastes the arguments into a command for the remote shell. */
-    MPIRUN_RSH("MV2_COMM_WORLD_LOCAL_RANK", "(?s)|.*[^\\w./=+,@-].*"),
-    SRUN("SLURM_LOCALID", ":");
+    HYDRA("MPI_LOCALRANKID"),
+    /** MVAPICH2's. */
+    MPIRUN_RSH("MV2_COMM_WORLD_LOCAL_RANK"),
+    SRUN("SLURM_LOCALID");
+
+    /** How the options end that Open MPI rewrites, or takes for its own even after the program's name. */
+    private static final List<String> OPEN_MPIS_OWN =
+            List.of("mca", "-am", "-tune", "-by", "-bind-to", "-runtime-options");
 
     private final String localRankVariable;
-    private final Pattern mangled;
 
-    Flavour(String localRankVariable, String mangled) {
+    Flavour(String localRankVariable) {
         this.localRankVariable = localRankVariable;
-        this.mangled = Pattern.compile(mangled);
     }
 
     /** The launchers that their names give away, and that do not all answer to --version. */
     static Optional<Flavour> ofName(String program) {
-        return switch (program.substring(program.lastIndexOf('/') + 1)) {
+        return switch (new File(program).getName()) {
             case "mpirun_rsh" -> Optional.of(MPIRUN_RSH);
             case "srun" -> Optional.of(SRUN);
             default -> Optional.empty();
@@ -51,16 +50,30 @@ enum Flavour {
 
     /** Whether this argument would not reach the program as it is. A lone colon begins a second program. */
     boolean mangles(String argument) {
-        return mangled.matcher(argument).matches();
+        return switch (this) {
+            case OPEN_MPI -> argument.equals(":") || isOpenMpisOwn(argument);
+            case HYDRA, SRUN -> argument.equals(":");
+            // It pastes the arguments into a command for the remote shell.
+            case MPIRUN_RSH -> !argument.matches("[\\w./=+,@-]+");
+        };
+    }
+
+    private static boolean isOpenMpisOwn(String argument) {
+        for (String ending : OPEN_MPIS_OWN) {
+            if (argument.startsWith("-") && (argument + "=").contains(ending + "=")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Open MPI takes a name that stands alone to mean a rank for each core. The others have no "slots=". */
     String hostFile(Layout layout) {
-        return layout.hosts().stream()
-                .map(host -> this == OPEN_MPI
-                        ? host.name() + " slots=" + host.ranks() + "\n"
-                        : (host.name() + "\n").repeat(host.ranks()))
-                .collect(joining());
+        var text = new StringBuilder();
+        for (Layout.Host host : layout.hosts()) {
+            text.append(HostFile.lines(host.name(), host.ranks(), this == OPEN_MPI));
+        }
+        return text.toString();
     }
 
     /** The command line, up to what each rank runs. */
@@ -72,9 +85,11 @@ enum Flavour {
                 List<String> command = new ArrayList<>(List.of(program, "-np", count, "--hostfile", hostFile));
                 command.addAll(List.of("--map-by", "slot", "--bind-to", "none", "--oversubscribe"));
                 // The others send the whole environment; without these, ranks lose what `module load` gave.
-                Stream.of("PATH", "LD_LIBRARY_PATH")
-                        .filter(environment::containsKey)
-                        .forEach(name -> command.addAll(List.of("-x", name)));
+                for (String name : List.of("PATH", "LD_LIBRARY_PATH")) {
+                    if (environment.containsKey(name)) {
+                        command.addAll(List.of("-x", name));
+                    }
+                }
                 yield command;
             }
             // Intel's -f and -hostfile drop repeated names.

@@ -2,10 +2,9 @@ package org.gpulease.gpufile.mpi;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
-import org.gpulease.gpufile.Usage;
+import org.gpulease.gpufile.Console;
 
 /** The daemon, as reached through the programs in our bin directory. They tell the user why they fail. */
 final class Gpulease {
@@ -20,11 +19,6 @@ final class Gpulease {
         require(List.of(bin.resolve("gpu-free").toString()));
     }
 
-    /** Returns whether it worked. */
-    boolean switchToDefaultMode() {
-        return run(gpulease("mode", "default")).status() == 0;
-    }
-
     /** What goes before a command that is to run on a lease of its own. */
     List<String> leasing(int count, boolean defaultMode) {
         String gpus = Integer.toString(count);
@@ -34,36 +28,25 @@ final class Gpulease {
     Status status() {
         return Status.parse(require(gpulease("status", "--json")))
                 .orElseThrow(() -> new Refusal(
-                        Usage.FAILED, "cannot read `gpulease status --json`; ask the admin to restart gpuleased"));
-    }
-
-    /** For a job, which must run while the daemon is down. */
-    Optional<Status> statusIfUp() {
-        try {
-            return Status.parse(Programs.probe(gpulease("status", "--json")));
-        } catch (IOException e) {
-            return Optional.empty();
-        }
+                        Console.FAILED, "cannot read `gpulease status --json`; ask the admin to restart gpuleased"));
     }
 
     private List<String> gpulease(String... arguments) {
-        return Stream.concat(Stream.of(bin.resolve("gpulease").toString()), Stream.of(arguments))
-                .toList();
+        List<String> command = new ArrayList<>(List.of(bin.resolve("gpulease").toString()));
+        command.addAll(List.of(arguments));
+        return command;
     }
 
     private static String require(List<String> command) {
-        Programs.Ended ended = run(command);
+        Programs.Ended ended;
+        try {
+            ended = Programs.run(command);
+        } catch (IOException e) {
+            throw new Refusal(Console.FAILED, "cannot run " + command.get(0) + "; ask the admin to reinstall gpulease");
+        }
         if (ended.status() != 0) {
             throw new Refusal(ended.status(), "got no GPU, so nothing was started");
         }
         return ended.output();
-    }
-
-    private static Programs.Ended run(List<String> command) {
-        try {
-            return Programs.run(command);
-        } catch (IOException e) {
-            throw new Refusal(Usage.FAILED, "cannot run " + command.get(0) + "; ask the admin to reinstall gpulease");
-        }
     }
 }

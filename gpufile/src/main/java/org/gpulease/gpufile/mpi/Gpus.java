@@ -1,11 +1,10 @@
 package org.gpulease.gpufile.mpi;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import org.gpulease.gpufile.GpuFile;
 
 /** The GPUs that a launch is to use. */
@@ -19,27 +18,32 @@ sealed interface Gpus {
     record Held(Map<String, List<String>> byHost) implements Gpus {
         static Held of(GpuFile file) {
             Map<String, List<String>> byHost = new LinkedHashMap<>();
-            file.indicesByHost()
-                    .forEach((host, indices) -> byHost.put(
-                            host, indices.stream().sorted().map(String::valueOf).toList()));
+            for (String host : file.indicesByHost().keySet()) {
+                byHost.put(host, file.devicesOn(host));
+            }
             return new Held(byHost);
         }
 
         @Override
         public Map<String, Integer> countByHost() {
             Map<String, Integer> counts = new LinkedHashMap<>();
-            byHost.forEach((host, devices) -> counts.put(host, devices.size()));
+            for (Map.Entry<String, List<String>> host : byHost.entrySet()) {
+                counts.put(host.getKey(), host.getValue().size());
+            }
             return counts;
         }
 
         @Override
         public String forWrapper() {
             Set<List<String>> different = Set.copyOf(byHost.values());
-            return different.size() == 1
-                    ? String.join(",", different.iterator().next())
-                    : byHost.entrySet().stream()
-                            .map(host -> host.getKey() + "=" + String.join(",", host.getValue()))
-                            .collect(joining("+"));
+            if (different.size() == 1) {
+                return String.join(",", different.iterator().next());
+            }
+            var list = new StringJoiner("+");
+            for (Map.Entry<String, List<String>> host : byHost.entrySet()) {
+                list.add(host.getKey() + "=" + String.join(",", host.getValue()));
+            }
+            return list.toString();
         }
     }
 

@@ -2,12 +2,19 @@ package org.gpulease.gpufile.mpi;
 
 import java.io.IOException;
 import java.util.List;
-import org.gpulease.gpufile.Usage;
+import java.util.Optional;
+import org.gpulease.gpufile.Console;
 
-/** An MPI launcher that is installed here. */
-record Launcher(String program, Flavour flavour) {
-    static Launcher recognise(String program) {
-        return new Launcher(program, Flavour.ofName(program).orElseGet(() -> ask(program)));
+/** Finds out what kind of MPI launcher a program is. */
+final class Launcher {
+    static final String USUAL = "mpirun";
+
+    private Launcher() {}
+
+    static Flavour recognise(String program) {
+        Optional<Flavour> known =
+                program.equals(USUAL) ? Flavour.ofVersion(AskedAhead.MPIRUN_VERSION.answer()) : Flavour.ofName(program);
+        return known.isPresent() ? known.get() : ask(program);
     }
 
     private static Flavour ask(String program) {
@@ -16,13 +23,13 @@ record Launcher(String program, Flavour flavour) {
             version = Programs.probe(List.of(program, "--version"));
         } catch (IOException | IllegalArgumentException e) {
             throw new Refusal(
-                    Usage.FAILED,
+                    Console.FAILED,
                     "cannot run '" + program + "'; load the MPI module that the program was built with, or name its"
                             + " launcher with --launcher");
         }
         return Flavour.ofVersion(version)
                 .orElseThrow(() -> new Refusal(
-                        Usage.FAILED,
+                        Console.FAILED,
                         "%s is not the launcher of Open MPI, MPICH, MVAPICH or Intel MPI (--version says '%.200s');"
                                         .formatted(
                                                 program,

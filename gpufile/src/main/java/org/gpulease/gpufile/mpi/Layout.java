@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.gpulease.gpufile.Usage;
+import org.gpulease.gpufile.Console;
 
 /** How many ranks each host runs. */
 record Layout(List<Host> hosts) {
@@ -20,10 +20,13 @@ record Layout(List<Host> hosts) {
      * @param ranks empty to fill all GPUs
      */
     static Layout of(Map<String, Integer> gpusByHost, Optional<Integer> ranks, int ranksPerGpu) {
-        long gpus = gpusByHost.values().stream().mapToLong(count -> count).sum();
-        long left = ranks.map(Long::valueOf).orElse(gpus * ranksPerGpu);
+        long gpus = 0;
+        for (int count : gpusByHost.values()) {
+            gpus += count;
+        }
+        long left = ranks.isPresent() ? ranks.get() : gpus * ranksPerGpu;
         if (left > Count.MOST) {
-            throw new Refusal(Usage.FAILED, left + " ranks are over the limit of " + Count.MOST + "; give -np");
+            throw new Refusal(Console.FAILED, left + " ranks are over the limit of " + Count.MOST + "; give -np");
         }
         long each = Math.max(ranksPerGpu, left / gpus);
         long extra = Math.max(0, left - each * gpus);
@@ -41,16 +44,24 @@ record Layout(List<Host> hosts) {
     }
 
     int ranks() {
-        return hosts.stream().mapToInt(Host::ranks).sum();
+        int ranks = 0;
+        for (Host host : hosts) {
+            ranks += host.ranks();
+        }
+        return ranks;
     }
 
     /** Why the command cannot run on GPUs in exclusive mode, if so. */
     Optional<String> needForDefaultMode(List<String> command) {
-        if (hosts.stream().anyMatch(host -> host.ranks() > host.gpus())) {
-            return Optional.of("several ranks share a GPU");
-        } else if (Amber.usesPeerAccess(command) && hosts.stream().anyMatch(host -> host.ranks() > 1)) {
-            return Optional.of("AMBER's ranks open each other's GPUs");
+        boolean sideBySide = false;
+        for (Host host : hosts) {
+            if (host.ranks() > host.gpus()) {
+                return Optional.of("several ranks share a GPU");
+            }
+            sideBySide |= host.ranks() > 1;
         }
-        return Optional.empty();
+        return sideBySide && Amber.usesPeerAccess(command)
+                ? Optional.of("AMBER's ranks open each other's GPUs")
+                : Optional.empty();
     }
 }

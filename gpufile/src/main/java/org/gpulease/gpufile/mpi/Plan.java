@@ -10,8 +10,15 @@ final class Plan {
     private final StringBuilder records = new StringBuilder();
 
     Plan words(List<String> words) {
-        words.forEach(word -> add("word " + word));
+        for (String word : words) {
+            add("word " + word);
+        }
         return this;
+    }
+
+    /** Has the script switch the caller's GPUs to the default compute mode first. */
+    void switchMode() {
+        add("default-mode");
     }
 
     /**
@@ -20,7 +27,10 @@ final class Plan {
      * @param first the position of the command's first word among the arguments
      */
     Plan rank(List<String> wrapper, String job, List<String> command, int first, Flavour flavour) {
-        boolean encoded = command.stream().anyMatch(flavour::mangles);
+        boolean encoded = false;
+        for (String word : command) {
+            encoded |= flavour.mangles(word);
+        }
         words(wrapper).words(encoded ? List.of("--encoded", job) : List.of(job));
         for (int i = 0; i < command.size(); i++) {
             String word = command.get(i);

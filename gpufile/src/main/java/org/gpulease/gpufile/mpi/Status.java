@@ -18,6 +18,11 @@ record Status(List<Map<?, ?>> gpus) {
         }
     }
 
+    /** Like {@link #parse}, but gives nothing, and loads no parser, if no process has a lease of its own. */
+    static Optional<Status> parseIfProcessesLease(String json) {
+        return json.contains("\"pid\"") ? parse(json) : Optional.empty();
+    }
+
     private static List<Map<?, ?>> objects(@Nullable Object array) {
         return array instanceof List<?> list
                 ? list.stream().<Map<?, ?>>map(Map.class::cast).toList()

@@ -4,21 +4,20 @@ import static java.util.stream.Collectors.toSet;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.gpulease.gpufile.Alphabet;
+import org.gpulease.gpufile.Console;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.gpufile.ThisHost;
 import org.gpulease.gpufile.ThisJob;
-import org.gpulease.gpufile.Usage;
 
 /** Where gpu-mpirun was called: in a job, under a lease, or neither. */
 final class Surroundings {
-    private static final Pattern DEVICE = Pattern.compile("[0-9]+|(GPU|MIG)-[0-9A-Fa-f-]+");
-
     private final Map<String, String> environment;
     private final Gpulease gpulease;
 
@@ -27,59 +26,64 @@ final class Surroundings {
         this.gpulease = gpulease;
     }
 
-    Optional<String> job() {
-        return ThisJob.id(environment);
-    }
-
     /** @param wanted how many GPUs to lease if the caller has none and is not in a job */
     Gpus gpus(int wanted, boolean dryRun) {
-        Optional<Path> file = variable("PBS_GPUFILE").map(Path::of);
+        Optional<String> job = ThisJob.id(environment);
+        Path file = Path.of(variable("PBS_GPUFILE"));
+        boolean namesFile = !variable("PBS_GPUFILE").isEmpty();
         // Torque sets the variable in every job, whether or not there is a file.
-        boolean jobLacksFile =
-                job().isPresent() && file.filter(Files::notExists).isPresent();
-        if (file.isPresent() && !jobLacksFile) {
-            return narrowed(Gpus.Held.of(GpuFile.read(file.get())));
+        boolean jobLacksFile = job.isPresent() && namesFile && Files.notExists(file);
+        if (namesFile && !jobLacksFile) {
+            return narrowed(Gpus.Held.of(GpuFile.read(file)));
         }
-        String host = variable("SLURMD_NODENAME").orElseGet(ThisHost::kernelName);
-        if (!visible().isEmpty() && (variable("SLURM_JOB_ID").isPresent() || holdsVisible(gpulease.status(), job()))) {
+        String host = variable("SLURMD_NODENAME").isEmpty() ? ThisHost.kernelName() : variable("SLURMD_NODENAME");
+        if (!visible().isEmpty() && (!variable("SLURM_JOB_ID").isEmpty() || holdsVisible(gpulease.status(), job))) {
             return new Gpus.Held(Map.of(host, visible()));
         } else if (!jobLacksFile) {
             int installed = wanted == 1 ? 1 : gpulease.status().inService();
             return new Gpus.Wanted(host, Math.max(1, Math.min(wanted, installed)));
         } else if (dryRun) {
             throw new Refusal(
-                    Usage.FAILED, "this job has no GPUs yet, and --dry-run leases none; run gpu-free before it");
+                    Console.FAILED, "this job has no GPUs yet, and --dry-run leases none; run gpu-free before it");
         }
         gpulease.leaseForJob();
-        return Gpus.Held.of(GpuFile.read(file.get()));
+        return Gpus.Held.of(GpuFile.read(file));
     }
 
     /** A task that was given GPUs of this host's share, as by {@code gpulease run}, must keep to them. */
     private Gpus narrowed(Gpus.Held job) {
         Set<String> hosts = job.byHost().keySet();
         // Only a job's first host has the file.
-        String host = Stream.concat(
-                        ThisHost.find(ThisHost.names(ThisHost.kernelName(), environment), hosts).stream(),
-                        hosts.stream())
-                .findFirst()
-                .orElseThrow();
+        List<String> found = ThisHost.find(ThisHost.names(ThisHost.kernelName(), environment), hosts);
+        String host = (found.isEmpty() ? hosts : found).iterator().next();
         List<String> share = job.byHost().getOrDefault(host, List.of());
         List<String> visible = visible();
-        boolean isPart = !visible.isEmpty()
-                && ((visible.size() < share.size() && share.containsAll(visible))
-                        || gpulease.statusIfUp()
-                                .filter(status -> holdsVisible(status, Optional.empty()))
-                                .isPresent());
+        if (visible.isEmpty() || (hosts.size() == 1 && visible.equals(share))) {
+            return job;
+        }
+        boolean isPart = (visible.size() < share.size() && share.containsAll(visible)) || hasOwnLease();
         return isPart ? new Gpus.Held(Map.of(host, visible)) : job;
     }
 
+    /** No, if the daemon is down: a job must run all the same. */
+    private boolean hasOwnLease() {
+        Optional<Status> status = Status.parseIfProcessesLease(AskedAhead.STATUS.answer());
+        return status.isPresent() && holdsVisible(status.get(), Optional.empty());
+    }
+
+    /** None, unless every item of CUDA_VISIBLE_DEVICES names a GPU. */
     private List<String> visible() {
-        List<String> devices = Stream.of(
-                        variable("CUDA_VISIBLE_DEVICES").orElse("").split(",", -1))
-                .map(String::strip)
-                .distinct()
-                .toList();
-        return devices.stream().allMatch(DEVICE.asMatchPredicate()) ? devices : List.of();
+        Set<String> devices = new LinkedHashSet<>();
+        for (String item : variable("CUDA_VISIBLE_DEVICES").split(",", -1)) {
+            String device = item.strip();
+            if (!(ThisJob.isUuid(device)
+                    ? Alphabet.UUID.spells(device.substring(4))
+                    : Alphabet.DIGITS.spells(device))) {
+                return List.of();
+            }
+            devices.add(device);
+        }
+        return List.copyOf(devices);
     }
 
     /** A value that merely comes from someone's profile is no lease. */
@@ -93,7 +97,7 @@ final class Surroundings {
         return visible().stream().allMatch(device -> status.isLeasedTo(device, ancestors, job));
     }
 
-    private Optional<String> variable(String name) {
-        return Optional.ofNullable(environment.get(name)).filter(value -> !value.isEmpty());
+    private String variable(String name) {
+        return environment.getOrDefault(name, "");
     }
 }

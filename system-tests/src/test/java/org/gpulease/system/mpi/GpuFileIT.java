@@ -59,6 +59,13 @@ class GpuFileIT {
     }
 
     @Test
+    void readsAPipe() {
+        assertThat(inJob("n1-gpu0\nn2-gpu0\n", "sh", "-c", "cat gpus | gpufile --file /dev/stdin ranks")
+                        .succeed())
+                .isEqualTo("2");
+    }
+
+    @Test
     void knowsItsHostByTheKernelOrAnAlias() {
         assertThat(inJob("other-gpu0\n" + HERE + "-gpu3\n", "HOSTNAME=other", "gpufile", "devices")
                         .succeed())

@@ -1,0 +1,47 @@
+package org.gpulease.gpufile.mpi;
+
+import static org.gpulease.gpufile.mpi.MpirunCommand.NAME;
+
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalInt;
+import org.gpulease.gpufile.Console;
+import org.gpulease.gpufile.GpuFileException;
+import org.gpulease.gpufile.Usage;
+
+/** The part of gpu-mpirun that is Java. It writes a plan, which bin/gpu-mpirun carries out. */
+public final class Main {
+    /** The arguments before the user's: our tree, the host file to write and the plan to write. */
+    private static final int OURS = 3;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        var command = new MpirunCommand();
+        String[] users = Arrays.copyOfRange(arguments, OURS, arguments.length);
+        OptionalInt ended =
+                command.readPlainly(List.of(users)) ? OptionalInt.empty() : Usage.parse(command, true, users);
+        Console.exit(ended.isPresent() ? ended.getAsInt() : plan(command, arguments));
+    }
+
+    private static int plan(MpirunCommand command, String[] arguments) {
+        int programPosition = arguments.length - OURS - command.command.size() + 1;
+        try {
+            new Planner(command, Path.of(arguments[0]).toRealPath()).write(arguments[1], arguments[2], programPosition);
+            return 0;
+        } catch (Refusal e) {
+            Console.say(NAME, String.valueOf(e.getMessage()));
+            return e.status();
+        } catch (GpuFileException e) {
+            Console.say(NAME, e.getMessage());
+        } catch (InvalidPathException e) {
+            Console.say(NAME, "cannot open " + e.getInput() + " in this locale; use a plain name");
+        } catch (IOException e) {
+            Console.say(NAME, "cannot write a temporary file (" + e.getMessage() + "); make room, or set TMPDIR");
+        }
+        return Console.FAILED;
+    }
+}
