@@ -74,10 +74,8 @@ final class Gate {
                 watchMaui();
             }
             if (mauiNeedsWaking && wakings.isDue()) {
-                mauiNeedsWaking = wakings.ask(() -> {
-                    server.wakeScheduler();
-                    return false;
-                });
+                wakings.run(server::wakeScheduler);
+                mauiNeedsWaking = false;
             }
         });
     }

@@ -65,9 +65,7 @@ public final class Main {
         try {
             main.config.parse(command, arguments);
         } catch (ParameterException | Failure e) {
-            System.err.println(
-                    "gpulease-gate: " + Text.printable(String.valueOf(e.getMessage())) + " (see gpulease-gate --help)");
-            System.exit(ExitCode.USAGE.number());
+            fail(ExitCode.USAGE, e.getMessage() + " (see gpulease-gate --help)");
         }
         if (main.help) {
             command.usage(System.out);
@@ -78,6 +76,11 @@ public final class Main {
         }
     }
 
+    private static void fail(ExitCode code, String message) {
+        System.err.println("gpulease-gate: " + Text.printable(message));
+        System.exit(code.number());
+    }
+
     private TorqueClient server() {
         return new TorqueClient(new Programs(settings.torqueBin, TORQUE_DEADLINE));
     }
@@ -86,8 +89,7 @@ public final class Main {
         try {
             Restoration.run(server(), line -> System.out.println(Text.printable(line)));
         } catch (Failure e) {
-            System.err.println("gpulease-gate: " + Text.printable(e.getMessage()));
-            System.exit(e.code().number());
+            fail(e.code(), e.getMessage());
         }
     }
 

@@ -44,8 +44,8 @@ final class MauiClient implements Maui {
     }
 
     private void release(String kind, List<String> names) {
-        for (int from = 0; from < names.size(); from += NAMES_AT_ONCE) {
-            String any = String.join("|", names.subList(from, Math.min(names.size(), from + NAMES_AT_ONCE)));
+        for (List<String> some : Batches.of(names, NAMES_AT_ONCE)) {
+            String any = String.join("|", some);
             answer("releasehold", kind, "^(" + any.replace("[", "\\[").replace("]", "\\]") + ")$");
         }
     }

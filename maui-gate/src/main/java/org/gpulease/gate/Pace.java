@@ -32,6 +32,13 @@ final class Pace {
         return !clock.instant().isBefore(lastEnd.plus(rest));
     }
 
+    void run(Runnable step) {
+        ask(() -> {
+            step.run();
+            return true;
+        });
+    }
+
     /** Only an answer counts as a cost: the time spent waiting for a server that is down is not its load. */
     <T> T ask(Supplier<T> question) {
         Instant start = clock.instant();

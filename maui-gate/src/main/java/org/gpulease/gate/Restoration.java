@@ -33,13 +33,8 @@ final class Restoration {
                 left.forEach(tell);
                 return;
             }
-            for (Map.Entry<Plan, List<String>> group : alike.entrySet()) {
-                List<String> ids = group.getValue();
-                for (int from = 0; from < ids.size(); from += JOBS_AT_ONCE) {
-                    List<String> some = ids.subList(from, Math.min(ids.size(), from + JOBS_AT_ONCE));
-                    server.apply(group.getKey(), some).ifPresent(complaints::add);
-                }
-            }
+            alike.forEach((plan, ids) -> Batches.of(ids, JOBS_AT_ONCE)
+                    .forEach(some -> server.apply(plan, some).ifPresent(complaints::add)));
             if (pass == 0) {
                 server.wakeScheduler();
                 Thread.sleep(MAUIS_TURN.toMillis());
