@@ -61,6 +61,11 @@ count_in_status() {
   gpulease status --json | grep -oE "$1" | wc -l
 }
 
+# has_gpus STATE COUNT
+has_gpus() {
+  (($(count_in_status "\"state\" *: *\"$1\"") == $2))
+}
+
 # Has callers queue for the A100, behind one that holds it, until $1 are waiting.
 # shellcheck disable=SC2016
 grow_queue() {

@@ -41,6 +41,7 @@ past_a_queue() {
   start_quietly
   grow_queue "$waiters"
   compare_with_quiet "with $waiters waiting for another GPU"
+  repeat "$(fewer 20)" timed "gpulease status, with $waiters waiting" gpulease status
   have_queued "$waiters" || die "some waiters have given up: $(tail -n 3 waiters.log)"
 }
 
@@ -49,11 +50,7 @@ beside_faults() {
   echo hang >gpu0/fault
   echo 15 >gpu1/fault
   echo $$ >gpu2/processes
-  every=0.5 await 'the daemon to see the faults' has_failed_gpus 2
+  every=0.5 await 'the daemon to see the faults' has_gpus failed 2
   time_grants 'with the faults'
   rm gpu0/fault
-}
-
-has_failed_gpus() {
-  (($(count_in_status '"state" *: *"failed"') == $1))
 }
