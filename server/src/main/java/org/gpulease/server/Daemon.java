@@ -1,36 +1,30 @@
 package org.gpulease.server;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.gpulease.api.BatchSystem;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
-import org.gpulease.api.JobVariables;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
+import org.gpulease.api.config.Endpoint;
 import org.gpulease.api.config.Settings;
 import org.gpulease.commands.Commands;
-import org.gpulease.htcondor.HtCondor;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.Lease;
 import org.gpulease.node.gpu.Driver;
-import org.gpulease.node.gpu.DriverException;
-import org.gpulease.node.gpu.NvmlDriver;
-import org.gpulease.node.gpu.Simulator;
-import org.gpulease.node.proc.Memory;
-import org.gpulease.node.proc.Umask;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
 import org.gpulease.server.core.LeaseLog;
 import org.gpulease.server.core.SteadyClock;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.core.Tidiness;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.http.Routes;
 import org.gpulease.server.http.WebServer;
@@ -39,100 +33,84 @@ import org.gpulease.server.jobs.JobService;
 import org.gpulease.server.owners.Expiry;
 import org.gpulease.server.owners.Intruders;
 import org.gpulease.server.owners.Owners;
+import org.gpulease.server.peer.Courier;
+import org.gpulease.server.peer.Ping;
 import org.gpulease.server.session.CallerLeases;
 import org.gpulease.server.session.CallerMaintenance;
 import org.gpulease.server.session.Dispatcher;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.session.Relay;
 import org.gpulease.server.socket.SocketServer;
 import org.gpulease.server.store.LeaseStore;
 import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.usage.JobSummary;
 import org.gpulease.server.usage.UsageHistory;
 import org.gpulease.server.views.Views;
-import org.gpulease.torque.Torque;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Puts the daemon's parts together, in the order that recovery needs. */
+/** The daemon's parts, put together and started in the order that recovery needs. */
 final class Daemon {
-    private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
+    /**
+     * All through which it reaches beyond its own directories.
+     *
+     * @param couriers makes the courier, given what answers peers' messages
+     * @param log for grants and GPUs
+     */
+    record World(
+            Driver driver,
+            List<BatchSystem> batchSystems,
+            Function<Function<String, CompletableFuture<String>>, Courier> couriers,
+            Logger log) {}
 
-    private Daemon() {}
+    private static final Duration TICK = Duration.ofSeconds(2);
 
-    /** Never returns. Stopping the daemon leaves leases and modes as they are, for the next one. */
-    static void serve(Settings settings) throws IOException, InterruptedException {
-        Umask.worldReadable();
-        Driver driver = driver(settings);
-        RunDir runDir = RunDir.open(settings.runDir);
+    private final Node node;
+    private final Marks marks;
+    private final UsageHistory history;
+    private final Views views;
+    private final JobService jobs;
+    private final SocketServer socket;
+    private final Tidiness tidiness = new Tidiness();
+    private final int recovered;
 
+    /** It serves at once, but does nothing by the clock until {@link #keepTime}. */
+    Daemon(Settings settings, RunDir runDir, World world) throws IOException {
         String name = settings.ownName();
-
-        mark(
-                JobVariables.leaveAloneMarker(settings.runDir),
-                settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE);
-        mark(JobVariables.fenceMarker(settings.runDir), settings.fence);
-
         var store = new LeaseStore(runDir);
         var earlier = new EarlierJobs(runDir);
         List<Lease> stored = earlier.addLeasesTo(store.load(settings::modeFor));
-        var marks = new Marks(settings.stateDir);
+        recovered = stored.size();
+        marks = new Marks(settings.stateDir);
         var clock = new SteadyClock(runDir);
-        var hardware = new Hardware(driver, new ModeStore(runDir), marks, settings);
+        var hardware = new Hardware(world.driver(), new ModeStore(runDir), marks, settings);
         var conductor = new Conductor(store, hardware, new Explain(name), clock);
         var owners = new Owners(conductor, hardware);
-        var node = new Node(name, settings, hardware, conductor, owners, clock);
-        var expiry = new Expiry(node);
-        var history = new UsageHistory(node);
+        node = new Node(name, settings, hardware, conductor, owners, clock);
+        history = new UsageHistory(node);
+
         conductor.post(new Event.Recovered(stored));
-        for (Conductor.Listener listener : List.of(owners, expiry, new Intruders(settings), history)) {
+        for (Conductor.Listener listener : List.of(owners, new Expiry(node), new Intruders(settings), history)) {
             stored.forEach(listener::recovered);
             conductor.listen(listener);
         }
-        conductor.listen(new LeaseLog());
+        conductor.listen(new LeaseLog(world.log()));
         hardware.listen(conductor::post);
         owners.start();
-        expiry.start();
         history.start();
+        hardware.start(count -> world.log().info("found {}", Text.gpus(count)));
 
-        Runtime.getRuntime().addShutdownHook(new Thread(history::stop));
-        hardware.start(count -> LOG.info("found {}", Text.gpus(count)));
-        hardware.keepPolling();
-        Runtime.getRuntime().addShutdownHook(new Thread(hardware::stop));
+        var handler = new CompletableFuture<Function<String, CompletableFuture<String>>>();
+        Courier courier = world.couriers().apply(message -> handler.thenCompose(ready -> ready.apply(message)));
+        views = new Views(node, world.batchSystems(), history::lastDay);
+        jobs = new JobService(node, runDir, world.batchSystems(), stored, earlier, courier, history);
+        handler.complete(Ping.before(
+                JobSummary.before(history, message -> views.answer(message).orElseGet(() -> jobs.receive(message)))));
 
-        List<BatchSystem> batchSystems = List.of(new Torque(settings), new HtCondor(settings, name));
-        var views = new Views(node, batchSystems, history::lastDay);
-        var jobs = new JobService(node, runDir, batchSystems, stored, earlier, views, history);
-        Function<Node, Dispatcher> dispatchers = served -> new Dispatcher(
-                programs(batchSystems),
-                relay -> {
-                    Jobs callersJobs = jobs.jobsOf(relay);
-                    return new Session(
-                            relay,
-                            new CallerLeases(served, relay, callersJobs),
-                            callersJobs,
-                            new CallerMaintenance(served, relay, marks),
-                            history.seenBy(relay),
-                            views.seenBy(relay));
-                },
-                served.clock());
-        Thread socket = new SocketServer(runDir, dispatchers.apply(node)::dispatch).start();
-        LOG.info(
-                "serving {} at {}, with {} leases recovered{}",
-                name,
-                runDir.socket(),
-                stored.size(),
-                settings.simulate
-                        .map(profile -> "; the GPUs are simulated (" + profile + ")")
-                        .orElse(""));
-        settings.http.ifPresent(endpoint -> WebServer.start(endpoint, () -> Routes.of(node, history, views)));
-        if (settings.warmUp && settings.simulate.isEmpty()) {
-            WarmUp.run(settings, dispatchers);
-        }
-        Memory.giveBack();
-        LOG.info("ready");
-        Systemd.ready();
-        socket.join();
+        socket = new SocketServer(
+                runDir, new Dispatcher(programs(world.batchSystems()), this::session, clock)::dispatch);
+        socket.start();
     }
 
     private static Map<String, Program> programs(List<BatchSystem> batchSystems) {
@@ -144,22 +122,41 @@ final class Daemon {
         return programs;
     }
 
-    static Driver driver(Settings settings) {
-        try {
-            return settings.simulate.isPresent()
-                    ? Simulator.load(settings.simulate.get(), settings.runDir.resolve("simulator"))
-                    : new NvmlDriver();
-        } catch (DriverException e) {
-            throw new Failure(ExitCode.USAGE, e.getMessage());
-        }
+    private Session session(Relay relay) {
+        tidiness.noteWork();
+        Jobs callersJobs = jobs.jobsOf(relay);
+        return new Session(
+                relay,
+                new CallerLeases(node, relay, callersJobs),
+                callersJobs,
+                new CallerMaintenance(node, relay, marks),
+                history.seenBy(relay),
+                views.seenBy(relay));
     }
 
-    /** For the job starter, which cannot read settings. */
-    private static void mark(Path marker, boolean on) throws IOException {
-        if (on) {
-            Files.writeString(marker, "");
-        } else {
-            Files.deleteIfExists(marker);
-        }
+    int recoveredLeases() {
+        return recovered;
+    }
+
+    /** Starts what goes on for good. */
+    void keepTime() {
+        node.hardware().keepPolling();
+        Threads.every(TICK, () -> {
+            jobs.sweep();
+            history.tick();
+        });
+        tidiness.start();
+    }
+
+    void serveHttp(Endpoint endpoint) {
+        WebServer.start(endpoint, () -> Routes.of(node, history, views));
+    }
+
+    /** Leaves leases and modes as they are, for the next daemon. */
+    void stop() {
+        socket.stop();
+        node.owners().stop();
+        history.stop();
+        node.hardware().stop();
     }
 }

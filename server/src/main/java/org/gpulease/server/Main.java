@@ -51,7 +51,7 @@ public final class Main {
             description = "Shows the version.")
     boolean version;
 
-    public static void main(String[] arguments) throws InterruptedException {
+    public static void main(String[] arguments) {
         var main = new Main();
         var command = new CommandLine(main);
         CommandLine tool =
@@ -90,7 +90,7 @@ public final class Main {
     }
 
     private static Survey survey(Tool command, Settings settings) {
-        Driver driver = Daemon.driver(settings);
+        Driver driver = Service.driver(settings);
         // Any user may generate, with no run dir.
         return new Survey(
                 command instanceof Generator && driver instanceof Simulator simulator
@@ -99,7 +99,7 @@ public final class Main {
                 settings.runDir);
     }
 
-    private void run(CommandLine command, String[] arguments) throws IOException, InterruptedException {
+    private void run(CommandLine command, String[] arguments) throws IOException {
         CommandLine.ParseResult late = configFile.parse(command, arguments).subcommand();
         if (late != null) {
             String name = late.commandSpec().name();
@@ -110,7 +110,7 @@ public final class Main {
         } else if (version) {
             System.out.println("gpulease " + Main.class.getPackage().getImplementationVersion());
         } else {
-            Daemon.serve(settings);
+            Service.run(settings);
         }
     }
 

@@ -6,13 +6,16 @@ import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Logs each grant and release, on a thread of its own, since a log can block. */
 public final class LeaseLog implements Conductor.Listener {
-    private static final Logger LOG = LoggerFactory.getLogger(LeaseLog.class);
+    private final Logger log;
 
     private final Executor thread = Threads.serial("log");
+
+    public LeaseLog(Logger log) {
+        this.log = log;
+    }
 
     @Override
     public void granted(Lease lease) {
@@ -25,7 +28,7 @@ public final class LeaseLog implements Conductor.Listener {
     }
 
     private void log(String verb, Lease lease) {
-        thread.execute(() -> LOG.info(
+        thread.execute(() -> log.info(
                 "{} GPU {}: {}",
                 verb,
                 Gpu.indices(lease.gpus()),

@@ -82,9 +82,18 @@ public final class Threads {
         return over;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The task is guarded, and runs for good.
+    /** Tasks whose periods divide each other fall due together, so that an idle daemon wakes seldom. */
     public static void every(Duration period, Runnable task) {
-        TIMER.scheduleWithFixedDelay(() -> guarded(task), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+        long nanos = period.toNanos();
+        after(nanos - Math.floorMod(System.nanoTime(), nanos), () -> {
+            task.run();
+            every(period, task);
+        });
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The task is guarded.
+    private static void after(long nanosFromNow, Runnable task) {
+        TIMER.schedule(() -> guarded(task), nanosFromNow, TimeUnit.NANOSECONDS);
     }
 
     /** Runs the action when the work ends, however it ends. */

@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
 /** The node's GPUs: starts the driver, for as long as that takes, and then reads each GPU on a lane of its own. */
 public final class Hardware {
     private static final Logger LOG = LoggerFactory.getLogger(Hardware.class);
-    private static final Duration POLL = Duration.ofSeconds(3);
+    private static final Duration POLL = Duration.ofSeconds(4);
     private static final Duration RETRY = Duration.ofSeconds(2);
     private static final Duration DETACH_PATIENCE = Duration.ofSeconds(10);
 

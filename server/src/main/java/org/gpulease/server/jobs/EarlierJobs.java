@@ -58,6 +58,10 @@ public final class EarlierJobs {
                 .toList();
     }
 
+    boolean isEmpty() {
+        return jobs.isEmpty();
+    }
+
     Optional<Path> jobFile(String jobId) {
         return Optional.ofNullable(jobs.get(jobId)).map(EarlierJob::jobFile);
     }

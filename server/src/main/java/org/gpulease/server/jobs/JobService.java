@@ -2,7 +2,6 @@ package org.gpulease.server.jobs;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -18,18 +17,14 @@ import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.peer.Courier;
-import org.gpulease.server.peer.MungeCourier;
-import org.gpulease.server.peer.Ping;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.server.usage.JobSummary;
 import org.gpulease.server.usage.UsageHistory;
-import org.gpulease.server.views.Views;
 
 /** Puts together all that the daemon does for batch jobs. */
 public final class JobService {
-    private static final Duration SWEEP = Duration.ofSeconds(2);
 
     private final Node node;
     private final BatchSystems systems;
@@ -37,11 +32,13 @@ public final class JobService {
     private final LocalHost local;
     private final Coordinator coordinator;
     private final Fences fences;
+    private final Hosts hosts;
+    private final EarlierJobs earlier;
     private final JobSummary summary;
     private final Executor thread = Threads.serial("jobs");
 
     /**
-     * Recovers the stored jobs and starts serving peers.
+     * Recovers the stored jobs.
      *
      * @param stored the leases that the table has recovered
      */
@@ -51,16 +48,17 @@ public final class JobService {
             List<BatchSystem> batchSystems,
             List<Lease> stored,
             EarlierJobs earlier,
-            Views views,
+            Courier courier,
             UsageHistory history)
             throws IOException {
         this.node = node;
+        this.earlier = earlier;
         fences = new Fences(runDir);
         systems = new BatchSystems(batchSystems);
         files = new JobFiles(runDir);
         var capacity = new Capacity(systems, files, node.hardware());
         local = new LocalHost(node, files, capacity, systems, fences, thread);
-        recover(stored, earlier);
+        recover(stored);
         node.conductor().listen(capacity);
         Threads.inBackground(node.hardware()
                 .settled()
@@ -69,31 +67,30 @@ public final class JobService {
                     return true;
                 })));
 
-        var ready = new CompletableFuture<Hosts>();
-        Courier courier = MungeCourier.start(
-                node.name(),
-                node.settings().peerPort,
-                node.settings().mungeSocket,
-                Ping.before(JobSummary.before(
-                        history,
-                        message -> views.answer(message)
-                                .orElseGet(() -> ready.thenCompose(hosts -> hosts.receive(message))))));
         summary = new JobSummary(history, courier);
-        var hosts = new Hosts(local, courier);
-        ready.complete(hosts);
+        hosts = new Hosts(local, courier);
         coordinator = new Coordinator(node.settings(), files, local, hosts, systems, thread);
-        Threads.every(SWEEP, () -> {
-            thread.execute(() -> earlier.sweep(this::hasEnded));
-            if (!fences.isEmpty()) {
-                thread.execute(fences::removeEmpty);
-            }
-            if (!files.all().isEmpty()) {
-                Threads.inBackground(local.sweep());
-            }
-        });
     }
 
-    private void recover(List<Lease> stored, EarlierJobs earlier) throws IOException {
+    /** Answers a peer's order. */
+    public CompletableFuture<String> receive(String message) {
+        return hosts.receive(message);
+    }
+
+    /** Clears away what jobs that have ended left behind. For every few seconds. */
+    public void sweep() {
+        if (!earlier.isEmpty()) {
+            thread.execute(() -> earlier.sweep(this::hasEnded));
+        }
+        if (!fences.isEmpty()) {
+            thread.execute(fences::removeEmpty);
+        }
+        if (!files.all().isEmpty()) {
+            Threads.inBackground(local.sweep());
+        }
+    }
+
+    private void recover(List<Lease> stored) throws IOException {
         files.load();
         // Whoever was reserving has given up by now.
         files.all().forEach(record -> Threads.inBackground(local.dropUnconfirmed(record)));

@@ -45,27 +45,35 @@ public final class Expiry implements Conductor.Listener {
     /** The end that its holder was warned of. */
     private final Map<String, Instant> announced = new HashMap<>();
 
+    private volatile boolean checking;
+
     private record End(Instant time, Duration span, String reason) {}
 
     public Expiry(Node node) {
         this.node = node;
     }
 
-    public void start() {
-        Threads.every(TICK, () -> {
-            if (!lastUse.isEmpty()) {
-                Threads.inBackground(node.conductor().query(table -> {
+    /** It goes on only while there is a lease that can expire. */
+    private void checkSoon() {
+        checking = true;
+        Threads.inBackground(Threads.delay(TICK)
+                .thenCompose(elapsed -> node.conductor().query(table -> {
                     lastUse.keySet().forEach(id -> table.lease(id).ifPresent(lease -> check(lease, table.gpus())));
+                    checking = false;
+                    if (!lastUse.isEmpty()) {
+                        checkSoon();
+                    }
                     return true;
-                }));
-            }
-        });
+                })));
     }
 
     @Override
     public void granted(Lease lease) {
         if (lease.tenure().timeLimit().isPresent() || idleTimeout(lease).isPresent()) {
             lastUse.put(lease.id(), node.clock().now());
+            if (!checking) {
+                checkSoon();
+            }
         }
     }
 

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /** Carries messages over TCP, vouched for by MUNGE. {@link Wire} describes an exchange. */
 public final class MungeCourier implements Courier, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(MungeCourier.class);
-    private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
+    private static final long LONGEST_PAUSE_SECONDS = 10;
     private static final Duration CLOSING_TIME = Duration.ofSeconds(1);
 
     private final InetSocketAddress address;
@@ -81,6 +81,7 @@ public final class MungeCourier implements Courier, AutoCloseable {
 
     private void listen(Receiver receiver) {
         Set<String> logged = new HashSet<>();
+        long tries = 0;
         while (!Thread.currentThread().isInterrupted()) {
             String obstacle;
             try {
@@ -100,7 +101,9 @@ public final class MungeCourier implements Courier, AutoCloseable {
             if (logged.add(obstacle)) {
                 LOG.warn("jobs that span nodes cannot use this one for now: {}", Text.printable(obstacle));
             }
-            LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+            // A machine that needs no MUNGE would otherwise spend most of its idle time here.
+            LockSupport.parkNanos(Math.min(1 + tries++ / 10, LONGEST_PAUSE_SECONDS)
+                    * Duration.ofSeconds(1).toNanos());
         }
     }
 

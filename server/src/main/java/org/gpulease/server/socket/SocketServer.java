@@ -70,9 +70,9 @@ public final class SocketServer {
         Files.move(draft, socket, StandardCopyOption.ATOMIC_MOVE);
     }
 
-    /** Serves on a thread of its own, which it gives. */
-    public Thread start() {
-        return Threads.start("socket", () -> {
+    /** Serves on a thread of its own. */
+    public void start() {
+        Threads.start("socket", () -> {
             try (server;
                     selector) {
                 while (!stopped) {

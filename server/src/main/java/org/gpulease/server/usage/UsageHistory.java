@@ -30,7 +30,7 @@ import org.gpulease.server.session.Relay;
 
 /** Records what is leased and used, and answers from the record. Neither a slow disk nor a long report delays a grant. */
 public final class UsageHistory implements Conductor.Listener {
-    private static final Duration TICK = Duration.ofSeconds(2);
+
     private static final Duration SAVE_AT_LEAST_EVERY = Duration.ofSeconds(10);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(2);
 
@@ -101,7 +101,6 @@ public final class UsageHistory implements Conductor.Listener {
                                 .toList()))
                 .thenCompose(this::resume);
         Threads.inBackground(saving);
-        Threads.every(TICK, this::tick);
     }
 
     private CompletableFuture<Void> resume(List<Lease> leases) {
@@ -124,7 +123,8 @@ public final class UsageHistory implements Conductor.Listener {
                 .thenAcceptBoth(accounted, (over, until) -> ledger.fillGap(leases, until));
     }
 
-    private void tick() {
+    /** Stores what is due. For every few seconds. */
+    public void tick() {
         if (!resumed.isDone()) {
             return;
         }

@@ -111,7 +111,7 @@ class MetricsIT {
         node.admin(program("promtool"), "test", "rules", "alerts-test.yml").succeed();
     }
 
-    /** Every reading of a GPU gets its compute mode, and only the poll's, every 3 s, gets its utilisation too. */
+    /** Every reading of a GPU gets its compute mode, and only the poll's, every 4 s, gets its utilisation too. */
     @Test
     void aScrapeCallsNoDriverAndAGrantReadsNoActivity() {
         var web = new Web(node);
@@ -129,7 +129,7 @@ class MetricsIT {
                 .succeed();
         long polls = (Collections.frequency(node.gpus().calls(), UTILISATION) - polled) / 3;
         assertThat(polls)
-                .isBetween(1L, 1 + Duration.ofNanos(System.nanoTime() - began).toSeconds() / 3);
+                .isBetween(1L, 1 + Duration.ofNanos(System.nanoTime() - began).toSeconds() / 4);
     }
 
     /** It is too high while a poll is under way. */

@@ -1,0 +1,83 @@
+package org.gpulease.server;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.JobVariables;
+import org.gpulease.api.config.Settings;
+import org.gpulease.htcondor.HtCondor;
+import org.gpulease.node.gpu.Driver;
+import org.gpulease.node.gpu.DriverException;
+import org.gpulease.node.gpu.NvmlDriver;
+import org.gpulease.node.gpu.Simulator;
+import org.gpulease.node.proc.Umask;
+import org.gpulease.server.peer.MungeCourier;
+import org.gpulease.server.store.RunDir;
+import org.gpulease.torque.Torque;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What {@code gpuleased} does without a subcommand: runs the daemon on the real world. */
+final class Service {
+    private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+
+    private Service() {}
+
+    /** Never returns. */
+    static void run(Settings settings) throws IOException {
+        Umask.worldReadable();
+        String name = settings.ownName();
+        var world = new Daemon.World(
+                driver(settings),
+                List.of(new Torque(settings), new HtCondor(settings, name)),
+                handler -> MungeCourier.start(name, settings.peerPort, settings.mungeSocket, handler),
+                LOG);
+        try (RunDir runDir = RunDir.open(settings.runDir)) {
+            mark(
+                    JobVariables.leaveAloneMarker(settings.runDir),
+                    settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE);
+            mark(JobVariables.fenceMarker(settings.runDir), settings.fence);
+            var daemon = new Daemon(settings, runDir, world);
+            Runtime.getRuntime().addShutdownHook(new Thread(daemon::stop));
+            daemon.keepTime();
+            LOG.info(
+                    "serving {} at {}, with {} leases recovered{}",
+                    name,
+                    runDir.socket(),
+                    daemon.recoveredLeases(),
+                    settings.simulate
+                            .map(profile -> "; the GPUs are simulated (" + profile + ")")
+                            .orElse(""));
+            settings.http.ifPresent(daemon::serveHttp);
+            if (settings.warmUp && settings.simulate.isEmpty()) {
+                WarmUp.run(settings.runDir.resolve("warm"));
+            }
+            LOG.info("ready");
+            Systemd.ready();
+            new CompletableFuture<Void>().join();
+        }
+    }
+
+    static Driver driver(Settings settings) {
+        try {
+            return settings.simulate.isPresent()
+                    ? Simulator.load(settings.simulate.get(), settings.runDir.resolve("simulator"))
+                    : new NvmlDriver();
+        } catch (DriverException e) {
+            throw new Failure(ExitCode.USAGE, e.getMessage());
+        }
+    }
+
+    /** For the job starter, which cannot read settings. */
+    private static void mark(Path marker, boolean on) throws IOException {
+        if (on) {
+            Files.writeString(marker, "");
+        } else {
+            Files.deleteIfExists(marker);
+        }
+    }
+}
