@@ -15,6 +15,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpulease.api.ClusterReport;
 import org.gpulease.api.NodeReport;
+import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Network;
 import org.gpulease.system.harness.PretendMom;
@@ -62,6 +63,13 @@ class NodesIT {
     private static TestNode withPbsnodes(TestNode node, String script) {
         Scratch.script(node.dir().resolve("bin/pbsnodes"), "#!/bin/sh\necho \"$*\" >>\"$0.calls\"\n" + script);
         return node.flags("--torque-bin", node.dir().resolve("bin"));
+    }
+
+    private Running listenAndSayNothing() {
+        return network.host("hung")
+                .launch("socat", "-d", "-d", "-u", "TCP-LISTEN:15012,fork,reuseaddr", "/dev/null")
+                .start()
+                .awaitErr("listening");
     }
 
     private static Launch nodes(TestNode from, String options) {
@@ -127,10 +135,7 @@ class NodesIT {
         String xml = Stream.concat(dead.stream(), live.stream())
                 .map(name -> "<Node><name>" + name + "</name><state>free</state></Node>")
                 .collect(joining("", "<Data>", "</Data>"));
-        try (Running hung = network.host("hung")
-                        .launch("socat", "-d", "-d", "-u", "TCP-LISTEN:15012,fork", "/dev/null")
-                        .start()
-                        .awaitErr("listening");
+        try (Running hung = listenAndSayNothing();
                 TestNode login = withPbsnodes(login("--cluster-timeout", 8), "echo '" + xml + "'")
                         .start()) {
             Running table = nodes(login, "").start();
@@ -159,6 +164,24 @@ class NodesIT {
             assertThat(result.status()).isEqualTo(1);
             assertThat(result.lines()).endsWith("1 of 1 host answered", "1 GPU: 1 available");
             assertThat(result.err()).contains("cannot connect to server", "cluster-hosts");
+        }
+    }
+
+    @Test
+    void aUsersManyCallsReachAHostOnceAndOneTooManyIsRefused() {
+        try (Running hung = listenAndSayNothing();
+                TestNode login = login("--cluster-hosts", "hung", "--cluster-timeout", 600)
+                        .start()) {
+            List<Running> calls =
+                    Stream.generate(() -> nodes(login, "").start()).limit(17).toList();
+            Eventually.holds(() -> assertThat(calls)
+                    .filteredOn(call -> !call.isAlive())
+                    .singleElement()
+                    .satisfies(call -> {
+                        assertThat(call.finish().status()).isEqualTo(75);
+                        assertThat(call.err()).contains("16 calls");
+                    }));
+            assertThat(hung.awaitErr("accepting connection").err()).containsOnlyOnce("accepting connection");
         }
     }
 }
