@@ -11,11 +11,13 @@ _gpulease_job_tool() {
   # In the C locale, which is a job's, Java cannot open a file whose name is not ASCII.
   { unset "${!LC_@}" && export LANG=C.UTF-8; } 2>/dev/null
   # Each malloc arena takes 64 MB of address space. The heap is a quarter of MaxRAM, or half of the limit if less.
-  # Moving the JDK's class archive to a random address would take a quarter of the JVM's start.
+  # Moving the JDK's class archive to a random address would take a quarter of the JVM's start, and loading
+  # ours from the ordinary class path, where Java code opens the jars and each class is verified, two thirds.
   MALLOC_ARENA_MAX=1 exec "$_gpulease_java" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
     -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0 \
     -XX:MaxRAM=2g -Xms8m -XX:ReservedCodeCacheSize=16m -XX:CompressedClassSpaceSize=16m \
-    -XX:+DisplayVMOutputToStderr -Xlog:disable -XX:+SuppressFatalErrorMessage -cp "${jars[*]}" "$@"
+    -XX:+DisplayVMOutputToStderr -Xlog:disable -XX:+SuppressFatalErrorMessage \
+    -Xbootclasspath/a:"${jars[*]}" -cp /dev/null "$@"
 }
 
 # Exits with the tool's status. A JVM that lacks address space may die without a word.
