@@ -2,7 +2,7 @@ package org.gpulease.gpufile;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.BufferedInputStream;
+import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -75,8 +75,8 @@ public final class GpuFile {
     }
 
     private static String contents(Path file) {
-        // Unbuffered, Java 17 would seek, which a pipe refuses.
-        try (InputStream in = new BufferedInputStream(new FileInputStream(file.toFile()))) {
+        // Unwrapped, the stream would seek on Java 17, which a pipe refuses.
+        try (InputStream in = new DataInputStream(new FileInputStream(file.toFile()))) {
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
                 throw new GpuFileException(file + " is over the limit of 16 MiB; check that it is the job's GPU file");

@@ -2,7 +2,7 @@ package org.gpulease.gpufile.mpi;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.BufferedInputStream;
+import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,8 +23,8 @@ enum AskedAhead {
 
     /** Empty if the program gave none. It can be read once. */
     String answer() {
-        // Unbuffered, Java 17 would seek, which a pipe refuses.
-        try (InputStream in = new BufferedInputStream(new FileInputStream("/proc/self/fd/" + descriptor))) {
+        // Unwrapped, the stream would seek on Java 17, which a pipe refuses.
+        try (InputStream in = new DataInputStream(new FileInputStream("/proc/self/fd/" + descriptor))) {
             return new String(in.readAllBytes(), UTF_8);
         } catch (IOException e) {
             throw new Refusal(Console.FAILED, "cannot read " + e.getMessage() + "; mount /proc");
