@@ -74,6 +74,11 @@ in_turn() {
   done
 }
 
+# canhazgpu is far slower than the rest, so it takes part only in every $2th round.
+sits_out() {
+  [[ $1 == canhazgpu ]] && ((round % $2))
+}
+
 # Prints the least median among the peers that have one, or fails. $1 is what their labels have after their names.
 fastest_peer() {
   local peer

@@ -19,7 +19,7 @@ EOF
 }
 
 read_options() {
-  tree='' ts='' canhazgpu='' sections=() runs=200 crowd=5000 idle_seconds=40
+  tree='' ts='' canhazgpu='' sections=() runs=200 crowd=5000 idle_seconds=30
   while (($#)); do
     case $1 in
       --help | -h) usage && exit ;;

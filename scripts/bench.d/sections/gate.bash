@@ -15,7 +15,7 @@ gate() {
   gate=$!
   await 'the gate to rewrite the queue' all_are_rewritten
   record 'from its start until all are rewritten' $((${EPOCHREALTIME/./} - start))
-  repeat "$(fewer 20)" time_new_job
+  repeat "$(fewer 40)" time_new_job
   before=$(cpu-time "$gate")
   pause $((idle_seconds / 4))
   record "its own CPU time in $((idle_seconds / 4)) s with nothing new" $(($(cpu-time "$gate") - before))

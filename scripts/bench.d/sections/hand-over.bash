@@ -16,7 +16,7 @@ hand_over() {
   for contender in gpulease "${peers[@]}" "${floors[@]}"; do
     [[ $contender == flock ]] || repeat $((GPUS - 1)) hold "$contender" 'exec flock --shared scene true'
   done
-  in_turn "$(fewer 6)" hand_over_once gpulease "${peers[@]}" "${floors[@]}"
+  in_turn "$(fewer 8)" hand_over_once gpulease "${peers[@]}" "${floors[@]}"
   report
   if fastest=$(fastest_peer); then
     within 1 "hand-over to the fastest peer's, driver start $1 ms" "${median[${NAMES[gpulease]}]}" "$fastest"
@@ -32,9 +32,9 @@ hold() {
 
 hand_over_once() {
   local seconds=0.1
+  ! sits_out "$1" 8 || return 0
   if [[ $1 == canhazgpu ]]; then
-    # A try takes seconds. Its waiters look every 2 s, so the holder ends at any point of that period.
-    ((round % 8 == 0)) || return 0
+    # Its waiters look every 2 s, so the holder ends at any point of that period.
     printf -v seconds %.3f "$((200 + RANDOM % 2000))e-3"
     pause 0.5
   fi

@@ -17,7 +17,7 @@ lease() {
   must gpulease run -- bash -c 'cat "gpu$CUDA_VISIBLE_DEVICES/mode"'
   expect '^exclusive_process$'
 
-  in_turn "$runs" lease_once gpulease gpu-free "${peers[@]}" script "${floors[@]}" relay
+  in_turn "$runs" lease_alone gpulease gpu-free "${peers[@]}" script "${floors[@]}" relay
   in_turn "$(fewer 20)" lease_in_a_burst gpulease gpu-free "${peers[@]}"
   await 'the modes to be restored' modes_are_restored
   lease_in_a_loop 'gpu-free again in the same shell'
@@ -42,8 +42,13 @@ compare_with_peers() {
   fi
 }
 
+lease_alone() {
+  sits_out "$1" 4 || lease_once "$1"
+}
+
 # A server may still be busy with one call when the next comes.
 lease_in_a_burst() {
+  ! sits_out "$1" 4 || return 0
   must via "${1/gpu-free/gpulease}" true
   repeat 5 lease_once "$1" ', back to back'
 }

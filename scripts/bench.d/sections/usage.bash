@@ -9,9 +9,9 @@ usage_reports() {
   make_node
   write_history "$1"
   start_daemon
-  repeat "$(fewer 40)" timed 'gpulease usage' gpulease usage
+  repeat "$(fewer 70)" timed 'gpulease usage' gpulease usage
   expect user0
-  repeat "$(fewer 40)" timed 'gpulease usage --by job --csv' gpulease usage --by job --csv
+  repeat "$(fewer 70)" timed 'gpulease usage --by job --csv' gpulease usage --by job --csv
   expect ",$((($1 - 1) / 100))\\.head,"
 }
 

@@ -26,7 +26,7 @@ node_views() {
   expect A100
   repeat "$(fewer 4)" timed 'gpulease status --json' gpulease status --json
   expect A100
-  repeat "$(fewer 40)" afresh 'curl /metrics' curl --silent --show-error --fail --noproxy '*' "http://$address/metrics"
+  repeat "$(fewer 50)" afresh 'curl /metrics' curl --silent --show-error --fail --noproxy '*' "http://$address/metrics"
   expect gpulease_
 }
 
@@ -36,7 +36,7 @@ cluster_view() {
   for ((number = 1; number <= $1; number++)); do
     echo "10.77.0.$((2 + number % 2)) g$number"
   done >>hosts
-  repeat "$(fewer 40)" afresh 'gpulease nodes' gpulease nodes
+  repeat "$(fewer 50)" afresh 'gpulease nodes' gpulease nodes
   (($(grep -c 'default  *free' out) == ($1 + 1) * GPUS)) || die "some hosts did not answer: $(tail -n 1 out)"
 }
 
