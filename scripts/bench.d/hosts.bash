@@ -29,10 +29,11 @@ start_hosts() {
   for number in "${!daemons[@]}"; do
     await "gpuleased on n$number" has_said "${daemons[number]}" "n$number/log" serving
   done
-  await 'gpuleased on n1' has_said "$daemon" log serving
+  await_service
   for ((number = 1; number <= $1; number++)); do
     await "n$number to open its port" socat -u /dev/null "TCP:n$number:15012" 2>/dev/null
   done
+  await 'the daemons to come to rest' are_resting "$daemon" "${daemons[@]}"
 }
 
 remove_bridge() {

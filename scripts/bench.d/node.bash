@@ -35,12 +35,26 @@ launch_daemon() {
 }
 enter=()
 
-start_daemon() {
-  launch_daemon "$@"
+await_service() {
   every=0.005 await gpuleased has_said "$daemon" log serving
 }
 
-# A daemon that has been in use for a while. Only the sections lease and first-call time one that has not.
+# A daemon serves before it has finished warming up, which would slow whatever is timed meanwhile, peers included.
+start_daemon() {
+  launch_daemon "$@"
+  await_service
+  await 'gpuleased to come to rest' are_resting "$daemon"
+}
+
+# Whether these processes together take under a twentieth of a core.
+are_resting() {
+  local before
+  before=$(cpu-time "$@")
+  pause 0.2
+  (($(cpu-time "$@") - before < 10000))
+}
+
+# A daemon that has been in use for a while.
 start_used_daemon() {
   start_daemon "$@"
   repeat "$runs" must gpulease run -- true

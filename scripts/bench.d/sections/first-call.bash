@@ -19,7 +19,8 @@ first_call() {
 
 call_a_new_daemon() {
   local start=${EPOCHREALTIME/./}
-  start_daemon
+  launch_daemon
+  await_service
   record "the daemon's start, until it serves" $((${EPOCHREALTIME/./} - start))
   call_after_a_pause "$@"
   await 'the mode to be restored' modes_are_restored
