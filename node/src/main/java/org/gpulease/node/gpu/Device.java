@@ -13,7 +13,7 @@ public interface Device {
     /** The pids that have a compute context. Graphics processes, such as Xorg, are not among them. */
     List<Integer> computeProcesses() throws DriverException;
 
-    /** For a GPU without compute processes: the memory in use, or 0 if a graphics process accounts for it. */
+    /** For a GPU without compute processes: the memory in use, or 0 if something else may account for it. */
     long unlistedBytes() throws DriverException;
 
     /** A part that the GPU will not give, for whatever reason, is left out: a GPU can be leased without it. */

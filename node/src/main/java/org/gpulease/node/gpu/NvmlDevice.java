@@ -30,6 +30,9 @@ final class NvmlDevice implements Device {
     /** Empty for a MIG instance, whose health and mode are its GPU's. */
     private final Optional<NvmlHealth> health;
 
+    /** Whether memory shows as used only while some process uses it. */
+    private final boolean idlesEmpty;
+
     NvmlDevice(Nvml nvml, int index, Pointer handle, Optional<Gpu> parent) throws DriverException {
         this.nvml = nvml;
         this.handle = handle;
@@ -37,6 +40,9 @@ final class NvmlDevice implements Device {
         gpu = describe(index, parent);
         lists = new ProcessLists(nvml, handle, "list the processes on " + label);
         health = parent.isPresent() ? Optional.empty() : Optional.of(new NvmlHealth(nvml, handle, label));
+        // An idle MIG instance shows memory of its own as used. Where the GPU is a NUMA node, as on Grace Hopper, the
+        // kernel manages its memory, and keeps pages that no process holds.
+        idlesEmpty = parent.isEmpty() && nvml.call("nvmlDeviceGetNumaNodeId", handle, new int[1]) != ReturnCode.SUCCESS;
     }
 
     /** Empty for a MIG instance, which has no links of its own. */
@@ -85,8 +91,7 @@ final class NvmlDevice implements Device {
 
     @Override
     public long unlistedBytes() throws DriverException {
-        // An idle MIG instance shows memory of its own as used.
-        if (health.isEmpty()) {
+        if (!idlesEmpty) {
             return 0;
         }
         long[] used = {0};

@@ -105,8 +105,9 @@ public final class NvmlDriver implements Driver {
     @Override
     public void unload() {
         Nvml nvml = started;
-        shutDown();
         if (nvml != null) {
+            nvml.freeXidSets();
+            shutDown();
             nvml.unload();
         }
     }

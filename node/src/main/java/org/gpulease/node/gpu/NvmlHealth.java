@@ -1,7 +1,6 @@
 package org.gpulease.node.gpu;
 
 import com.sun.jna.Pointer;
-import com.sun.jna.ptr.PointerByReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -9,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A real GPU's Xid errors and memory defects. A GPU or driver that does not report them has none. */
 final class NvmlHealth {
-    private static final long XID_EVENTS = 8;
+
     private static final int UNCORRECTED = 1;
     private static final int SINCE_DRIVER_LOAD = 0;
 
@@ -26,10 +25,7 @@ final class NvmlHealth {
         this.nvml = nvml;
         this.handle = handle;
         attempt = "check the health of " + label;
-        var set = new PointerByReference();
-        boolean watching = nvml.call("nvmlEventSetCreate", set) == ReturnCode.SUCCESS
-                && nvml.call("nvmlDeviceRegisterEvents", handle, XID_EVENTS, set.getValue()) == ReturnCode.SUCCESS;
-        events = watching ? set.getValue() : null;
+        events = nvml.xidSet(handle).orElse(null);
     }
 
     List<Integer> newXids() {

@@ -21,9 +21,7 @@ final class NvmlWiring {
     private static final int SWITCH = 2;
     private static final int CPU_WORDS = 64;
 
-    /** Whatever the driver will not say counts as the worst. */
     private final Nvml nvml;
-
     private final Pointer handle;
     private final Optional<List<Integer>> address;
     private final List<List<Integer>> linkedTo = new ArrayList<>();
@@ -52,6 +50,7 @@ final class NvmlWiring {
         }
     }
 
+    /** Whatever the driver will not say counts as the worst. */
     static Topology read(Nvml nvml, Map<Integer, Pointer> handles) {
         Map<Integer, NvmlWiring> wirings = new TreeMap<>();
         handles.forEach((index, handle) -> wirings.put(index, new NvmlWiring(nvml, handle)));

@@ -122,6 +122,29 @@ class NvmlBindingIT {
     }
 
     @Test
+    void memoryThatTheKernelKeepsIsNobodysUse() {
+        gpus.setFigure(0, "used-mib", 9000);
+        gpus.setFigure(1, "used-mib", 9000);
+        gpus.setFigure(1, "numa-node", 4);
+        startOnStandIn();
+        assertThat(ask("unlisted 0")).isEqualTo(Long.toString(9000L << 20));
+        assertThat(ask("unlisted 1")).isEqualTo("0");
+    }
+
+    @Test
+    void everyEventSetIsFreedAndNoneIsMadeTwice() {
+        gpus.logCalls();
+        gpus.setFigure(1, "no-events", 1);
+        startOnStandIn();
+        for (String call : List.of("open 0", "open 0", "open 1", "unload")) {
+            assertThat(ask(call)).doesNotStartWith("failed");
+        }
+        assertThat(gpus.calls())
+                .filteredOn(call -> call.startsWith("nvmlEventSet"))
+                .containsExactly("nvmlEventSetCreate", "nvmlEventSetCreate", "nvmlEventSetFree", "nvmlEventSetFree");
+    }
+
+    @Test
     void deadProcessesAndZombiesAreNotListed() {
         Running parent = start(Launch.of("sh", "-c", "sleep 600 & echo $!; exec sleep 600"));
         long child = Long.parseLong(parent.awaitLines(1).get(0));

@@ -37,10 +37,16 @@ final class NvmlProbe {
             case "gpu" -> device(words[1]).gpu();
             case "processes" -> device(words[1]).computeProcesses();
             case "activity" -> device(words[1]).activity();
+            case "open" -> driver.open(Integer.parseInt(words[1])).gpu();
+            case "unlisted" -> device(words[1]).unlistedBytes();
             case "mode" -> device(words[1]).computeMode();
             case "set" -> device(words[1]).setComputeMode(ComputeMode.named(words[2]));
             case "shut-down" -> {
                 driver.shutDown();
+                yield "done";
+            }
+            case "unload" -> {
+                driver.unload();
                 yield "done";
             }
             default -> throw new IllegalArgumentException(words[0]);

@@ -5,7 +5,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -119,7 +118,7 @@ public final class StandIn {
         Launch.of("sh", "-c", "echo " + pid + " >>" + list).succeed();
     }
 
-    /** Sets one of a GPU's numbers: utilisation, used-mib, watts or joules. */
+    /** Sets one of a GPU's numbers, such as utilisation, used-mib, watts or joules. */
     public void setFigure(int index, String name, long value) {
         replace(file(index, name), value + "\n");
     }
@@ -129,14 +128,9 @@ public final class StandIn {
         Scratch.permit(Scratch.write(dir.resolve("calls"), ""), "rw-rw-rw-");
     }
 
-    /** The names of the calls on GPUs so far. */
+    /** The names of the calls on GPUs and event sets so far. */
     public List<String> calls() {
         return Scratch.read(dir.resolve("calls")).lines().toList();
-    }
-
-    /** Makes every call on a GPU take this long. */
-    public void setCallTime(Duration time) {
-        replace(dir.resolve("call-ms"), time.toMillis() + "\n");
     }
 
     /** Makes the GPU's calls "hang" or return this NVML code; "" mends it. */
