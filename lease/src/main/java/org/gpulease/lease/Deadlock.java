@@ -4,15 +4,56 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
+import org.gpulease.lease.Refusal.Reason;
 
 /** Finds waiters that hold unused GPUs and will never be served, though every running program ends. */
 final class Deadlock {
-    private Deadlock() {}
+    /** A waiter that must be refused. */
+    record Victim(Request waiter, Reason reason) {}
 
-    /** The newest such waiter in a pool's line. */
-    static Optional<Request> victim(
-            List<GpuStatus> pool, Collection<Request> line, Function<Request, Holdings> holdings) {
+    private final Books books;
+    private final WaitQueue queue;
+    private final Grants grants;
+
+    Deadlock(Books books, WaitQueue queue, Grants grants) {
+        this.books = books;
+        this.queue = queue;
+        this.grants = grants;
+    }
+
+    /** One of them, whose refusal may free the others. */
+    Optional<Victim> victim() {
+        if (queue.holders().isEmpty()) {
+            return Optional.empty();
+        }
+        List<Request> holders = queue.holders().stream()
+                .filter(waiter -> !unusedBy(waiter).isEmpty())
+                .toList();
+        List<Lease> unused = new ArrayList<>();
+        for (Request waiter : holders) {
+            unusedBy(waiter).forEach(id -> grants.granted(id).ifPresent(unused::add));
+            if (!new Quotas(unused).allows(waiter)) {
+                return Optional.of(new Victim(waiter, Reason.OVER_QUOTA));
+            }
+            Opening rest = without(books.view(waiter.pool()), unusedBy(waiter));
+            if (rest.couldEverServe(waiter) && !rest.canServe(waiter)) {
+                return Optional.of(new Victim(waiter, Reason.WAITS_FOR_ITSELF));
+            }
+        }
+        return holders.stream()
+                .map(Request::pool)
+                .distinct()
+                .flatMap(pool -> newestStuck(books.view(pool), queue.line(pool).all()).stream())
+                .findFirst()
+                .map(waiter -> new Victim(
+                        waiter, waiter.manner() == Request.Manner.WAIT ? Reason.DEADLOCK : Reason.NONE_FREE));
+    }
+
+    private List<String> unusedBy(Request waiter) {
+        return queue.holdingsOf(waiter).unused();
+    }
+
+    private Optional<Request> newestStuck(List<GpuStatus> pool, Collection<Request> line) {
         Opening whole = without(pool, List.of());
         List<Request> unserved =
                 new ArrayList<>(line.stream().filter(whole::couldEverServe).toList());
@@ -21,7 +62,7 @@ final class Deadlock {
             Opening opening = without(
                     pool,
                     unserved.stream()
-                            .flatMap(waiter -> holdings.apply(waiter).unused().stream())
+                            .flatMap(waiter -> unusedBy(waiter).stream())
                             .toList());
             List<Request> still = new ArrayList<>();
             for (Request waiter : unserved) {
@@ -33,13 +74,11 @@ final class Deadlock {
             }
             unserved = still;
         }
-        return unserved.stream()
-                .filter(waiter -> !holdings.apply(waiter).unused().isEmpty())
-                .reduce((older, newer) -> newer);
+        return unserved.stream().filter(waiter -> !unusedBy(waiter).isEmpty()).reduce((older, newer) -> newer);
     }
 
     /** All that the pool could ever give while these leases last. */
-    static Opening without(List<GpuStatus> pool, List<String> leaseIds) {
+    private static Opening without(List<GpuStatus> pool, List<String> leaseIds) {
         return new Opening(
                 pool,
                 status -> status.inService()

@@ -28,7 +28,12 @@ public record Gpu(int index, String uuid, int minor, String name, long memoryByt
 
     /** Stands for a GPU that the driver counts but will not describe. */
     public static Gpu unopened(int index) {
-        return new Gpu(index, "unknown-" + index, -1, "unknown", 0, Capability.UNKNOWN);
+        return undescribed(index, "unknown-" + index);
+    }
+
+    /** Stands for a GPU of which only this much is known. */
+    public static Gpu undescribed(int index, String uuid) {
+        return new Gpu(index, uuid, -1, "unknown", 0, Capability.UNKNOWN);
     }
 
     /** MIG instances have no index in NVML. Those of GPU 2 get 1200, 1201 and so on. */

@@ -1,6 +1,5 @@
 package org.gpulease.lease;
 
-import java.util.Collection;
 import java.util.Locale;
 import java.util.Set;
 
@@ -15,10 +14,6 @@ public record GpuFilter(String model, long minMemoryBytes, Capability minCapabil
 
     public GpuFilter {
         indices = Set.copyOf(indices);
-    }
-
-    public static GpuFilter exactly(Collection<Integer> indices) {
-        return new GpuFilter("", 0, Capability.UNKNOWN, Set.copyOf(indices));
     }
 
     public boolean matches(Gpu gpu) {

@@ -61,6 +61,11 @@ final class Grants {
         return Optional.ofNullable(attempts.get(id));
     }
 
+    /** The lease, unless it is still being granted. */
+    Optional<Lease> granted(String id) {
+        return books.lease(id).filter(lease -> !attempts.containsKey(id));
+    }
+
     /** Empty once the attempt was given up, so that late answers are ignored. */
     Optional<Attempt> numbered(long number) {
         return attempts.values().stream()

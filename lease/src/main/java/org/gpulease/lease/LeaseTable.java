@@ -6,10 +6,8 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import org.gpulease.lease.Grants.Attempt;
 import org.gpulease.lease.Refusal.Reason;
 import org.gpulease.lease.Request.Manner;
@@ -25,6 +23,9 @@ public final class LeaseTable {
     private final Books books = new Books();
     private final WaitQueue queue = new WaitQueue();
     private final Grants grants = new Grants(books, effects::add);
+    private final Prospects prospects = new Prospects(books, queue);
+    private final Reuse reuse = new Reuse(books, grants, prospects);
+    private final Deadlock deadlock = new Deadlock(books, queue, grants);
 
     /** Those that joined the queue during this event, and have yet to hear whether they wait. */
     private final List<Request> arrivals = new ArrayList<>();
@@ -43,7 +44,7 @@ public final class LeaseTable {
         }
         now = time;
         handle(event);
-        queue.holders().forEach(this::reuse);
+        queue.holders().forEach(this::swapSpentLeases);
         // Each refusal may let through those who were behind it.
         do {
             queue.pools().forEach(this::serve);
@@ -75,7 +76,7 @@ public final class LeaseTable {
     }
 
     public Optional<Lease> lease(String id) {
-        return books.lease(id).filter(lease -> grants.forLease(id).isEmpty());
+        return grants.granted(id);
     }
 
     public List<Request> waiting() {
@@ -94,33 +95,16 @@ public final class LeaseTable {
 
     /** The GPUs that a prologue could have now. */
     public List<Gpu> openToStartingJobs() {
-        return open(NODE, waiter -> waiter.job().isPresent());
+        return prospects.openToStartingJobs();
     }
 
     /** The free GPUs that the request would not be taking from a waiter to whom it must give way. */
     public List<Gpu> openTo(Request request) {
-        return request.manner() == Manner.STARTING_JOB
-                ? openToStartingJobs()
-                : open(request.pool(), waiter -> Line.ORDER.compare(waiter, request) < 0);
-    }
-
-    private List<Gpu> open(Optional<String> pool, Predicate<Request> givesWayTo) {
-        Opening opening = Opening.ofFree(books.view(pool));
-        var quotas = new Quotas(books.leases());
-        queue.line(pool).walk(waiter -> {
-            if (givesWayTo.test(waiter) && quotas.allows(waiter)) {
-                opening.keepFor(waiter);
-            }
-            return false;
-        });
-        return opening.gpus();
+        return prospects.openTo(request);
     }
 
     public Obstacles obstaclesTo(Request request) {
-        NavigableSet<Request> ahead = queue.ahead(request);
-        Optional<Request> first = ahead.isEmpty() ? Optional.empty() : Optional.of(ahead.first());
-        return new Obstacles(
-                request, books.view(request.pool()), ahead.size(), first, !new Quotas(books.leases()).allows(request));
+        return prospects.obstaclesTo(request);
     }
 
     private void handle(Event event) {
@@ -138,7 +122,7 @@ public final class LeaseTable {
             queue.setHoldings(changed.requestId(), changed.holdings());
         } else if (event instanceof Event.TimedOut timedOut) {
             grants.forLease(timedOut.requestId()).ifPresent(attempt -> outOfPatience.add(timedOut.requestId()));
-            queue.find(timedOut.requestId()).ifPresent(waiter -> refuse(waiter, Reason.TIMED_OUT, ""));
+            queue.find(timedOut.requestId()).ifPresent(waiter -> refuse(waiter, Reason.TIMED_OUT));
         } else if (event instanceof Event.Ended ended) {
             end(ended.id());
         } else if (event instanceof Event.StepDone done) {
@@ -169,14 +153,14 @@ public final class LeaseTable {
             grants.resume(request);
         } else if (request.pool().isPresent()
                 && request.pool().flatMap(this::lease).isEmpty()) {
-            refuse(request, Reason.ENDED, "");
+            refuse(request, Reason.ENDED);
         } else if (!Opening.ofFree(books.view(request.pool())).couldEverServe(request)) {
-            refuse(request, Reason.NEVER, "");
+            refuse(request, Reason.NEVER);
         } else if (!queue.hasRoomFor(request)) {
-            refuse(request, Reason.QUEUE_FULL, "");
+            refuse(request, Reason.QUEUE_FULL);
         } else if (request.manner() == Manner.STARTING_JOB) {
             Placement.choose(request, List.of(), openToStartingJobs(), topology)
-                    .ifPresentOrElse(gpus -> grant(request, gpus), () -> refuse(request, Reason.NONE_FREE, ""));
+                    .ifPresentOrElse(gpus -> grant(request, gpus), () -> refuse(request, Reason.NONE_FREE));
         } else {
             queue.add(request, holdings);
             arrivals.add(request);
@@ -188,7 +172,7 @@ public final class LeaseTable {
         if (grants.isObstructed(attempt)) {
             abandon(attempt);
             if (outOfPatience.contains(request.id())) {
-                refuse(request, Reason.TIMED_OUT, "");
+                refuse(request, Reason.TIMED_OUT);
             } else {
                 admit(request, attempt.holdings());
             }
@@ -208,10 +192,10 @@ public final class LeaseTable {
     }
 
     private void end(String id) {
-        queue.find(id).ifPresent(waiter -> refuse(waiter, Reason.ENDED, ""));
+        queue.find(id).ifPresent(waiter -> refuse(waiter, Reason.ENDED));
         grants.forLease(id).ifPresent(attempt -> {
             abandon(attempt);
-            refuse(attempt.request(), Reason.ENDED, "");
+            refuse(attempt.request(), Reason.ENDED);
         });
         books.lease(id).ifPresent(lease -> remove(lease, true));
     }
@@ -240,38 +224,11 @@ public final class LeaseTable {
         effects.add(new Effect.Update(lease));
     }
 
-    /** A shell that has done with a lease gives it back, and has first call on its GPUs. */
-    private void reuse(Request waiter) {
-        List<GpuStatus> pool = books.view(waiter.pool());
-        List<Lease> spent = queue.holdingsOf(waiter).reusable().stream()
-                .flatMap(id -> lease(id).stream())
-                .filter(lease -> lease.pool().equals(waiter.pool()))
-                .filter(lease -> lease.tenure().shared()
-                        || pool.stream()
-                                .noneMatch(gpu -> lease.holds(gpu.gpu().uuid())
-                                        && !gpu.processes().isEmpty()))
-                .toList();
-        if (spent.isEmpty()) {
-            return;
-        }
-        List<Gpu> givenBack = spent.stream()
-                .flatMap(lease -> pool.stream()
-                        .filter(gpu -> gpu.inService() && gpu.leases().equals(List.of(lease))))
-                .map(GpuStatus::gpu)
-                .toList();
-        boolean withinQuota = new Quotas(books.leases().stream()
-                        .filter(lease -> !spent.contains(lease))
-                        .toList())
-                .allows(waiter);
-        Optional<List<Gpu>> chosen = withinQuota && !waiter.tenure().shared()
-                ? Placement.choose(waiter, givenBack, openTo(waiter), topology)
-                : Optional.empty();
-        if (chosen.isPresent()
-                || waiter.manner() == Manner.WAIT
-                || waiter.tenure().shared()) {
-            spent.forEach(lease -> remove(lease, true));
-            chosen.ifPresent(gpus -> grant(waiter, gpus));
-        }
+    private void swapSpentLeases(Request waiter) {
+        reuse.swapFor(waiter, queue.holdingsOf(waiter), topology).ifPresent(swap -> {
+            swap.spent().forEach(lease -> remove(lease, true));
+            swap.gpus().ifPresent(gpus -> grant(waiter, gpus));
+        });
     }
 
     private void serve(Optional<String> pool) {
@@ -300,34 +257,8 @@ public final class LeaseTable {
 
     /** Refuses one waiter that could only wait for ever, if there is one. */
     private boolean breakDeadlock() {
-        if (queue.holders().isEmpty()) {
-            return false;
-        }
-        List<Request> holders = queue.holders().stream()
-                .filter(waiter -> !queue.holdingsOf(waiter).unused().isEmpty())
-                .toList();
-        List<Lease> unused = new ArrayList<>();
-        for (Request waiter : holders) {
-            queue.holdingsOf(waiter).unused().forEach(id -> lease(id).ifPresent(unused::add));
-            if (!new Quotas(unused).allows(waiter)) {
-                refuse(waiter, Reason.OVER_QUOTA, "");
-                return true;
-            }
-            Opening rest = Deadlock.without(
-                    books.view(waiter.pool()), queue.holdingsOf(waiter).unused());
-            if (rest.couldEverServe(waiter) && !rest.canServe(waiter)) {
-                refuse(waiter, Reason.WAITS_FOR_ITSELF, "");
-                return true;
-            }
-        }
-        Optional<Request> victim = holders.stream()
-                .map(Request::pool)
-                .distinct()
-                .flatMap(pool ->
-                        Deadlock.victim(books.view(pool), queue.line(pool).all(), queue::holdingsOf).stream())
-                .findFirst();
-        victim.ifPresent(
-                waiter -> refuse(waiter, waiter.manner() == Manner.WAIT ? Reason.DEADLOCK : Reason.NONE_FREE, ""));
+        Optional<Deadlock.Victim> victim = deadlock.victim();
+        victim.ifPresent(found -> refuse(found.waiter(), found.reason()));
         return victim.isPresent();
     }
 
@@ -339,7 +270,7 @@ public final class LeaseTable {
                 continue;
             }
             if (request.manner() == Manner.NO_WAIT) {
-                refuse(request, new Quotas(books.leases()).allows(request) ? Reason.NONE_FREE : Reason.OVER_QUOTA, "");
+                refuse(request, prospects.isOverQuota(request) ? Reason.OVER_QUOTA : Reason.NONE_FREE);
                 refused = true;
             } else if (request.manner() == Manner.WAIT && toldToWait.add(request.id())) {
                 effects.add(new Effect.Waiting(obstaclesTo(request)));
@@ -347,6 +278,10 @@ public final class LeaseTable {
         }
         arrivals.clear();
         return refused;
+    }
+
+    private void refuse(Request request, Reason reason) {
+        refuse(request, reason, "");
     }
 
     private void refuse(Request request, Reason reason, String detail) {

@@ -35,12 +35,12 @@ public record Lineup(List<Place> places, Set<Gpu> kept) {
     public record Place(Request request, int number, Hindrance hindrance, int free) {}
 
     /** One pool's queue, as far as it has been gone through. */
-    private static final class Line {
+    private static final class Tally {
         private final Opening whole;
         private final Opening left;
         private int length;
 
-        Line(List<GpuStatus> pool) {
+        Tally(List<GpuStatus> pool) {
             whole = Opening.ofFree(pool);
             left = Opening.ofFree(pool);
         }
@@ -70,11 +70,11 @@ public record Lineup(List<Place> places, Set<Gpu> kept) {
         gpus.forEach(status -> books.observe(status.gpu(), status.reading()));
         gpus.forEach(status -> status.leases().forEach(books::put));
         var quotas = new Quotas(books.leases());
-        var node = new Line(gpus);
-        Map<Optional<String>, Line> lines = new HashMap<>(Map.of(Optional.empty(), node));
+        var node = new Tally(gpus);
+        Map<Optional<String>, Tally> tallies = new HashMap<>(Map.of(Optional.empty(), node));
         List<Place> places = new ArrayList<>();
         for (Request waiter : waiting) {
-            places.add(lines.computeIfAbsent(waiter.pool(), pool -> new Line(books.view(pool)))
+            places.add(tallies.computeIfAbsent(waiter.pool(), pool -> new Tally(books.view(pool)))
                     .add(waiter, quotas));
         }
         Set<Gpu> kept = new HashSet<>(node.whole.gpus());

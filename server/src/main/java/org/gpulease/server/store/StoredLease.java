@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import org.gpulease.lease.Capability;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
@@ -104,7 +103,7 @@ public record StoredLease(
                 requireNonNull(user),
                 job.isEmpty() ? requireNonNull(holder).toOwner() : new Owner.Job(job, requireNonNullElse(jobName, "")),
                 gpus.stream()
-                        .map(card -> new Gpu(card.index(), card.uuid(), -1, "unknown", 0, Capability.UNKNOWN))
+                        .map(card -> Gpu.undescribed(card.index(), card.uuid()))
                         .toList(),
                 unlessEmpty(pool),
                 unlessEmpty(mode).map(ComputeMode::named),
