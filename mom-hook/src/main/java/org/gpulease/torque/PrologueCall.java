@@ -13,7 +13,7 @@ import org.gpulease.api.Job;
 /**
  * What pbs_mom told the prologue.
  *
- * @param script where the job's script is, or would be if it had one; Torque 4 does not say
+ * @param script where the job's script is, or would be if it had one; Torque 5.0.0 and earlier do not say
  */
 record PrologueCall(
         boolean interactive,

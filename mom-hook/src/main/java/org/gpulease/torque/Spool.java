@@ -57,11 +57,10 @@ final class Spool {
                 .orElseThrow(() -> new Failure(
                         ExitCode.NONE_FREE, "the prologue got no PBS_NODEFILE; ask the admin to set torque-home"));
         String id = call.jobId();
-        // Long ids are cut, array tasks may be renamed, and a MOM that shares its host adds its port.
-        Path script = call.script()
-                .orElse(nodeFile.resolveSibling("../mom_priv/jobs")
-                        .resolve(id.substring(0, Math.min(id.length(), LONGEST_PREFIX)) + ".SC"));
-        Path jobFile = here(withExtension(script, ".JB").normalize());
+        Path jobFile = call.script()
+                .map(script -> here(withExtension(script, ".JB").normalize()))
+                .orElseGet(() -> jobFileOf(
+                        id, nodeFile.resolveSibling("../mom_priv/jobs").normalize()));
         try {
             if (mentions(jobFile, "BEOWULF_JOB_MAP=")) {
                 throw new Failure(
@@ -84,6 +83,20 @@ final class Spool {
                     "cannot read the job's list of hosts (" + e
                             + "); ask the admin to check pbs_mom's spool directory");
         }
+    }
+
+    /** For a pbs_mom that does not name the script. pbs_server has it save the array task 16[1].head as 16-1.head. */
+    private Path jobFileOf(String id, Path jobsDir) {
+        Path asTask = saved(id.replace('[', '-').replace("]", ""), jobsDir);
+        return exists(asTask) ? asTask : saved(id, jobsDir);
+    }
+
+    private Path saved(String name, Path jobsDir) {
+        return here(jobsDir.resolve(name.substring(0, Math.min(name.length(), LONGEST_PREFIX)) + ".JB"));
+    }
+
+    private static boolean exists(Path jobFile) {
+        return versions(jobFile).stream().anyMatch(Files::exists);
     }
 
     private static boolean mentions(Path jobFile, String text) throws IOException {
@@ -122,11 +135,11 @@ final class Spool {
         if (!Files.isExecutable(jobFile.resolveSibling("."))) {
             return Presence.UNKNOWN;
         }
-        boolean present = versions(jobFile).stream().anyMatch(Files::exists)
-                || (!onMotherSuperior && existsUnderAnotherPort(job.id(), jobFile));
+        boolean present = exists(jobFile) || (!onMotherSuperior && existsUnderAnotherPort(job.id(), jobFile));
         return present ? Presence.PRESENT : Presence.ABSENT;
     }
 
+    /** A MOM that shares its host adds its port to the name. */
     private static boolean existsUnderAnotherPort(String id, Path jobFile) {
         String name = String.valueOf(jobFile.getFileName());
         String prefix = name.startsWith(id) ? id : name.replaceFirst("([0-9]{5})?\\.JB$", "");

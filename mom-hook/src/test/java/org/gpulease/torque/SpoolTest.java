@@ -77,6 +77,16 @@ class SpoolTest {
         assertThat(spool.job(call(Optional.of("16-1.head.SC"))).jobFile()).isEqualTo(inJobs("16-1.head.JB"));
     }
 
+    @Test
+    void anArrayTaskIsFoundThoughNoScriptIsNamed() throws IOException {
+        Files.createFile(inJobs("16-1.head.JB"));
+        Job job = spool.job(call());
+        assertThat(spool.presence(job, true)).isEqualTo(Presence.PRESENT);
+        assertThat(spool.presence(job, false)).isEqualTo(Presence.PRESENT);
+        Files.delete(inJobs("16-1.head.JB"));
+        assertThat(spool.presence(job, true)).isEqualTo(Presence.ABSENT);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"", "n1\n-oProxyCommand=x\n", "n1/../x\n"})
     void aDamagedNodeFileIsNamed(String text) throws IOException {
