@@ -57,7 +57,11 @@ public final class Conflicts {
                 .reduce((earlier, later) -> later);
     }
 
+    /** Both are parts of the priority's resource component, which RESWEIGHT multiplies. That is 1 unless it is set. */
     private static Stream<Conflict> weights(MauiConfig config) {
+        if (config.last("RESWEIGHT").filter(line -> line.value().matches("0+")).isPresent()) {
+            return Stream.empty();
+        }
         return Stream.concat(
                 nonZero(config, "DISKWEIGHT")
                         .map(line -> inMaui(

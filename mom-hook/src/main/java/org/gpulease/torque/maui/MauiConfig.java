@@ -38,12 +38,17 @@ record MauiConfig(List<MauiConfig.Line> lines) {
     }
 
     static MauiConfig read(Path file) throws IOException {
-        String text = Files.readString(file, ISO_8859_1);
-        List<Line> lines = new ArrayList<>(parse(file, text));
-        for (Matcher include = INCLUDE.matcher(text); include.find(); ) {
-            Path included = file.resolveSibling(include.group(1));
-            if (Files.isRegularFile(included)) {
-                lines.addAll(parse(included, Files.readString(included, ISO_8859_1)));
+        List<Line> lines = new ArrayList<>();
+        // Maui appends each included file to its text, and so goes on to those that it includes in turn.
+        List<Path> files = new ArrayList<>(List.of(file));
+        for (int at = 0; at < files.size(); at++) {
+            String text = Files.readString(files.get(at), ISO_8859_1);
+            lines.addAll(parse(files.get(at), text));
+            for (Matcher include = INCLUDE.matcher(text); include.find(); ) {
+                Path included = file.resolveSibling(include.group(1)).normalize();
+                if (Files.isRegularFile(included) && !files.contains(included)) {
+                    files.add(included);
+                }
             }
         }
         return new MauiConfig(lines);

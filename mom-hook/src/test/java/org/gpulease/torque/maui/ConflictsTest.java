@@ -50,6 +50,7 @@ class ConflictsTest {
                 "NODEAVAILABILITYPOLICY DEDICATED COMBINED:DISK",
                 "NODEAVAILABILITYPOLICY DEDICATED:PROC UTILIZED:MEM",
                 "DISKWEIGHT 5\nDISKWEIGHT 0",
+                "DISKWEIGHT 5\nPEWEIGHT 5\nRESWEIGHT 0",
                 "# DISKWEIGHT 5",
                 "PEWEIGHT 0 # was 5",
                 "  DISKWEIGHT 5",
@@ -74,6 +75,16 @@ class ConflictsTest {
     @Test
     void namesThePackingOfChunks() throws IOException {
         assertThat(inMaui("SERVERHOST head\n")).singleElement().asString().contains("JOBNODEMATCHPOLICY EXACTNODE");
+    }
+
+    @Test
+    void followsIncludesWithinIncludes() throws IOException {
+        Files.writeString(dir.resolve("site.cfg"), "#INCLUDE weights.cfg\n");
+        Files.writeString(dir.resolve("weights.cfg"), "DISKWEIGHT 1\n#INCLUDE ./site.cfg\n");
+        assertThat(inMaui(SOUND + "#INCLUDE site.cfg\n"))
+                .singleElement()
+                .asString()
+                .contains("weights.cfg:1", "swamps");
     }
 
     @Test
