@@ -100,11 +100,8 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
 
     private static Optional<String> realUser(Path dir) {
         try {
-            return Pattern.compile("(?m)^Uid:\\s+([0-9]+)")
-                    .matcher(Files.readString(dir.resolve("status"), ISO_8859_1))
-                    .results()
-                    .map(line -> line.group(1))
-                    .findFirst();
+            return Matches.first(
+                    Pattern.compile("(?m)^Uid:\\s+([0-9]+)"), Files.readString(dir.resolve("status"), ISO_8859_1));
         } catch (IOException gone) {
             return Optional.empty();
         }

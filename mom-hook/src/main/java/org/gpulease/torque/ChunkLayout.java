@@ -9,6 +9,7 @@ import java.util.Optional;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
+import org.gpulease.host.HostNames;
 
 /**
  * Works out which of a request's chunks the scheduler put on which host. The node file gives only each host's
@@ -33,7 +34,7 @@ final class ChunkLayout {
                 throw misfit();
             }
             int named = part.labels().stream()
-                    .flatMap(label -> NodeFile.hostNamed(label, names).stream())
+                    .flatMap(label -> HostNames.find(label, names).stream())
                     .mapToInt(names::indexOf)
                     .findFirst()
                     .orElse(NOWHERE);

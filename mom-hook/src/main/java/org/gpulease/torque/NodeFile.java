@@ -8,12 +8,11 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import org.gpulease.api.Job;
 
 /** $PBS_NODEFILE: a line for each of a job's processors, the mother superior's first. */
-public final class NodeFile {
+final class NodeFile {
     private static final Pattern HOST = Pattern.compile("\\w[\\w.-]{0,254}");
 
     private NodeFile() {}
@@ -33,19 +32,5 @@ public final class NodeFile {
         return slots.entrySet().stream()
                 .map(host -> new Job.Host(host.getKey(), host.getValue()))
                 .toList();
-    }
-
-    /** The host of this name; failing that, the one of which it is the short or the long name. */
-    public static Optional<String> hostNamed(String name, List<String> hosts) {
-        return hosts.stream()
-                .filter(name::equalsIgnoreCase)
-                .findFirst()
-                .or(() -> hosts.stream()
-                        .filter(host -> isLongFor(host, name) || isLongFor(name, host))
-                        .findFirst());
-    }
-
-    private static boolean isLongFor(String longName, String shortName) {
-        return longName.regionMatches(true, 0, shortName + ".", 0, shortName.length() + 1);
     }
 }

@@ -92,22 +92,20 @@ final class Prologue implements Program {
     private CompletableFuture<Outcome> startWithoutGpus(Session session, PrologueCall call) {
         Job job = spool.job(call);
         spool.deleteStaleGpuFile(job);
-        return session.jobs().start(job, Map.of(), Optional.empty()).thenApply(started -> {
-            notes.writeForStarter(call, job, false);
-            backOff.started(job.id());
-            return Outcome.SUCCESS;
-        });
+        return session.jobs().start(job, Map.of(), Optional.empty()).thenApply(done -> started(call, job, false));
     }
 
     private CompletableFuture<Outcome> startWithGpus(
             Session session, PrologueCall call, Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
         Supplier<CompletableFuture<Void>> start = () -> session.jobs().start(job, shares, mode);
         return (call.interactive() ? patiently(job.id(), start, session.caller(), true) : start.get())
-                .thenApply(started -> {
-                    notes.writeForStarter(call, job, true);
-                    backOff.started(job.id());
-                    return Outcome.SUCCESS;
-                });
+                .thenApply(done -> started(call, job, true));
+    }
+
+    private Outcome started(PrologueCall call, Job job, boolean hasGpus) {
+        notes.writeForStarter(call, job, hasGpus);
+        backOff.started(job.id());
+        return Outcome.SUCCESS;
     }
 
     /** Torque cannot requeue an interactive job, so that one tries again for a while. */

@@ -20,7 +20,6 @@ import org.gpulease.api.config.Settings;
 import org.gpulease.host.Programs;
 import org.gpulease.torque.maui.CapacityReport;
 import org.gpulease.torque.maui.Node;
-import org.gpulease.torque.maui.TorqueXml;
 
 /** All that the daemon has to do with Torque. */
 public final class Torque implements BatchSystem {
@@ -104,15 +103,12 @@ public final class Torque implements BatchSystem {
             return List.of();
         }
         Programs.Result listed = commands.run("pbsnodes", "-x");
-        if (!listed.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "pbsnodes cannot list the hosts (" + listed.complaint()
-                            + "); ask the admin to check pbs_server and trqauthd, or to set cluster-hosts");
-        }
-        return TorqueXml.read(listed.out(), "Node", Node::of).stream()
-                .map(Node::name)
-                .toList();
+        List<Node> nodes = Node.listed(listed)
+                .orElseThrow(() -> new Failure(
+                        ExitCode.FAILED,
+                        "pbsnodes cannot list the hosts (" + listed.complaint()
+                                + "); ask the admin to check pbs_server and trqauthd, or to set cluster-hosts"));
+        return nodes.stream().map(Node::name).toList();
     }
 
     /** {@code qsub -T} can make a MOM run a hook under another's name, so only PBS_NODENUM tells a sister. */

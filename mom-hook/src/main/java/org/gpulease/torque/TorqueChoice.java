@@ -10,6 +10,7 @@ import org.gpulease.api.Job;
 import org.gpulease.api.Share;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.gpufile.GpuFileException;
+import org.gpulease.host.HostNames;
 import org.gpulease.host.Programs;
 
 /** The GPUs that pbs_server chose for a job, which pbs_mom writes to $PBS_GPUFILE before the prologue. */
@@ -36,8 +37,8 @@ final class TorqueChoice {
         boolean byMinor = readsMinors(call);
         Map<String, Share> shares = new LinkedHashMap<>();
         chosen.forEach((name, numbers) -> shares.put(
-                NodeFile.hostNamed(name + suffix, hosts)
-                        .or(() -> NodeFile.hostNamed(name, hosts))
+                HostNames.find(name + suffix, hosts)
+                        .or(() -> HostNames.find(name, hosts))
                         .orElseThrow(() -> new Failure(
                                 ExitCode.NONE_FREE,
                                 job.gpuFile() + " names " + name + ", which is not a host of the job; ask the admin to"

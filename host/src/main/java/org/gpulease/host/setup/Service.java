@@ -47,11 +47,12 @@ public final class Service {
     }
 
     public static Service gate(Path config, String user) {
-        return new Service(
-                "gpulease-gate",
-                "runuser -u " + user + " -- ",
-                config,
-                () -> RunningProgram.withArgument("java", "org.gpulease.gate.Main"));
+        return new Service("gpulease-gate", "runuser -u " + user + " -- ", config, Service::runningGate);
+    }
+
+    /** The gate's process, whoever started it. */
+    public static Optional<ProcessHandle> runningGate() {
+        return RunningProgram.withArgument("java", "org.gpulease.gate.Main");
     }
 
     private static Optional<ProcessHandle> holderOf(Path lock) throws IOException {

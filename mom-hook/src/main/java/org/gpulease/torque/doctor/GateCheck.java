@@ -8,8 +8,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.host.Programs;
-import org.gpulease.host.RunningProgram;
 import org.gpulease.host.doctor.Finding;
+import org.gpulease.host.setup.Service;
+import org.gpulease.torque.setup.Host;
 
 /**
  * The gate, and its rights with pbs_server and Maui.
@@ -17,21 +18,19 @@ import org.gpulease.host.doctor.Finding;
  * @param running the gate's process
  */
 record GateCheck(Optional<ProcessHandle> running) {
-    private static final String MAIN_CLASS = "org.gpulease.gate.Main";
-    private static final String USUAL_USER = "gpulease";
     private static final Pattern ADMINS = Pattern.compile("(?m)^ADMIN[12] +(.*)");
 
     static GateCheck find() {
-        return new GateCheck(RunningProgram.withArgument("java", MAIN_CLASS));
+        return new GateCheck(Service.runningGate());
     }
 
     private String user() {
-        return running.flatMap(process -> process.info().user()).orElse(USUAL_USER);
+        return running.flatMap(process -> process.info().user()).orElse(Host.GATE_USER);
     }
 
     /** Anyone can start a gate, and should not get rights by that alone. */
     private String ifMeant() {
-        return user().equals(USUAL_USER) ? "" : "only if " + user() + " is meant to run the gate: ";
+        return user().equals(Host.GATE_USER) ? "" : "only if " + user() + " is meant to run the gate: ";
     }
 
     List<Finding> process() {

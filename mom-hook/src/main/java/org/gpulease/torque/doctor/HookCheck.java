@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.doctor.FileMode;
 import org.gpulease.host.doctor.Finding;
-import org.gpulease.torque.setup.MomConfig;
+import org.gpulease.torque.MomConfig;
 
 /** The prologue and epilogue: that they are ours, that pbs_mom will run them, and that nothing stands in for them. */
 record HookCheck(Path momPriv, MomConfig config, Scripts scripts, Path runDir) {
@@ -91,9 +91,9 @@ record HookCheck(Path momPriv, MomConfig config, Scripts scripts, Path runDir) {
         if (!mode.isRegular()) {
             return Optional.of(Finding.fail(verdict + file + ", which is not a file", moveAway(file)));
         }
-        boolean accepted = config.isOn("$reduce_prolog_checks")
-                ? mode.hasAny(0111)
-                : mode.uid() == 0 && mode.hasAll(runsAsUser ? 0505 : 0500) && !mode.hasAny(0022);
+        boolean accepted = config.checksHookOwners()
+                ? mode.uid() == 0 && mode.hasAll(runsAsUser ? 0505 : 0500) && !mode.hasAny(0022)
+                : mode.hasAny(0111);
         return accepted
                 ? Optional.empty()
                 : Optional.of(Finding.fail(

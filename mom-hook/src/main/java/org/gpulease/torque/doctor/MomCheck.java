@@ -9,12 +9,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpulease.host.doctor.FileMode;
 import org.gpulease.host.doctor.Finding;
+import org.gpulease.torque.MomConfig;
 import org.gpulease.torque.setup.Host;
-import org.gpulease.torque.setup.MomConfig;
 
 /** What pbs_mom's configuration says of the job starter, the hooks' time limit and the capacity report. */
 record MomCheck(Host host, MomConfig config, Scripts scripts) {
@@ -23,8 +22,6 @@ record MomCheck(Host host, MomConfig config, Scripts scripts) {
 
     /** The prologue gives up after 75 s, and pbs_mom's alarm comes 10 s early. */
     private static final int SHORTEST_ALARM_SECONDS = 90;
-
-    private static final Pattern LEADING_NUMBER = Pattern.compile("^\\+?0*([1-9][0-9]{0,8})");
 
     List<Finding> starter() throws IOException {
         List<Finding> faults = new ArrayList<>();
@@ -43,24 +40,19 @@ record MomCheck(Host host, MomConfig config, Scripts scripts) {
             }
         }
         Path file = host.momConfigFile();
-        if (Files.exists(file) && FileMode.of(file).hasAny(0022)) {
+        if (host.momIgnoresConfig()) {
             faults.add(Finding.fail(
                     "pbs_mom ignores " + file + ", which others can write", andRestart("chmod go-w " + word(file))));
         }
         if (config.isOn(PRIVILEGED)) {
             faults.add(Finding.fail(PRIVILEGED + " is on, so jobs run as root", set(PRIVILEGED, "false")));
         }
-        config.value(ALARM)
-                .filter(MomCheck::isTooShort)
+        config.seconds(ALARM)
+                .filter(seconds -> seconds < SHORTEST_ALARM_SECONDS)
                 .ifPresent(seconds -> faults.add(Finding.fail(
                         "%s %s can kill a prologue that still waits for another node".formatted(ALARM, seconds),
                         set(ALARM, "300"))));
         return Finding.orOk(faults, "jobs start through gpulease's job starter, as their own user");
-    }
-
-    private static boolean isTooShort(String seconds) {
-        Matcher number = LEADING_NUMBER.matcher(seconds);
-        return number.find() && Integer.parseInt(number.group(1)) < SHORTEST_ALARM_SECONDS;
     }
 
     /** The starter runs as the job's user. */
@@ -84,8 +76,7 @@ record MomCheck(Host host, MomConfig config, Scripts scripts) {
     /** The faults in the line {@code gpulease !capacity}, through which alone Maui counts this node's GPUs. */
     List<Finding> capacity() {
         List<Finding> faults = new ArrayList<>();
-        Optional<String> command = config.value("gpulease").filter(value -> value.startsWith("!"));
-        if (command.stream()
+        if (config.capacityCommand().stream()
                 .flatMap(Pattern.compile("[!\\s'\"]+")::splitAsStream)
                 .map(host.momPriv()::resolve)
                 .noneMatch(file -> Files.isExecutable(file) && scripts.reaches(file, "capacity"))) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.Text;
 import org.gpulease.host.doctor.Finding;
+import org.gpulease.torque.Operators;
 import org.gpulease.torque.Submission;
 import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.DiskStandIn;

@@ -5,8 +5,8 @@ import java.util.Optional;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.host.Programs;
+import org.gpulease.torque.Operators;
 import org.gpulease.torque.maui.Node;
-import org.gpulease.torque.maui.TorqueXml;
 
 /** pbs_server's settings and nodes at one moment. */
 public record ServerView(String printed, List<Node> nodes) {
@@ -20,23 +20,19 @@ public record ServerView(String printed, List<Node> nodes) {
      * @throws Failure if it does not answer
      */
     public static ServerView read(Programs commands) {
-        String printed = answer(commands.run("qmgr", "-c", "print server"));
+        Programs.Result printed = commands.run("qmgr", "-c", "print server");
+        if (!printed.succeeded()) {
+            throw unanswered(printed);
+        }
         Programs.Result listed = commands.run("pbsnodes", "-x");
-        return new ServerView(
-                printed,
-                listed.err().contains("Server has no node list")
-                        ? List.of()
-                        : TorqueXml.read(answer(listed), "Node", Node::of));
+        return new ServerView(printed.out(), Node.listed(listed).orElseThrow(() -> unanswered(listed)));
     }
 
-    private static String answer(Programs.Result result) {
-        if (!result.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "pbs_server cannot be asked (" + result.complaint().replace(';', ',') + "); systemctl restart"
-                            + " trqauthd  # or restart pbs_server on the head, or set torque-bin if qmgr was not found");
-        }
-        return result.out();
+    private static Failure unanswered(Programs.Result result) {
+        return new Failure(
+                ExitCode.FAILED,
+                "pbs_server cannot be asked (" + result.complaint().replace(';', ',') + "); systemctl restart"
+                        + " trqauthd  # or restart pbs_server on the head, or set torque-bin if qmgr was not found");
     }
 
     /** The node of this name, or else the one whose name differs only by a domain. */

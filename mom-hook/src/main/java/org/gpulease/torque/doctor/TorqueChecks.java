@@ -11,6 +11,7 @@ import org.gpulease.host.Installation;
 import org.gpulease.host.Programs;
 import org.gpulease.host.doctor.Check;
 import org.gpulease.host.doctor.Finding;
+import org.gpulease.torque.MomConfig;
 import org.gpulease.torque.maui.Conflict;
 import org.gpulease.torque.maui.Conflicts;
 import org.gpulease.torque.maui.Node;
@@ -75,7 +76,7 @@ public final class TorqueChecks {
     /** A node cannot see which scheduler runs, so it goes by the signs of the gate. */
     private List<Finding> capacity() throws IOException {
         Optional<Node> own = server.get().flatMap(view -> view.node(name));
-        if (host.momConfig().value("gpulease").isEmpty()
+        if (host.momConfig().value(MomConfig.CAPACITY).isEmpty()
                 && own.filter(Node::isReady).isEmpty()) {
             return List.of();
         }

@@ -1,9 +1,6 @@
 package org.gpulease.torque.maui;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Optional;
@@ -11,6 +8,8 @@ import java.util.regex.Pattern;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.Programs;
+import org.gpulease.torque.MomConfig;
+import org.gpulease.torque.setup.Host;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,10 +19,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class CapacityReport {
     private static final Logger LOG = LoggerFactory.getLogger(CapacityReport.class);
-    private static final Path USUAL_TORQUE_HOME = Path.of("/var/spool/torque");
-    private static final Pattern CONFIG_LINE = Pattern.compile("(?im)^[ \\t]*gpulease[ \\t]+!");
-    private static final Pattern INTERVAL = Pattern.compile("(?im)^[ \\t]*\\$status_update_time[ \\t]+0*([1-9][0-9]*)");
-    private static final String USUAL_INTERVAL = "45";
+    private static final int USUAL_INTERVAL_SECONDS = 45;
     private static final Pattern EARLIER_UPDATE = Pattern.compile("Last Msg To Server: +[1-9]");
 
     private final Path momConfig;
@@ -32,29 +28,31 @@ public final class CapacityReport {
     private boolean failing;
 
     public CapacityReport(Settings settings) {
-        momConfig = settings.torqueHome.orElse(USUAL_TORQUE_HOME).resolve("mom_priv/config");
+        momConfig = settings.torqueHome.orElse(Host.USUAL_TORQUE_HOME).resolve("mom_priv/config");
         file = settings.runDir.resolve("capacity");
         commands = new Programs(settings.torqueBin);
     }
 
     /** Returns once pbs_server has the figures, or once that has failed, which is logged and not thrown. */
     public void report(int inService, int free) {
-        String config = readMomConfig();
-        if (!CONFIG_LINE.matcher(config).find()) {
+        Optional<MomConfig> config =
+                readMomConfig().filter(found -> found.capacityCommand().isPresent());
+        if (config.isEmpty()) {
             return;
         }
-        Optional<String> fault = write(new Capacity(inService, free)).or(() -> push(config));
+        Optional<String> fault = write(new Capacity(inService, free)).or(() -> push(config.get()));
         if (fault.isPresent() && !failing) {
             LOG.warn("{}", fault.get());
         }
         failing = fault.isPresent();
     }
 
-    private String readMomConfig() {
+    /** This follows every grant, so a node without Torque is told by a question and not by an exception. */
+    private Optional<MomConfig> readMomConfig() {
         try {
-            return Files.readString(momConfig, ISO_8859_1);
+            return momConfig.toFile().canRead() ? Optional.of(MomConfig.read(momConfig)) : Optional.empty();
         } catch (IOException noMomOfOurs) {
-            return "";
+            return Optional.empty();
         }
     }
 
@@ -79,17 +77,15 @@ public final class CapacityReport {
      * before it serves the next request. The interval to go back to comes from the configuration, since a daemon that
      * was killed here would have left the short one.
      */
-    private Optional<String> push(String config) {
+    private Optional<String> push(MomConfig config) {
         Programs.Result result = commands.run("momctl", "-d", "0");
         if (result.succeeded()) {
             if (!EARLIER_UPDATE.matcher(result.out()).find()) {
                 awaitNextSecond();
             }
-            Programs.Result shortened = setInterval("1");
-            Programs.Result restored = setInterval(INTERVAL.matcher(config)
-                    .results()
-                    .map(line -> line.group(1))
-                    .reduce(USUAL_INTERVAL, (earlier, later) -> later));
+            Programs.Result shortened = setInterval(1);
+            Programs.Result restored =
+                    setInterval(config.seconds("$status_update_time").orElse(USUAL_INTERVAL_SECONDS));
             result = shortened.succeeded() ? restored : shortened;
         }
         return result.succeeded()
@@ -98,7 +94,7 @@ public final class CapacityReport {
                         + result.complaint() + "); check that pbs_mom runs and that torque-bin is right");
     }
 
-    private Programs.Result setInterval(String seconds) {
+    private Programs.Result setInterval(int seconds) {
         return commands.run("momctl", "-q", "status_update_time=" + seconds);
     }
 

@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.gpulease.host.Programs;
 import org.gpulease.torque.Submission;
 
 /**
@@ -21,6 +22,14 @@ public record Node(String name, boolean isUp, int processors, Set<String> proper
 
     public Node {
         properties = Set.copyOf(properties);
+    }
+
+    /** What {@code pbsnodes -x} listed, or empty if it failed. It also fails on a server that has no nodes yet. */
+    public static Optional<List<Node>> listed(Programs.Result pbsnodes) {
+        if (pbsnodes.succeeded()) {
+            return Optional.of(TorqueXml.read(pbsnodes.out(), "Node", Node::of));
+        }
+        return pbsnodes.err().contains("no node list") ? Optional.of(List.of()) : Optional.empty();
     }
 
     public static Node of(Map<String, String> attributes) {

@@ -18,7 +18,7 @@ import org.gpulease.torque.maui.Conflicts;
 
 /** Makes the gate's user one of Maui's admins, which it must be to lift deferrals, and takes that back. */
 final class GateRights {
-    static final String USER = "gpulease";
+    private static final String USER = Host.GATE_USER;
 
     private static final String EDITED = "maui.config";
     private static final String UNTOLD = "maui.untold";

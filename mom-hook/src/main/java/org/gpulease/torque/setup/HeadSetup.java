@@ -9,10 +9,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.host.HostNames;
 import org.gpulease.host.Installation;
 import org.gpulease.host.Patience;
 import org.gpulease.host.Programs;
@@ -20,7 +19,7 @@ import org.gpulease.host.setup.Disk;
 import org.gpulease.host.setup.Journal;
 import org.gpulease.host.setup.Plan;
 import org.gpulease.host.setup.Service;
-import org.gpulease.torque.NodeFile;
+import org.gpulease.torque.Operators;
 import org.gpulease.torque.Submission;
 import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.Conflicts;
@@ -35,7 +34,6 @@ final class HeadSetup {
     private static final String OPERATOR = "head.operator.";
     private static final String PROPERTY = "head.property.";
     private static final String GPUS = "head.gpus.";
-    private static final Pattern OPERATORS = Pattern.compile("(?m)^set server (operators|managers) \\+?= (.*)");
     private static final Duration DEADLINE = Duration.ofMinutes(2);
     private static final Duration REPORT_PATIENCE = Duration.ofSeconds(10);
 
@@ -64,7 +62,7 @@ final class HeadSetup {
         planNodes(plan, server, nodes);
         if (host.needsGate()) {
             requireGateUser();
-            planOperator(plan, server, GateRights.USER + "@" + hostName);
+            planOperator(plan, server, Host.GATE_USER + "@" + hostName);
             planGate(plan, server, nodes, settingsChanged);
         }
     }
@@ -73,9 +71,8 @@ final class HeadSetup {
     void planOwnNode(Plan plan, Service daemon) {
         plan.quietly(() -> {
             Patience.Condition reported = () -> nodes().stream()
-                    .anyMatch(node ->
-                            NodeFile.hostNamed(hostName, List.of(node.name())).isPresent()
-                                    && node.report().orElse(Capacity.NONE).inService() > 0);
+                    .anyMatch(node -> HostNames.same(hostName, node.name())
+                            && node.report().orElse(Capacity.NONE).inService() > 0);
             if (daemon.isRunning() && Patience.await(REPORT_PATIENCE, reported)) {
                 var later = new Plan();
                 planNodes(later, answer("qmgr", "-c", "print server"), nodes());
@@ -96,7 +93,7 @@ final class HeadSetup {
     }
 
     private void planOperator(Plan plan, String server, String operator) {
-        if (listed(server, operator).isEmpty()) {
+        if (Operators.of(server).naming(operator).isEmpty()) {
             planQmgr(plan, "set server operators += " + operator, () -> journal.note(OPERATOR + operator));
         }
     }
@@ -185,22 +182,12 @@ final class HeadSetup {
     }
 
     private void requireGateUser() {
-        if (!torque.run("id", GateRights.USER).succeeded()) {
+        if (!torque.run("id", Host.GATE_USER).succeeded()) {
             throw new Failure(
                     ExitCode.FAILED,
                     "the gate runs as the user %1$s, who does not exist; run useradd --system %1$s"
-                            .formatted(GateRights.USER));
+                            .formatted(Host.GATE_USER));
         }
-    }
-
-    /** The entries that make this user an operator. The server may have the host's long name for its short one. */
-    private static List<String> listed(String server, String operator) {
-        return OPERATORS
-                .matcher(server)
-                .results()
-                .flatMap(line -> Stream.of(line.group(2).split(",", -1)).map(String::strip))
-                .filter(entry -> NodeFile.hostNamed(operator, List.of(entry)).isPresent())
-                .toList();
     }
 
     boolean hasTraces() {
@@ -216,7 +203,9 @@ final class HeadSetup {
         rights.planUndo(plan);
         String server = answer("qmgr", "-c", "print server").replaceAll("(?m)^set server managers.*", "");
         for (String operator : journal.under(OPERATOR).keySet()) {
-            listed(server, operator).forEach(entry -> planQmgr(plan, "set server operators -= " + entry, () -> {}));
+            Operators.of(server)
+                    .naming(operator)
+                    .forEach(entry -> planQmgr(plan, "set server operators -= " + entry, () -> {}));
         }
         for (Node node : nodes()) {
             // A count cannot be unset, and setting it to 0 crashes pbs_server 6.1.3.
@@ -272,22 +261,21 @@ final class HeadSetup {
 
     private List<Node> nodes() {
         Programs.Result result = torque.run("pbsnodes", "-x");
-        return result.err().contains("no node list")
-                ? List.of()
-                : TorqueXml.read(checked("pbsnodes -x", result), "Node", Node::of);
+        return Node.listed(result).orElseThrow(() -> failure("pbsnodes -x", result));
     }
 
     private String answer(String program, String... arguments) {
-        return checked(program + " " + String.join(" ", arguments), torque.run(program, arguments));
-    }
-
-    private static String checked(String command, Programs.Result result) {
+        Programs.Result result = torque.run(program, arguments);
         if (!result.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    command + " failed (" + result.complaint() + "); check that pbs_server and trqauthd run and that"
-                            + " torque-bin is right, and run this again");
+            throw failure(program + " " + String.join(" ", arguments), result);
         }
         return result.out();
+    }
+
+    private static Failure failure(String command, Programs.Result result) {
+        return new Failure(
+                ExitCode.FAILED,
+                command + " failed (" + result.complaint() + "); check that pbs_server and trqauthd run and that"
+                        + " torque-bin is right, and run this again");
     }
 }

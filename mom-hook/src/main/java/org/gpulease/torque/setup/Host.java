@@ -11,6 +11,8 @@ import java.util.stream.Stream;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.Programs;
 import org.gpulease.host.RunningProgram;
+import org.gpulease.host.doctor.FileMode;
+import org.gpulease.torque.MomConfig;
 
 /**
  * What this host is in its cluster, which may be several things. With neither pbs_mom nor pbs_server it is a login
@@ -30,6 +32,7 @@ public record Host(
         Optional<Path> mauiBin,
         Optional<Path> mauiHome) {
     public static final Path USUAL_TORQUE_HOME = Path.of("/var/spool/torque");
+    public static final String GATE_USER = "gpulease";
 
     private static final List<String> TORQUE_HOMES =
             List.of(USUAL_TORQUE_HOME.toString(), "/var/lib/torque", "/var/spool/pbs", "/opt/torque");
@@ -129,6 +132,11 @@ public record Host(
 
     public Path momConfigFile() {
         return momPriv().resolve(mom.flatMap(program -> program.option("-c")).orElse("config"));
+    }
+
+    /** It does if others can write the file. */
+    public boolean momIgnoresConfig() throws IOException {
+        return Files.exists(momConfigFile()) && FileMode.of(momConfigFile()).hasAny(0022);
     }
 
     public MomConfig momConfig() throws IOException {

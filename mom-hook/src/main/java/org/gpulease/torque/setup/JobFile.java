@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.gpulease.api.Job;
 import org.gpulease.api.Text;
-import org.gpulease.torque.NodeFile;
+import org.gpulease.host.HostNames;
+import org.gpulease.host.Matches;
 
 /**
  * What pbs_mom has saved of a job in its .JB file.
@@ -25,19 +26,15 @@ record JobFile(String id, String user, Optional<String> cookie, String execGpus)
     /** The file is XML since Torque 4.5. Before, it is a struct and then each attribute's name and value as C strings. */
     static Optional<JobFile> parse(String text) {
         boolean isXml = text.startsWith("<?xml");
-        Function<String, Optional<String>> attribute = name -> first(
+        Function<String, Optional<String>> attribute = name -> Matches.first(
                 Pattern.compile(isXml ? "<" + name + "(?: [^<>]*)?>([^<]+)<" : "\0" + name + "\0+([^\0]+)\0"), text);
-        return (isXml ? attribute.apply("jobid") : first(BINARY_ID, text))
+        return (isXml ? attribute.apply("jobid") : Matches.first(BINARY_ID, text))
                 .filter(Job::isId)
                 .map(id -> new JobFile(
                         id,
                         attribute.apply("euser").map(Text::printable).orElse("unknown"),
                         attribute.apply("cookie").filter(cookie -> cookie.matches("\\p{XDigit}{32}")),
                         attribute.apply("exec_gpus").orElse("")));
-    }
-
-    private static Optional<String> first(Pattern pattern, String text) {
-        return pattern.matcher(text).results().findFirst().map(found -> found.group(1));
     }
 
     /** Torque's numbers for the job's GPUs on the host that has one of these names. */
@@ -49,7 +46,7 @@ record JobFile(String id, String user, Optional<String> cookie, String execGpus)
                     .forEach(byHost.computeIfAbsent(item.group(1), host -> new ArrayList<>())::add);
         });
         return names.stream()
-                .flatMap(name -> NodeFile.hostNamed(name, List.copyOf(byHost.keySet())).stream())
+                .flatMap(name -> HostNames.find(name, List.copyOf(byHost.keySet())).stream())
                 .findFirst()
                 .map(byHost::get)
                 .orElse(List.of());

@@ -3,7 +3,6 @@ package org.gpulease.torque.setup;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -12,10 +11,12 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.host.Matches;
 import org.gpulease.host.Patience;
 import org.gpulease.host.Programs;
 import org.gpulease.host.RunningProgram;
 import org.gpulease.host.setup.MarkedFile;
+import org.gpulease.torque.MomConfig;
 import org.gpulease.torque.TorqueVersion;
 
 /** The pbs_mom that runs here, which has answered momctl. */
@@ -45,9 +46,7 @@ final class Mom {
                     "pbs_mom was started with -c, but after SIGHUP it reads only %s; run ln -sf %s %1$s"
                             .formatted(usual, config));
         }
-        if (Files.exists(config)
-                && !PosixFilePermissions.toString(Files.getPosixFilePermissions(config))
-                        .matches("....-..-.")) {
+        if (host.momIgnoresConfig()) {
             throw new Failure(
                     ExitCode.FAILED,
                     "pbs_mom would ignore %1$s, which others can write; run chmod go-w %1$s".formatted(config));
@@ -73,14 +72,7 @@ final class Mom {
     }
 
     Optional<String> hostName() {
-        return first(HOST, diagnosis);
-    }
-
-    private static Optional<String> first(Pattern pattern, String text) {
-        return pattern.matcher(text)
-                .results()
-                .findFirst()
-                .map(found -> found.group(1).strip());
+        return Matches.first(HOST, diagnosis);
     }
 
     /**
@@ -96,7 +88,8 @@ final class Mom {
         if (version().map(TorqueVersion::forgetsOnReload).orElse(true)) {
             hostName().ifPresent(name -> kept.put("$mom_host", name));
             if (wanted.value("$rcp_cmd").isEmpty()) {
-                first(COPY_COMMAND, ask(commands, "-q", "rcpcmd")).ifPresent(command -> kept.put("$rcpcmd", command));
+                Matches.first(COPY_COMMAND, ask(commands, "-q", "rcpcmd"))
+                        .ifPresent(command -> kept.put("$rcpcmd", command.strip()));
             }
             kept.put("$xauthpath", XAUTH.toString());
             kept.put(MomConfig.PRIVILEGED_STARTER, "false");

@@ -26,6 +26,7 @@ import org.gpulease.host.setup.Service;
 import org.gpulease.host.setup.SignedScript;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
+import org.gpulease.torque.MomConfig;
 import org.gpulease.torque.TorqueVersion;
 
 /** Sets up a host that runs jobs, and undoes that. After every step, pbs_mom can start jobs. */
@@ -37,7 +38,6 @@ final class NodeSetup {
     private static final String LIVE = "node.live";
 
     private static final String NO_REPORT = "node.without-maui";
-    private static final String CAPACITY = "gpulease";
 
     private final Host host;
     private final Settings settings;
@@ -167,7 +167,7 @@ final class NodeSetup {
         if (reports) {
             SignedScript.plan(plan, "write the script that reports this node's GPUs", capacity, scripts.capacity());
         }
-        hooks.plan(plan, scripts, !site.isOn("$reduce_prolog_checks"));
+        hooks.plan(plan, scripts, site.checksHookOwners());
         return plan;
     }
 
@@ -194,10 +194,10 @@ final class NodeSetup {
     private String configText(Plan plan, boolean reports) throws IOException {
         List<String> lines = new ArrayList<>(List.of(MomConfig.JOB_STARTER + " " + Scripts.plain(starter)));
         if (reports) {
-            lines.add(CAPACITY + " !" + Scripts.plain(capacity));
+            lines.add(MomConfig.CAPACITY + " !" + Scripts.plain(capacity));
         }
         Predicate<String> clashes = line -> reports
-                && Stream.of("size", CAPACITY)
+                && Stream.of("size", MomConfig.CAPACITY)
                         .anyMatch(key -> MomConfig.valueIn(line, key).isPresent());
         String text = config.with(lines, clashes);
         for (String line : text.lines().toList()) {

@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.gpulease.api.EarlierJob;
 import org.gpulease.api.PublicFile;
+import org.gpulease.host.Matches;
 import org.gpulease.host.setup.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
@@ -83,10 +84,7 @@ final class RunningJobs {
 
     static Optional<String> jobIdOf(long pid) {
         try {
-            return JOB_ID.matcher(Disk.read(Path.of("/proc/" + pid + "/environ")))
-                    .results()
-                    .findFirst()
-                    .map(found -> found.group(1));
+            return Matches.first(JOB_ID, Disk.read(Path.of("/proc/" + pid + "/environ")));
         } catch (IOException gone) {
             return Optional.empty();
         }

@@ -112,7 +112,6 @@ public final class TorqueSetup implements Integration {
     }
 
     private HeadSetup head() throws IOException {
-        return new HeadSetup(
-                host, run.settings().ownName(), run.journal(), Service.gate(run.config(), GateRights.USER));
+        return new HeadSetup(host, run.settings().ownName(), run.journal(), Service.gate(run.config(), Host.GATE_USER));
     }
 }

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.gpulease.host.Programs;
 import org.gpulease.host.doctor.Finding;
+import org.gpulease.torque.Operators;
 import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.DiskStandIn;
 import org.gpulease.torque.maui.Node;

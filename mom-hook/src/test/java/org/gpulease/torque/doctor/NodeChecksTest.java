@@ -83,6 +83,10 @@ class NodeChecksTest {
                 Arguments.of("install -m 777 /dev/null epilogue.parallel", FAIL, "epilogue.parallel (uid 0"),
                 Arguments.of("mkdir prologue.parallel", FAIL, "is not a file"),
                 Arguments.of("echo '$reduce_prolog_checks true' >>config; chmod 666 epilogue", FAIL, "mode 666"),
+                Arguments.of("echo '$reduce_prolog_checks yes' >>config; chmod 777 epilogue", FAIL, "mode 777"),
+                Arguments.of("printf '$prologalarm 10\\n$prologalarm 0\\n' >>config", FAIL, "$prologalarm 10"),
+                Arguments.of(
+                        "printf '$job_starter_run_privileged %s\\n' on disabled >>config", FAIL, "jobs run as root"),
                 Arguments.of("chmod 777 $T/epilogue", FAIL, "cannot safely run"),
                 Arguments.of(
                         "install -D -m 644 /dev/null ../mom_priv.site/prologue",

@@ -60,19 +60,23 @@ public final class Hardware {
     public Hardware(Driver driver, ModeStore modes, Marks marks, Settings settings) {
         this.driver = driver;
         this.touchesModes = settings.computeMode != Settings.ModePolicy.LEAVE;
-        List<Consumer<Event>> all = listeners;
+
         attachments = () -> new Attachment(
                 driver,
                 modes,
                 marks,
                 settings.fatalXids.numbers(),
-                (gpu, reading) -> all.forEach(listener -> listener.accept(new Event.Observed(gpu, reading))));
+                (gpu, reading) -> announce(new Event.Observed(gpu, reading)));
         attachment = attachments.get();
     }
 
     /** The listener hears all that is found out about the GPUs, on their lanes, and must not block. */
     public void listen(Consumer<Event> listener) {
         listeners.add(listener);
+    }
+
+    private void announce(Event event) {
+        listeners.forEach(listener -> listener.accept(event));
     }
 
     /** The listener hears each GPU's activity once for each time that it is read, and must not block. */
@@ -113,14 +117,13 @@ public final class Hardware {
         starting = false;
         Attachment next = attachments.get();
         attachment = next;
-        listeners.forEach(listener -> listener.accept(new Event.DriverStarted()));
+        announce(new Event.DriverStarted());
         // Reading the links can take seconds. Until then, GPUs are chosen by index.
         return next.attach(count)
                 .thenCompose(attached -> Threads.atMost(
                         RETRY,
                         CompletableFuture.supplyAsync(next::topology, thread)
-                                .thenAccept(topology ->
-                                        listeners.forEach(listener -> listener.accept(new Event.Wired(topology))))))
+                                .thenAccept(topology -> announce(new Event.Wired(topology)))))
                 .thenRun(() -> {
                     foundListener.accept(count);
                     fault = Optional.empty();

@@ -97,6 +97,7 @@ final class Munge {
         }
     }
 
+    /** By munge_err_t. 4 is a socket's path that is too long, 8 to 14 are faults of form or signature. */
     private static String remedy(int code) {
         return switch (code) {
             case 4, 6 -> "start munged, or name its socket with munge-socket";

@@ -6,6 +6,7 @@ import java.net.NetworkInterface;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.gpulease.host.HostNames;
 
 /** Decides whether the host name that a sender used means this node. */
 public record OwnNames(String nodeName) {
@@ -13,21 +14,9 @@ public record OwnNames(String nodeName) {
 
     /** @param local whether the sender is on this host: to anyone else, a loopback address means another host */
     boolean include(String name, boolean local) throws IOException {
-        return sameHost(name, nodeName)
-                || sameHost(name, Files.readString(KERNEL_NAME).strip())
+        return HostNames.same(name, nodeName)
+                || HostNames.same(name, Files.readString(KERNEL_NAME).strip())
                 || resolvesHere(name, local);
-    }
-
-    /** A short name matches a full one, but names in two domains differ. */
-    public static boolean sameHost(String one, String other) {
-        return one.equalsIgnoreCase(other)
-                || one.equalsIgnoreCase(shortName(other))
-                || other.equalsIgnoreCase(shortName(one));
-    }
-
-    private static String shortName(String name) {
-        int dot = name.indexOf('.');
-        return dot < 0 ? name : name.substring(0, dot);
     }
 
     private static boolean resolvesHere(String name, boolean local) throws IOException {

@@ -16,11 +16,11 @@ import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ClusterReport.Silence;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.host.HostNames;
 import org.gpulease.node.proc.Memory;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.peer.Courier;
 import org.gpulease.server.peer.MungeCourier;
-import org.gpulease.server.peer.OwnNames;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.store.Json;
 
@@ -84,7 +84,7 @@ final class Peers {
     }
 
     private <R extends Record> CompletableFuture<R> ask(String host, Question<R> question) {
-        if (OwnNames.sameHost(host, node.name())) {
+        if (HostNames.same(host, node.name())) {
             return question.here().get();
         }
         return courier.send(host, question.text(), Duration.ofSeconds(node.settings().clusterTimeoutSeconds))

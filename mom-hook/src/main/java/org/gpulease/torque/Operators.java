@@ -1,4 +1,4 @@
-package org.gpulease.torque.doctor;
+package org.gpulease.torque;
 
 import static java.util.stream.Collectors.joining;
 
@@ -6,24 +6,34 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.gpulease.host.HostNames;
 
 /** The entries of pbs_server's managers and operators, either of which may alter and hold any job. */
-record Operators(List<String> entries) {
-    private static final Pattern ENTRY = Pattern.compile("(?m)^set server (?:managers|operators) \\+?= \"?([^\"\\s]+)");
+public record Operators(List<String> entries) {
+    private static final Pattern ENTRY = Pattern.compile("(?m)^set server (?:managers|operators) \\+?= (.*)");
+    private static final Pattern SEPARATOR = Pattern.compile("[\",\\s]+");
     private static final Pattern PIECE = Pattern.compile("\\*|\\[([0-9]{1,4})-([0-9]{1,4})]|.");
 
-    Operators {
+    public Operators {
         entries = List.copyOf(entries);
     }
 
     /** Reads what {@code qmgr -c 'print server'} printed. */
-    static Operators of(String printed) {
-        return new Operators(
-                ENTRY.matcher(printed).results().map(line -> line.group(1)).toList());
+    public static Operators of(String printed) {
+        return new Operators(ENTRY.matcher(printed)
+                .results()
+                .flatMap(line -> SEPARATOR.splitAsStream(line.group(1)))
+                .filter(entry -> !entry.isEmpty())
+                .toList());
+    }
+
+    /** The entries that name just this user@host. The server may have the host's long name for its short one. */
+    public List<String> naming(String operator) {
+        return entries.stream().filter(entry -> HostNames.same(entry, operator)).toList();
     }
 
     /** pbs_server also tries a host's full name, which only it knows, so a short name may be in any domain. */
-    boolean include(String user, String host) {
+    public boolean include(String user, String host) {
         return entries.stream()
                 .map(entry -> entry.split("@", 2))
                 .anyMatch(entry -> entry[0].equals(user)
