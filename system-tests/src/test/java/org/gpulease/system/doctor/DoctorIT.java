@@ -44,7 +44,17 @@ class DoctorIT {
             awaitPort(n1);
             awaitPort(n2);
             n1.node.awaitClean();
-            Launch files = Launch.of("find", n1.momPriv, n1.node.gpus().dir(), n1.node.runDir(), "-printf", "%p %C@\n");
+            // Asking the daemon goes through a FIFO, whose time then changes.
+            Launch files = Launch.of(
+                    "find",
+                    n1.momPriv,
+                    n1.node.gpus().dir(),
+                    n1.node.runDir(),
+                    "!",
+                    "-type",
+                    "p",
+                    "-printf",
+                    "%p %C@\n");
             String before = files.succeed();
 
             Result sound = n1.doctor("--cluster").run();
