@@ -8,7 +8,8 @@ idle() {
   local before used resident
   make_node
   start_used_daemon
-  pause $((idle_seconds / 4))
+  # Java goes on compiling what the timers run for about a minute.
+  pause $((idle_seconds * 3 / 2))
   before=$(cpu-time "$daemon")
   pause "$idle_seconds"
   used=$(($(cpu-time "$daemon") - before))
