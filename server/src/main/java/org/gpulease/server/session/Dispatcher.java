@@ -26,12 +26,12 @@ import org.slf4j.LoggerFactory;
 /** Runs the program that a request names, on a worker thread, and sends the relay its last records. */
 public final class Dispatcher {
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
-/** The kernel takes this much at once. A grant's is never more. */
-private static final int ORDINARY_OUTPUT = 8192;
+    /** The kernel takes this much at once. A grant's is never more. */
+    private static final int ORDINARY_OUTPUT = 8192;
 
     private final FairTurns workers = new FairTurns(Threads.pool("worker", 4));
     private final UnreadOutput unread = new UnreadOutput();
-private final Map<String, Program> programs;
+    private final Map<String, Program> programs;
     private final Function<Relay, Session> sessions;
     private final SteadyClock clock;
 
@@ -62,12 +62,12 @@ private final Map<String, Program> programs;
         return program.run(sessions.apply(relay), frame.arguments())
                 .handle((outcome, thrown) -> thrown == null ? records(frame, outcome) : failed(frame, thrown))
                 .thenApply(last -> {
-    String output = relay.output();
-    if (output.length() > ORDINARY_OUTPUT) {
-        unread.admit(relay.uid(), output, relay.gone());
-    }
-    return after(output, last);
-});
+                    String output = relay.output();
+                    if (output.length() > ORDINARY_OUTPUT) {
+                        unread.admit(relay.uid(), output, relay.gone());
+                    }
+                    return after(output, last);
+                });
     }
 
     /** The length comes first, so that bash need not read the text a byte at a time. */

@@ -97,6 +97,12 @@ class JobStarterIT {
     }
 
     @Test
+    void theLastReadableLineOnLoginShellsWins() {
+        momConfig("$source_login_batch off\n$source_login_batch on # again\n$source_login_batch offer");
+        assertThat(job.script("echo $0").succeed()).isEqualTo("-bash");
+    }
+
+    @Test
     void theRankAgentYieldsToTheUsersOwnButNotToAnotherJobs() {
         String show = "echo \"${OMPI_MCA_orte_fork_agent-unset}|${PRTE_MCA_odls_base_exec_agent-unset}\"";
         String inherited = "/x/libexec/gpulease-rank 6.head";
