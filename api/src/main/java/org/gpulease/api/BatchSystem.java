@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.ProcessId;
 
 /** All that the daemon needs from one batch system. A node may have several, or none. */
 public interface BatchSystem {
@@ -21,7 +23,7 @@ public interface BatchSystem {
         SESSION_LEADER,
         /** It serves this job alone: what descends from it is in the job, and the job ends when it does. */
         SUPERVISOR,
-        /** It serves all of the node's jobs, and says nothing about one. */
+        /** It serves all of the node's jobs. Each of a job's hosts then runs the hooks, and acts for itself. */
         SHARED
     }
 
@@ -32,6 +34,19 @@ public interface BatchSystem {
     Map<String, Program> hooks();
 
     Parent parent();
+
+    /** For a {@link Parent#SHARED} one: whether all that descends from the process is this job's. May block. */
+    default boolean supervises(Job job, ProcessId process) {
+        return false;
+    }
+
+    /**
+     * For a {@link Parent#SHARED} one that {@link #ownsGpus}: all of its jobs that have GPUs here now, or empty if it
+     * will not say. It is asked as the daemon starts, and again after a {@link Failure}. Blocks.
+     */
+    default Optional<List<Adoption>> running(List<Gpu> installed) {
+        return Optional.empty();
+    }
 
     /** The job that the caller's variables name. The daemon checks that it is here and is the caller's. */
     Optional<String> jobNamedBy(Caller caller);

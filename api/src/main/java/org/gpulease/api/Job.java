@@ -34,9 +34,7 @@ public record Job(
 
     public Job {
         hosts = List.copyOf(hosts);
-        if (name.codePointCount(0, name.length()) > LONGEST_NAME) {
-            name = name.substring(0, name.offsetByCodePoints(0, LONGEST_NAME));
-        }
+        name = shortened(name);
         if (!isId(id)) {
             throw new Failure(
                     ExitCode.USAGE, "'" + id + "' is not a job id; only the batch system should run this hook");
@@ -49,6 +47,12 @@ public record Job(
     /** A job whose hooks run on this host, and speak for it alone. */
     public static Job onOneHost(String system, String id, String name, String user, String host, Path gpuFile) {
         return new Job(system, id, name, user, List.of(new Host(host, 1)), host, gpuFile, NO_FILE);
+    }
+
+    public static String shortened(String name) {
+        return name.codePointCount(0, name.length()) > LONGEST_NAME
+                ? name.substring(0, name.offsetByCodePoints(0, LONGEST_NAME))
+                : name;
     }
 
     /** Whether the text is safe to name a file with. */

@@ -1,9 +1,11 @@
 package org.gpulease.api;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 
 /** Batch jobs and their GPUs, on all of their hosts. */
@@ -21,6 +23,15 @@ public interface Jobs {
      * @param mode empty for the site's setting
      */
     CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode);
+
+    /** Like {@link #start}, for this host alone. */
+    CompletableFuture<Void> adopt(Adoption adoption, Optional<ComputeMode> mode);
+
+    /** This host's GPUs as they were last read, once the driver has started or failed to. */
+    CompletableFuture<List<GpuStatus>> gpus();
+
+    /** For a hook that learns the job's name only after it has started the job. */
+    void rename(String jobId, String name);
 
     /**
      * For the epilogue: ends the job on all hosts. When this completes, modes are back, capacity is reported, and the

@@ -5,6 +5,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
+import java.util.Optional;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
@@ -31,5 +32,12 @@ public final class Installation {
                 .getLocation()
                 .toString()));
         return jar.resolveSibling("..").normalize();
+    }
+
+    /** Open MPI's agent, unless it is missing or its path has a blank, which Open MPI cannot take. */
+    public static Optional<Path> rankAgent() {
+        Path agent = tree().resolve("libexec/gpulease-rank");
+        return Optional.of(agent)
+                .filter(path -> Files.isExecutable(path) && !path.toString().contains(" "));
     }
 }

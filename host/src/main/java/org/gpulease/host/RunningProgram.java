@@ -31,10 +31,33 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
      * only if it is root's or ours. Those of containers do not count, nor those that we may not look into.
      */
     public static Optional<RunningProgram> find(String name) {
-        return named(name)
+        return all(name).findFirst();
+    }
+
+    /** All that {@link #find} chooses from, the oldest first. */
+    public static Stream<RunningProgram> all(String name) {
+        return named(name).filter(RunningProgram::isTrusted).flatMap(RunningProgram::read);
+    }
+
+    /** The process with this pid, if it is among {@link #all} of that name. */
+    public static Optional<RunningProgram> at(long pid, String name) {
+        return ProcessHandle.of(pid)
+                .filter(process -> isNamed(process, name))
+                .map(RunningProgram::dir)
                 .filter(RunningProgram::isTrusted)
-                .flatMap(RunningProgram::read)
-                .findFirst();
+                .flatMap(dir -> read(dir).findFirst());
+    }
+
+    /** A variable that it was started with. */
+    public Optional<String> variable(String name) {
+        try {
+            return Stream.of(new String(Files.readAllBytes(PROC.resolve(pid + "/environ")), UTF_8).split("\0", -1))
+                    .filter(entry -> entry.startsWith(name + "="))
+                    .map(entry -> entry.substring(name.length() + 1))
+                    .findFirst();
+        } catch (IOException goneOrNotOurs) {
+            return Optional.empty();
+        }
     }
 
     /** That process, if it is root's or ours. */

@@ -15,6 +15,8 @@ import java.util.Set;
 public record Topology(Map<Integer, Map<Integer, Integer>> scores, Map<Integer, Set<Integer>> cpus) {
     public static final Topology UNKNOWN = new Topology(Map.of(), Map.of());
 
+    private static final int NVLINK = 100;
+
     /** The way from one GPU to another over PCIe, best first, named as by {@code nvidia-smi topo -m}. */
     public enum Route {
         BOARD(60),
@@ -32,12 +34,16 @@ public record Topology(Map<Integer, Map<Integer, Integer>> scores, Map<Integer, 
 
         /** One NVLink outweighs any route. */
         public int scoreWith(int nvlinks) {
-            return score + 100 * nvlinks;
+            return score + NVLINK * nvlinks;
         }
     }
 
     public int score(int one, int other) {
         return scores.getOrDefault(Math.min(one, other), Map.of()).getOrDefault(Math.max(one, other), 0);
+    }
+
+    public int nvlinks(int one, int other) {
+        return score(one, other) / NVLINK;
     }
 
     /** The GPUs that are near any of these processors. */

@@ -57,7 +57,11 @@ final class HookNotes {
         }
         // The agent must exist on every host, which is certain only for a job that uses gpulease on all of them.
         if (job.hosts().size() > 1 && (hasGpus || callsGpuFree(call))) {
-            rankAgent().ifPresent(agent -> lines.add("GPULEASE_RANK_AGENT=" + agent));
+            Installation.rankAgent()
+                    .ifPresentOrElse(
+                            agent -> lines.add("GPULEASE_RANK_AGENT=" + agent),
+                            () -> LOG.warn(
+                                    "Open MPI cannot run gpulease-rank; install gpulease whole, at a path without blanks"));
         }
         write(JobVariables.file(settings.runDir, job.id()).resolveSibling(job.id() + ".starter"), lines);
     }
@@ -79,16 +83,6 @@ final class HookNotes {
             LOG.warn("cannot read the script of job {} ({})", call.jobId(), e.toString());
             return false;
         }
-    }
-
-    /** Found from this jar, since a job starter that was copied to mom_priv cannot find the tree. */
-    private static Optional<Path> rankAgent() {
-        Path agent = Installation.tree().resolve("libexec/gpulease-rank");
-        if (!Files.isExecutable(agent) || agent.toString().contains(" ")) {
-            LOG.warn("Open MPI cannot run {}; install gpulease whole, at a path without blanks", agent);
-            return Optional.empty();
-        }
-        return Optional.of(agent);
     }
 
     private static void write(Path file, List<String> lines) {

@@ -4,6 +4,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.htcondor.InventoryAd;
 import org.gpulease.htcondor.Slots;
+import org.gpulease.slurm.GresLines;
 import org.gpulease.torque.NodesLine;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Option;
         name = "generate",
         abbreviateSynopsis = true,
         synopsisSubcommandLabel = "WHAT",
-        subcommands = {InventoryAd.class, Slots.class, NodesLine.class},
+        subcommands = {GresLines.class, InventoryAd.class, Slots.class, NodesLine.class},
         description = "Prints a batch system's GPU configuration for this host, from the hardware. It needs neither the"
                 + " daemon nor root, and changes nothing.%n")
 final class Generate {

@@ -1,5 +1,7 @@
 package org.gpulease.server;
 
+import org.gpulease.slurm.Slurm;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +35,7 @@ final class Service {
         String name = settings.ownName();
         var world = new Daemon.World(
                 driver(settings),
-                List.of(new Torque(settings), new HtCondor(settings, name)),
+                List.of(new Torque(settings), new Slurm(settings), new HtCondor(settings, name)),
                 handler -> MungeCourier.start(name, settings.peerPort, settings.mungeSocket, handler),
                 LOG);
         try (RunDir runDir = RunDir.open(settings.runDir)) {

@@ -78,6 +78,18 @@ public final class Settings {
     public Optional<Path> mauiBin = Optional.empty();
 
     @Option(
+            names = "--slurm-conf",
+            paramLabel = "FILE",
+            description = "Slurm's slurm.conf. Setting it says that Slurm hands out the GPUs that it gives this node.")
+    public Optional<Path> slurmConf = Optional.empty();
+
+    @Option(
+            names = "--slurm-bin",
+            paramLabel = "DIR",
+            description = "Where scontrol, squeue and sinfo are, if not on PATH.")
+    public Optional<Path> slurmBin = Optional.empty();
+
+    @Option(
             names = "--compute-mode",
             paramLabel = "MODE",
             description = "The mode of leased GPUs: exclusive_process, default, or leave, which never touches modes.")

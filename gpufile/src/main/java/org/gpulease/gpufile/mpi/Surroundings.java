@@ -36,6 +36,12 @@ final class Surroundings {
         if (namesFile && !jobLacksFile) {
             return narrowed(Gpus.Held.of(GpuFile.read(file)));
         }
+        if (jobLacksFile && !List.of("", "1").contains(variable("SLURM_JOB_NUM_NODES"))) {
+            throw new Refusal(
+                    Console.FAILED,
+                    "the GPUs of this job's other nodes are not known, since " + file
+                            + " is missing; ask the admin to start gpuleased here");
+        }
         String host = variable("SLURMD_NODENAME").isEmpty() ? ThisHost.kernelName() : variable("SLURMD_NODENAME");
         if (!visible().isEmpty() && (!variable("SLURM_JOB_ID").isEmpty() || holdsVisible(gpulease.status(), job))) {
             return new Gpus.Held(Map.of(host, visible()));

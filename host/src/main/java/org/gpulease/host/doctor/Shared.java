@@ -1,8 +1,10 @@
 package org.gpulease.host.doctor;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.gpulease.lease.Gpu;
 
 /** What doctor offers to a batch system's checks. */
 public interface Shared {
@@ -10,6 +12,9 @@ public interface Shared {
     <T> CompletableFuture<T> begin(Supplier<T> work);
 
     String hostName();
+
+    /** The driver's GPUs, or empty if it does not say. This may block. */
+    Optional<List<Gpu>> gpus();
 
     /** A node without GPUs needs no gpulease, unless it has been given our hooks. This may block. */
     boolean needsDaemon();

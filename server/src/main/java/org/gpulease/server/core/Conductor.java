@@ -128,6 +128,21 @@ public final class Conductor {
         }
     }
 
+    /** Enters and stores a lease whose owner already uses its GPUs. Gives false if one of them has a lease. */
+    public CompletableFuture<Boolean> keep(Lease lease) {
+        return query(table -> {
+            if (table.gpus().stream()
+                    .anyMatch(status ->
+                            lease.holds(status.gpu().uuid()) && !status.leases().isEmpty())) {
+                return false;
+            }
+            listeners.forEach(listener -> listener.granted(lease));
+            Threads.inBackground(handle(new Event.Recovered(List.of(lease))));
+            Threads.inBackground(handle(new Event.OwnerChanged(lease.id(), lease.owner())));
+            return true;
+        });
+    }
+
     /** Changes a lease's mode, and fails if its GPUs do not follow. */
     public CompletableFuture<Void> changeMode(Lease lease, ComputeMode mode) {
         return apply(new Event.ModeChanged(lease.id(), mode))

@@ -92,6 +92,11 @@ final class Checks implements Shared {
                 new Check("modes", daemon::modeRights, DaemonCheck.HUNG).onlyIf(this::setsModes));
     }
 
+    @Override
+    public Optional<List<Gpu>> gpus() {
+        return ifAny(gpus).map(found -> List.copyOf(found.keySet()));
+    }
+
     private Optional<Integer> gpuCount() {
         return ifAny(gpus).map(Map::size);
     }

@@ -16,6 +16,7 @@ import org.gpulease.host.doctor.Diagnosis;
 import org.gpulease.host.doctor.Finding;
 import org.gpulease.htcondor.CondorDiagnosis;
 import org.gpulease.node.proc.Credentials;
+import org.gpulease.slurm.SlurmDiagnosis;
 import org.gpulease.torque.doctor.TorqueDiagnosis;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -71,7 +72,10 @@ public final class Doctor extends Tool {
 
     /** Torque is first, since --cluster asks the first on a host that has no role in any. */
     private List<Diagnosis> batchSystems() {
-        return List.of(new TorqueDiagnosis(settings), new CondorDiagnosis(settings, configFile.path()));
+        return List.of(
+                new TorqueDiagnosis(settings),
+                new SlurmDiagnosis(settings),
+                new CondorDiagnosis(settings, configFile.path()));
     }
 
     private static Finding roles(List<Diagnosis> systems) {

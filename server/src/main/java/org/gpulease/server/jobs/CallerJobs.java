@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
+import org.gpulease.api.Adoption;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
@@ -22,7 +23,10 @@ import org.gpulease.api.Share;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Event;
+import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
@@ -41,6 +45,7 @@ final class CallerJobs implements Jobs {
     private final Coordinator coordinator;
     private final Fences fences;
     private final JobSummary summary;
+    private final CompletableFuture<Void> caughtUp;
     private final Executor thread;
 
     CallerJobs(
@@ -52,7 +57,9 @@ final class CallerJobs implements Jobs {
             Coordinator coordinator,
             Fences fences,
             JobSummary summary,
+            CompletableFuture<Void> caughtUp,
             Executor thread) {
+        this.caughtUp = caughtUp;
         this.systems = systems;
         this.fences = fences;
         this.summary = summary;
@@ -66,7 +73,40 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
-        JobRun run = JobRun.of(job, parent());
+        // A scheduler that names GPUs by UUID may hide the others from the job, though not from its hook.
+        boolean needsUuids = relay.isFenced() || shares.values().stream().anyMatch(Share.Identified.class::isInstance);
+        return start(JobRun.of(job, parent()), shares, mode, needsUuids);
+    }
+
+    @Override
+    public CompletableFuture<Void> adopt(Adoption adoption, Optional<ComputeMode> mode) {
+        // The hook's parent is the same for all runs of a job, so the hook itself tells them apart.
+        JobRun run = JobRun.of(adoption.job(), relay.process().id());
+        return start(
+                        run,
+                        Map.of(run.motherSuperior(), new Share.Adopted(adoption.indices(), false)),
+                        mode,
+                        adoption.needsUuids())
+                .thenCompose(started -> adoption.elsewhere().isEmpty()
+                        ? Threads.done()
+                        : coordinator.publish(run, adoption.indicesByHost()));
+    }
+
+    @Override
+    public CompletableFuture<List<GpuStatus>> gpus() {
+        return node.gpus();
+    }
+
+    @Override
+    public void rename(String jobId, String name) {
+        if (relay.isAdmin()) {
+            var owner = new Owner.Job(jobId, Job.shortened(name));
+            node.conductor().post(new Event.OwnerChanged(owner.leaseId(), owner));
+        }
+    }
+
+    private CompletableFuture<Void> start(
+            JobRun run, Map<String, Share> shares, Optional<ComputeMode> mode, boolean needsUuids) {
         if (!relay.isAdmin() && !(isHookOf(run) && run.user().equals(relay.user()))) {
             return notAHook();
         }
@@ -78,8 +118,6 @@ final class CallerJobs implements Jobs {
                     ExitCode.NONE_FREE,
                     "another job with the id " + run.id() + " runs on this node; try again when it has ended"));
         }
-        // A scheduler that names GPUs by UUID may hide the others from the job, though not from its hook.
-        boolean needsUuids = relay.isFenced() || shares.values().stream().anyMatch(Share.Identified.class::isInstance);
         return Uuids.resolve(node, shares).thenCompose(numbered -> coordinator.start(run, numbered, mode, needsUuids));
     }
 
@@ -163,9 +201,9 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Optional<Lease>> share() {
-        return withGpus()
+        return caughtUp.thenCompose(done -> withGpus()
                 .map(record -> node.hardware().settled().thenCompose(settled -> local.share(record.run())))
-                .orElse(completedFuture(Optional.empty()));
+                .orElse(completedFuture(Optional.empty())));
     }
 
     @Override

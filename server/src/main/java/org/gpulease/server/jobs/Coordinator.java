@@ -15,8 +15,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
+import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Job;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Share;
 import org.gpulease.api.config.Settings;
@@ -153,7 +155,7 @@ final class Coordinator {
                 });
     }
 
-    private CompletableFuture<Void> publish(JobRun run, Map<String, List<Integer>> indices) {
+    CompletableFuture<Void> publish(JobRun run, Map<String, List<Integer>> indices) {
         return CompletableFuture.runAsync(
                 () -> FileWork.attempt(
                         "write " + run.gpuFile(), () -> systems.of(run).publish(run.job(), indices)),
@@ -181,7 +183,10 @@ final class Coordinator {
     }
 
     CompletableFuture<Void> changeMode(JobRecord record, ComputeMode mode) {
-        return new Reservation(hosts, record, Terms.plain(record.sharers(), Optional.of(mode), false)).changeMode();
+        List<String> all = systems.hasParent(record.run(), BatchSystem.Parent.SHARED)
+                ? record.run().hosts().stream().map(Job.Host::name).toList()
+                : record.sharers();
+        return new Reservation(hosts, record, Terms.plain(all, Optional.of(mode), false)).changeMode();
     }
 
     private Reservation over(JobRecord record) {

@@ -80,6 +80,10 @@ final class JobFiles {
                 () -> AtomicFile.write(JobVariables.file(runDir.path(), run.id()), JobVariables.text(visibleDevices)));
     }
 
+    boolean hasVariables(String jobId) {
+        return Files.exists(JobVariables.file(runDir.path(), jobId));
+    }
+
     void deleteVariables(String jobId) {
         FileWork.attempt(
                 "delete the variables of job " + jobId,

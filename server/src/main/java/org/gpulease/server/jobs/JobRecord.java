@@ -37,6 +37,13 @@ public record JobRecord(
         return new JobRecord(VERSION, run, host, Stage.NO_GPUS, 0, List.of(), false, false, System.currentTimeMillis());
     }
 
+    /** For a job that has its GPUs here, though no hook has said so. */
+    static JobRecord ofRunning(JobRun run, boolean seen) {
+        String host = run.motherSuperior();
+        return new JobRecord(
+                VERSION, run, host, Stage.CONFIRMED, 0, List.of(host), true, seen, System.currentTimeMillis());
+    }
+
     JobRecord checked() {
         Json.requireVersion(version, VERSION);
         return new JobRecord(

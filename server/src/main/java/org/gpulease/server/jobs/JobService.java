@@ -2,6 +2,7 @@ package org.gpulease.server.jobs;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -26,6 +27,9 @@ import org.gpulease.server.usage.UsageHistory;
 /** Puts together all that the daemon does for batch jobs. */
 public final class JobService {
 
+    /** How long requests wait to learn which GPUs jobs were given while no daemon ran. */
+    private static final Duration CATCHING_UP = Duration.ofSeconds(5);
+
     private final Node node;
     private final BatchSystems systems;
     private final JobFiles files;
@@ -35,6 +39,7 @@ public final class JobService {
     private final Hosts hosts;
     private final EarlierJobs earlier;
     private final JobSummary summary;
+    private final CompletableFuture<Void> caughtUp;
     private final Executor thread = Threads.serial("jobs");
 
     /**
@@ -70,6 +75,12 @@ public final class JobService {
         summary = new JobSummary(history, courier);
         hosts = new Hosts(local, courier);
         coordinator = new Coordinator(node.settings(), files, local, hosts, systems, thread);
+        var missed = new MissedJobs(node, files, local);
+        caughtUp = Threads.atMost(
+                CATCHING_UP,
+                Threads.all(batchSystems.stream()
+                        .filter(system -> system.parent() == BatchSystem.Parent.SHARED && system.ownsGpus())
+                        .map(missed::catchUp)));
     }
 
     /** Answers a peer's order. */
@@ -130,19 +141,10 @@ public final class JobService {
         Job job = jobHere(jobId, user, seenAt);
         // With init as its session, it never ends for want of one.
         ProcessId session = new ProcSnapshot().stat(1).map(Stat::id).orElse(new ProcessId(1, 0));
-        return new JobRecord(
-                JobRecord.VERSION,
-                JobRun.of(job, session),
-                node.name(),
-                JobRecord.Stage.CONFIRMED,
-                0,
-                List.of(node.name()),
-                true,
-                seenAt.isPresent(),
-                System.currentTimeMillis());
+        return JobRecord.ofRunning(JobRun.of(job, session), seenAt.isPresent());
     }
 
     public Jobs jobsOf(Relay relay) {
-        return new CallerJobs(node, relay, systems, files, local, coordinator, fences, summary, thread);
+        return new CallerJobs(node, relay, systems, files, local, coordinator, fences, summary, caughtUp, thread);
     }
 }

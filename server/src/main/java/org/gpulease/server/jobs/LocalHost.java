@@ -4,10 +4,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import org.gpulease.api.Adoption;
+import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Numbering;
@@ -16,6 +21,8 @@ import org.gpulease.lease.Event;
 import org.gpulease.lease.Holdings;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.Tenure;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.jobs.JobRecord.Stage;
 import org.gpulease.server.session.Node;
@@ -37,6 +44,10 @@ final class LocalHost {
     private final Turns turns;
     private final Strays strays;
     private final Fences fences;
+    private final BatchSystems systems;
+
+    /** By job id: modes asked for before the job's hook ran here, which may be as late as its first step. */
+    private final Map<String, ComputeMode> earlyModes = new ConcurrentHashMap<>();
 
     LocalHost(Node node, JobFiles files, Capacity capacity, BatchSystems systems, Fences fences, Executor thread) {
         this.fences = fences;
@@ -46,6 +57,7 @@ final class LocalHost {
         this.files = files;
         this.offers = new Offers(node);
         this.capacity = capacity;
+        this.systems = systems;
         this.liveness = new Liveness(systems);
         this.thread = thread;
         this.turns = new Turns(thread);
@@ -94,10 +106,7 @@ final class LocalHost {
                         .map(this::release)
                         .orElseGet(Threads::done);
 
-            case MODE ->
-                known.map(record ->
-                                changeMode(record, order.terms().computeMode().orElseThrow()))
-                        .orElseGet(Threads::done);
+            case MODE -> changeMode(order, known);
             case OFFER, END -> throw new IllegalArgumentException(order.action() + " has an answer of its own");
         };
     }
@@ -136,10 +145,18 @@ final class LocalHost {
     }
 
     private CompletableFuture<Void> confirm(Terms terms, JobRecord record) {
+        return confirm(record, terms.fenced())
+                .thenCompose(confirmed -> Optional.ofNullable(
+                                earlyModes.remove(record.run().id()))
+                        .map(mode -> changeMode(record, mode))
+                        .orElseGet(Threads::done));
+    }
+
+    private CompletableFuture<Void> confirm(JobRecord record, boolean fenced) {
         return share(record.run())
                 .thenAcceptAsync(
                         lease -> {
-                            Numbering numbering = terms.fenced() || node.settings().fence
+                            Numbering numbering = fenced || node.settings().fence
                                     ? node.hardware().numbering().behindFence()
                                     : node.hardware().numbering();
                             fences.update(
@@ -177,7 +194,44 @@ final class LocalHost {
 
     /** Ends whichever run of the job is here. */
     CompletableFuture<String> end(String jobId) {
+        earlyModes.remove(jobId);
         return turns.take(jobId, () -> finish(jobId));
+    }
+
+    CompletableFuture<String> endIf(String jobId, Predicate<JobRecord> condition) {
+        return turns.take(
+                jobId, () -> files.find(jobId).filter(condition).isPresent() ? finish(jobId) : completedFuture(""));
+    }
+
+    /**
+     * Leases GPUs to a job that already runs on them, in the mode that they have.
+     *
+     * @return false if the job is known here, or someone has leased one of them
+     */
+    CompletableFuture<Boolean> keep(Adoption adoption) {
+        JobRun run = JobRun.of(adoption.job(), new ProcessId(1, 0));
+        return turns.take(run.id(), () -> {
+            if (files.find(run.id()).isPresent()) {
+                return completedFuture(false);
+            }
+            JobRecord record = JobRecord.ofRunning(run, true).at(Stage.RESERVED);
+            files.save(record);
+            var lease = new Lease(
+                    run.owner().leaseId(),
+                    run.user(),
+                    run.owner(),
+                    adoption.gpus(),
+                    Optional.empty(),
+                    Optional.empty(),
+                    node.clock().now(),
+                    Tenure.PLAIN);
+            return node.conductor()
+                    .keep(lease)
+                    .thenComposeAsync(
+                            kept -> (kept ? confirm(record, adoption.needsUuids()) : release(record))
+                                    .thenApply(done -> kept),
+                            thread);
+        });
     }
 
     /** For a job that is over. Gives what its owner should know about its GPUs. */
@@ -200,6 +254,22 @@ final class LocalHost {
         files.deleteVariables(jobId);
         fences.update(jobId, List.of());
         return node.conductor().apply(new Event.Ended(new Owner.Job(jobId).leaseId()));
+    }
+
+    private CompletableFuture<Void> changeMode(Order order, Optional<JobRecord> known) {
+        JobRun run = order.run();
+        ComputeMode mode = order.terms().computeMode().orElseThrow();
+        if (!systems.hasParent(run, BatchSystem.Parent.SHARED)) {
+            return known.map(record -> changeMode(record, mode)).orElseGet(Threads::done);
+        }
+        // Each host has a run of its own.
+        Optional<JobRecord> here = files.find(run.id())
+                .filter(record -> record.stage() == Stage.CONFIRMED
+                        && record.run().system().equals(run.system()));
+        if (here.isEmpty()) {
+            earlyModes.put(run.id(), mode);
+        }
+        return here.map(record -> changeMode(record, mode)).orElseGet(Threads::done);
     }
 
     private CompletableFuture<Void> changeMode(JobRecord record, ComputeMode mode) {

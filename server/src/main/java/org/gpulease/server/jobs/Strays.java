@@ -81,7 +81,7 @@ final class Strays implements Conductor.Listener {
                 .filter(system -> switch (system.parent()) {
                     case SESSION_LEADER -> isInSession(process, record, processes);
                     case SUPERVISOR -> process.id().equals(record.run().parent());
-                    case SHARED -> false;
+                    case SHARED -> system.supervises(record.run().job(), process.id());
                 })
                 .isPresent();
     }

@@ -11,7 +11,6 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Share;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
-import org.gpulease.lease.LeaseTable;
 import org.gpulease.server.session.Node;
 
 /** Turns a share that names this host's GPUs by UUID into one that numbers them, as offers do. */
@@ -22,20 +21,17 @@ final class Uuids {
         if (shares.values().stream().noneMatch(Share.Identified.class::isInstance)) {
             return completedFuture(shares);
         }
-        return node.hardware()
-                .settled()
-                .thenCompose(settled -> node.conductor().query(LeaseTable::gpus))
-                .thenApply(gpus -> {
-                    Map<String, Share> numbered = new LinkedHashMap<>(shares);
-                    numbered.replaceAll((host, share) -> share instanceof Share.Identified identified
-                            ? new Share.Adopted(
-                                    identified.uuids().stream()
-                                            .map(uuid -> indexOf(uuid, gpus))
-                                            .toList(),
-                                    false)
-                            : share);
-                    return numbered;
-                });
+        return node.gpus().thenApply(gpus -> {
+            Map<String, Share> numbered = new LinkedHashMap<>(shares);
+            numbered.replaceAll((host, share) -> share instanceof Share.Identified identified
+                    ? new Share.Adopted(
+                            identified.uuids().stream()
+                                    .map(uuid -> indexOf(uuid, gpus))
+                                    .toList(),
+                            false)
+                    : share);
+            return numbered;
+        });
     }
 
     private static int indexOf(String uuid, List<GpuStatus> gpus) {

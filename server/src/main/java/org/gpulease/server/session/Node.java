@@ -1,9 +1,11 @@
 package org.gpulease.server.session;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.NodeStatus;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.LeaseTable;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.hardware.Hardware;
@@ -18,6 +20,11 @@ public record Node(
         return hardware.settled()
                 .thenCompose(settled -> conductor.query(table ->
                         new NodeStatus(name, settings.simulate, hardware.fault(), table.gpus(), table.waiting())));
+    }
+
+    /** The GPUs as they were last read, once the driver has started or failed to. */
+    public CompletableFuture<List<GpuStatus>> gpus() {
+        return hardware.settled().thenCompose(settled -> conductor.query(LeaseTable::gpus));
     }
 
     /** Brings the table up to date for a caller who will not wait: ended leases are gone, and busy GPUs read again. */

@@ -23,6 +23,7 @@ import org.gpulease.host.setup.Service;
 import org.gpulease.host.setup.SetupRun;
 import org.gpulease.host.setup.StoredSettings;
 import org.gpulease.htcondor.CondorSetup;
+import org.gpulease.slurm.SlurmSetup;
 import org.gpulease.torque.setup.TorqueSetup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -34,7 +35,7 @@ import picocli.CommandLine.Option;
         abbreviateSynopsis = true,
         description = {
             "Connects gpulease to each batch system of this host, while jobs run. Run it as root on each GPU node and,"
-                    + " under Torque, then on the head.",
+                    + " under Torque, then on the head. Under Slurm, run it on all nodes and the controller.",
             "On a node it chains gpulease's hooks with your own, has the batch system reread its configuration, and"
                     + " starts gpuleased. On Torque's head it sets the GPU counts and the property of the nodes that are"
                     + " set up, adds operators, and under Maui starts the gate.",
@@ -99,7 +100,8 @@ public final class Setup extends Tool {
                 new StoredSettings(configFile, journal),
                 Service.daemon(configFile.path(), settings.runDir),
                 gpus);
-        List<Integration> systems = List.of(new TorqueSetup(run, withoutMaui), new CondorSetup(run));
+        List<Integration> systems =
+                List.of(new TorqueSetup(run, withoutMaui), new SlurmSetup(run), new CondorSetup(run));
         var plan = new Plan();
         if (undo) {
             planUndo(plan, run, systems);
@@ -165,8 +167,8 @@ public final class Setup extends Tool {
             Plan.say(
                     switch (settings.unrequestedJobs) {
                         case HIDE ->
-                            "New jobs that ask for no GPU will see none here until they call gpu-free. If some of yours"
-                                    + " use GPUs without asking, give --unrequested-jobs leave or --implied-gpus.";
+                            "New jobs that ask for no GPU will see none here; Torque's can then call gpu-free. If some of yours"
+                                    + " use GPUs without asking, give --unrequested-jobs leave or, for Torque, --implied-gpus.";
                         case LEAVE -> "Jobs that ask for no GPU will go on seeing all GPUs here, leased or not.";
                         case FORBID -> "New jobs that ask for no GPU will see none here, and cannot lease any.";
                     });

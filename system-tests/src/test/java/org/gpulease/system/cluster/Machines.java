@@ -22,11 +22,11 @@ import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.Tree;
 
 /**
- * Hosts on which an installed Torque can run without touching this machine's own: each has a private /tmp, /run and
+ * Hosts on which an installed batch system can run without touching this machine's own: each has a private /tmp, /run and
  * Torque spool, and they share a user, her home and an operator.
  */
-final class Machines implements AutoCloseable {
-    static final String USER = "alice";
+public final class Machines implements AutoCloseable {
+    public static final String USER = "alice";
     static final String OPERATOR = "gate";
 
     private static final List<String> SPOOL_DIRS = List.of(
@@ -49,9 +49,9 @@ final class Machines implements AutoCloseable {
             "server_priv/node_usage",
             "server_priv/queues");
 
-    final Path dir = Scratch.permit(Scratch.create(), "rwxr-xr-x");
-    final Path home = dir.resolve("home");
-    final Network network;
+    public final Path dir = Scratch.permit(Scratch.create(), "rwxr-xr-x");
+    public final Path home = dir.resolve("home");
+    public final Network network;
 
     private final Map<String, Path> networkNamespaces = new HashMap<>();
 
@@ -60,7 +60,7 @@ final class Machines implements AutoCloseable {
 
     private final Thread onExit = new Thread(this::killAll);
 
-    Machines(List<String> names) {
+    public Machines(List<String> names) {
         network = new Network(names.toArray(String[]::new));
         Scratch.write(
                 dir.resolve("passwd"),
@@ -87,7 +87,7 @@ final class Machines implements AutoCloseable {
         }
     }
 
-    String shell(String host, String script) {
+    public String shell(String host, String script) {
         return network.host(host).launch("sh", "-ec", script).succeed();
     }
 
@@ -110,7 +110,7 @@ final class Machines implements AutoCloseable {
     }
 
     /** The host's processes of that name, oldest first. */
-    List<ProcessHandle> processes(String host, String name) {
+    public List<ProcessHandle> processes(String host, String name) {
         return processes(host)
                 .filter(process -> process.info().command().orElse("").endsWith("/" + name))
                 .sorted(Comparator.comparing(

@@ -44,6 +44,13 @@ public final class TestNode implements AutoCloseable {
         return start(launch -> launch);
     }
 
+    /** Starts the daemon with flags for this start alone. */
+    public TestNode startWith(Object... more) {
+        flags(more).start();
+        flags.subList(flags.size() - more.length, flags.size()).clear();
+        return this;
+    }
+
     /** Starts the daemon, and waits until it serves. */
     public TestNode start(UnaryOperator<Launch> adjust) {
         List<Object> command = new ArrayList<>(List.of(Tree.bin("gpuleased"), "--config", "/dev/null"));

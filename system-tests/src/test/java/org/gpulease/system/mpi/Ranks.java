@@ -8,19 +8,19 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /** Reads what the stand-in for AMBER printed. */
-final class Ranks {
+public final class Ranks {
     private static final Pattern LINE =
             Pattern.compile("rank=\\d+ of=(\\d+) host=(\\S+) gpu=(\\S+) visible=(\\S+) order=PCI_BUS_ID");
 
     private Ranks() {}
 
     /** The GPU of each rank of one MPI run, named as in $PBS_GPUFILE. */
-    static List<String> gpus(String output) {
+    public static List<String> gpus(String output) {
         return read(output, rank -> rank.group(2) + "-gpu" + rank.group(3));
     }
 
     /** What each rank of one MPI run could see, as in "n1:0,1". */
-    static List<String> visible(String output) {
+    public static List<String> visible(String output) {
         return read(output, rank -> rank.group(2) + ":" + rank.group(4));
     }
 

@@ -1,0 +1,102 @@
+package org.gpulease.slurm;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+
+/** One of Slurm's configuration files, with those that it includes. Keys are in lower case. */
+record ConfLines(List<Line> lines) {
+    private static final int DEEPEST_INCLUDE = 16;
+    private static final Pattern COMMENT = Pattern.compile("(?<!\\\\)#.*");
+    private static final Pattern INCLUDE = Pattern.compile("(?i)\\s*include\\s+(\\S+)\\s*");
+    private static final Pattern PAIR = Pattern.compile("(\\w++)\\s*=\\s*(?:\"([^\"]*)\"|(\\S+))");
+
+    @FunctionalInterface
+    interface Reader {
+        /** The text, or "" if there is no such file. */
+        String read(Path file) throws IOException;
+    }
+
+    record Line(Path file, Map<String, String> values) {
+        Optional<String> get(String key) {
+            return Optional.ofNullable(values.get(key));
+        }
+
+        boolean has(String key, String value) {
+            return get(key).filter(value::equalsIgnoreCase).isPresent();
+        }
+    }
+
+    static ConfLines read(Path file, Reader reader) throws IOException {
+        List<Line> lines = new ArrayList<>();
+        read(file, reader, 0, lines);
+        return new ConfLines(lines);
+    }
+
+    private static void read(Path file, Reader reader, int depth, List<Line> lines) throws IOException {
+        if (depth > DEEPEST_INCLUDE) {
+            throw new Failure(ExitCode.FAILED, file + " includes itself; take that Include out");
+        }
+        String text = COMMENT.matcher(reader.read(file)).replaceAll("").replaceAll("\\\\[ \\t]*\\R", "");
+        for (String line : text.lines().toList()) {
+            Matcher include = INCLUDE.matcher(line);
+            if (include.matches()) {
+                String name = include.group(1)
+                        .replace(
+                                "%c",
+                                new ConfLines(lines)
+                                        .last("clustername")
+                                        .orElse("%c")
+                                        .toLowerCase(Locale.ROOT));
+                for (Path included : matching(file.resolveSibling(name))) {
+                    read(included, reader, depth + 1, lines);
+                }
+            } else if (!line.isBlank()) {
+                lines.add(new Line(file, pairs(line)));
+            }
+        }
+    }
+
+    private static List<Path> matching(Path pattern) throws IOException {
+        String name = String.valueOf(pattern.getFileName());
+        if (!name.contains("*")) {
+            return List.of(pattern);
+        }
+        List<Path> found = new ArrayList<>();
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(pattern.resolveSibling("."), name)) {
+            files.forEach(file -> found.add(file.normalize()));
+        }
+        return found.stream().sorted().toList();
+    }
+
+    /** The settings on one line, which may end in a comment. */
+    static Map<String, String> pairs(String line) {
+        Map<String, String> values = new LinkedHashMap<>();
+        PAIR.matcher(COMMENT.matcher(line).replaceAll(""))
+                .results()
+                .forEach(pair -> values.put(
+                        pair.group(1).toLowerCase(Locale.ROOT),
+                        Objects.requireNonNullElse(pair.group(2), pair.group(3))));
+        return values;
+    }
+
+    List<String> all(String key) {
+        return lines.stream().flatMap(line -> line.get(key).stream()).toList();
+    }
+
+    Optional<String> last(String key) {
+        return all(key).stream().reduce((earlier, later) -> later);
+    }
+}

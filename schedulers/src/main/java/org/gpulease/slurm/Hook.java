@@ -1,0 +1,94 @@
+package org.gpulease.slurm;
+
+import static java.util.stream.Collectors.joining;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import org.gpulease.host.Installation;
+import org.gpulease.host.doctor.Finding;
+import org.gpulease.host.setup.SignedScript;
+
+/** The three programs that slurm.conf names, and the scripts through which set-up chains ours with a site's. */
+enum Hook {
+    PROLOG("Prolog", "prolog"),
+    EPILOG("Epilog", "epilog"),
+    TASK_PROLOG("TaskProlog", "task-prolog");
+
+    private static final Path USUAL_RUN_DIR = Path.of("/run/gpulease");
+
+    private final String key;
+    private final String program;
+
+    Hook(String key, String program) {
+        this.key = key;
+        this.program = program;
+    }
+
+    /** As {@link ConfLines} has it. */
+    String lowerKey() {
+        return key.toLowerCase(Locale.ROOT);
+    }
+
+    Path ours() {
+        return Installation.tree().resolve("libexec/slurm").resolve(program);
+    }
+
+    /** Beside slurm.conf, so that whatever shares or copies that file's directory brings it along. */
+    Path wrapper(Path confDir) {
+        return confDir.resolve("gpulease-" + program);
+    }
+
+    String line(Path confDir) {
+        return key + "=" + wrapper(confDir);
+    }
+
+    /** The programs or patterns that the configuration gives for it. */
+    List<String> named(SlurmConf conf) {
+        return conf.lines().all(lowerKey()).stream()
+                .map(name -> name.startsWith("/")
+                        ? name
+                        : conf.file().resolveSibling(".").normalize() + "/" + name)
+                .toList();
+    }
+
+    /** Whether the program is ours or its wrapper. */
+    boolean isReachedBy(String name) {
+        return name.endsWith("/gpulease-" + program) || name.endsWith("/libexec/slurm/" + program);
+    }
+
+    /**
+     * A wrapper that works where gpulease is not installed, since a missing Prolog drains a node. The site's Prolog
+     * comes before ours, which may then set modes undisturbed; its other hooks come after, and have the last word.
+     */
+    String script(List<String> sites, Path runDir) {
+        var own = new StringBuilder();
+        if (!runDir.equals(USUAL_RUN_DIR)) {
+            own.append("export GPULEASE_RUN_DIR=" + Finding.word(runDir) + "\n");
+            own.append(this == TASK_PROLOG ? "echo \"export GPULEASE_RUN_DIR=$GPULEASE_RUN_DIR\"\n" : "");
+        }
+        String ours = Finding.word(ours());
+        own.append("[[ ! -x %s ]] || %s%s%s\n"
+                .formatted(
+                        ours,
+                        sites.isEmpty() || this == PROLOG ? "exec " : "",
+                        ours,
+                        sites.isEmpty() || this == PROLOG ? "" : " || exit"));
+        String theirs =
+                sites.stream().map(site -> "run " + Finding.word(site) + "\n").collect(joining());
+        String runner = sites.isEmpty() ? "" : """
+                # As slurmd would: all that match the pattern, the last first, until one fails.
+                run() {
+                  local IFS='' at
+                  set -- $1
+                  for ((at = $#; at > 0; at--)); do "${!at}" || exit; done
+                }
+                """;
+        return SignedScript.signed(runner + (this == PROLOG ? theirs + own : own + theirs));
+    }
+
+    @Override
+    public String toString() {
+        return key;
+    }
+}

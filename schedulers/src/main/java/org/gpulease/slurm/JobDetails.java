@@ -1,0 +1,62 @@
+package org.gpulease.slurm;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+
+/**
+ * A job as {@code scontrol --details show job} describes it.
+ *
+ * @param parts by node, in Slurm's order
+ */
+record JobDetails(String name, String user, Map<String, Part> parts) {
+    /** The name runs to the end of its line, and users' text comes before the nodes nowhere else. */
+    private static final Pattern HEAD = Pattern.compile("(?s)JobName=(.*)\n +UserId=([^\\s(]+)\\([0-9]+\\) GroupId=");
+
+    private static final Pattern PART =
+            Pattern.compile("(?m)^ +Nodes=(\\S+) CPU_IDs=([0-9,-]+) Mem=\\S+ GRES(?:_IDX)?=(\\S*)$");
+    private static final Pattern GPUS = Pattern.compile("(?:^|,)gpu(?::[^,(]*)?\\(IDX:([0-9,-]+)\\)");
+
+    /** @param gpus Slurm's numbers for them */
+    record Part(int cpus, List<Integer> gpus) {}
+
+    /** For the id of an array, scontrol describes all of its tasks. */
+    static JobDetails parse(String id, String text) {
+        String own = Stream.of(text.split("(?m)^(?=JobId=)", -1))
+                .filter(job -> job.startsWith("JobId=" + id + " "))
+                .findFirst()
+                .orElse("");
+        int end = own.indexOf("\n   MinCPUsNode=");
+        String upToNodes = end < 0 ? own : own.substring(0, end);
+        Matcher head = HEAD.matcher(upToNodes);
+        Map<String, Part> parts = new LinkedHashMap<>();
+        if (head.find()) {
+            PART.matcher(upToNodes.substring(head.end())).results().forEach(line -> {
+                var part = new Part(
+                        HostList.numbers(line.group(2)).size(),
+                        GPUS.matcher(line.group(3))
+                                .results()
+                                .flatMap(gpus -> HostList.numbers(gpus.group(1)).stream())
+                                .sorted()
+                                .toList());
+                HostList.expand(line.group(1)).forEach(node -> parts.put(node, part));
+            });
+        }
+        if (parts.isEmpty()) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "scontrol lists no node for job " + id + "; see 'scontrol --details show job " + id + "'");
+        }
+        return new JobDetails(head.group(1), head.group(2), parts);
+    }
+
+    List<Integer> gpusOn(String node) {
+        return Optional.ofNullable(parts.get(node)).map(Part::gpus).orElse(List.of());
+    }
+}

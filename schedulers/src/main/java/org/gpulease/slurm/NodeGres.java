@@ -1,0 +1,142 @@
+package org.gpulease.slurm;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.gpulease.lease.Gpu;
+
+/**
+ * The GPUs that Slurm has on one node. Slurm numbers them in an order of its own: by slurm.conf's types, then by
+ * gres.conf's lines, unless it detects them itself.
+ *
+ * @param minors of their device files, in Slurm's order; empty if gres.conf names none
+ * @param detected whether Slurm asks the driver, and so has them in PCI order
+ * @param unsupported why our hooks must leave this node's jobs alone
+ */
+record NodeGres(int count, List<Integer> minors, boolean detected, Optional<String> unsupported) {
+    private static final Pattern DEVICE = Pattern.compile("(?:.*/)?nvidia([0-9]{1,4})");
+    private static final Pattern COUNT = Pattern.compile("[0-9]{1,4}");
+
+    private record Device(String type, String file) {}
+
+    /** One item of a node's {@code Gres=}, as in {@code gpu:v100:4}. */
+    private record Item(String name, String type, int count) {
+        static Item of(String text) {
+            List<String> parts =
+                    new ArrayList<>(List.of(text.replaceFirst("\\(.*", "").split(":", -1)));
+            parts.removeIf("no_consume"::equalsIgnoreCase);
+            boolean counted = parts.size() > 1
+                    && COUNT.matcher(parts.get(parts.size() - 1)).matches();
+            int count = counted ? Integer.parseInt(parts.remove(parts.size() - 1)) : 1;
+            return new Item(
+                    parts.isEmpty() ? "" : parts.get(0).toLowerCase(Locale.ROOT),
+                    parts.size() > 1 ? parts.get(1) : "",
+                    count);
+        }
+    }
+
+    /** @param declared the node's {@code Gres=} in slurm.conf */
+    static NodeGres of(String node, String declared, ConfLines gresConf) {
+        List<Item> items = Stream.of(declared.split(",", -1)).map(Item::of).toList();
+        List<ConfLines.Line> lines = gresConf.lines().stream()
+                .filter(line -> line.get("nodename")
+                        .map(list -> HostList.expand(list).contains(node))
+                        .orElse(true))
+                .toList();
+        // The node's own line wins over the general one.
+        String detection = lines.stream()
+                .sorted(Comparator.comparing(line -> line.get("nodename").isPresent()))
+                .flatMap(line -> line.get("autodetect").stream())
+                .reduce("off", (earlier, later) -> later)
+                .toLowerCase(Locale.ROOT);
+        boolean detected = List.of("nvml", "nvidia", "full").contains(detection);
+        List<Item> gpus =
+                items.stream().filter(item -> item.name().equals("gpu")).toList();
+        List<String> files = inSlurmsOrder(gpus, devices(lines), detected);
+        List<Integer> minors = files.stream()
+                .map(DEVICE::matcher)
+                .filter(Matcher::matches)
+                .map(file -> Integer.valueOf(file.group(1)))
+                .toList();
+        Optional<String> unsupported = Optional.empty();
+        if (items.stream().anyMatch(item -> List.of("mps", "shard").contains(item.name()))) {
+            unsupported = Optional.of("Slurm lets jobs share them, by mps or shard");
+        } else if (minors.size() < files.size() || (files.isEmpty() && !detected)) {
+            unsupported = Optional.of("gres.conf does not give a File=/dev/nvidiaN for each");
+        }
+        return new NodeGres(countIn(declared), minors, detected, unsupported);
+    }
+
+    /** How many GPUs a node's {@code Gres=} has. */
+    static int countIn(String declared) {
+        return Stream.of(declared.split(",", -1))
+                .map(Item::of)
+                .filter(item -> item.name().equals("gpu"))
+                .mapToInt(Item::count)
+                .sum();
+    }
+
+    private static List<Device> devices(List<ConfLines.Line> lines) {
+        return lines.stream()
+                .filter(line -> line.has("name", "gpu"))
+                .flatMap(line -> HostList.expand(
+                                line.get("file").or(() -> line.get("files")).orElse(""))
+                        .stream()
+                        .map(file -> new Device(line.get("type").orElse(""), file)))
+                .toList();
+    }
+
+    private static List<String> inSlurmsOrder(List<Item> gpus, List<Device> devices, boolean detected) {
+        return gpus.stream()
+                .flatMap(item -> devices.stream()
+                        .filter(device ->
+                                detected || item.type().isEmpty() || item.type().equalsIgnoreCase(device.type()))
+                        .limit(detected ? Long.MAX_VALUE : item.count()))
+                .map(Device::file)
+                .distinct()
+                .toList();
+    }
+
+    /** For a node whose configuration is not to be had: Slurm's numbers are taken to be NVML's. */
+    static NodeGres assumed(int count) {
+        return new NodeGres(count, List.of(), true, Optional.empty());
+    }
+
+    Optional<String> unsupported(List<Gpu> installed) {
+        return installed.stream().anyMatch(gpu -> gpu.index() != gpu.cardIndex())
+                ? Optional.of("some are in MIG mode")
+                : unsupported;
+    }
+
+    /** Whether Slurm may give it to a job. One that cannot be opened does not tell its minor. */
+    boolean includes(Gpu gpu) {
+        return minors.isEmpty() || gpu.minor() < 0 || minors.contains(gpu.minor());
+    }
+
+    /** For each of Slurm's numbers, the GPU, if the driver has it. */
+    List<Optional<Gpu>> inSlurmsOrder(List<Gpu> installed) {
+        if (detected) {
+            List<Gpu> found = installed.stream().filter(this::includes).toList();
+            return IntStream.range(0, count)
+                    .mapToObj(number -> found.stream().skip(number).findFirst())
+                    .toList();
+        }
+        return minors.stream()
+                .map(minor ->
+                        installed.stream().filter(gpu -> gpu.minor() == minor).findFirst())
+                .toList();
+    }
+
+    /** Whether each of Slurm's numbers is NVML's index of that GPU. */
+    boolean numbersAsNvml(List<Gpu> installed) {
+        List<Optional<Gpu>> gpus = inSlurmsOrder(installed);
+        return IntStream.range(0, gpus.size())
+                .allMatch(number -> gpus.get(number).map(Gpu::index).orElse(number) == number);
+    }
+}

@@ -1,0 +1,95 @@
+package org.gpulease.slurm;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.gpulease.api.config.Settings;
+import org.gpulease.host.setup.Disk;
+
+/**
+ * What slurm.conf, gres.conf and cgroup.conf say of this host.
+ *
+ * @param node this host's name in Slurm
+ * @param gres empty unless Slurm has GPUs here
+ * @param constrainsDevices whether a job can open only its own GPUs, which CUDA then numbers from 0
+ */
+record SlurmConf(Path file, ConfLines lines, String node, Optional<NodeGres> gres, boolean constrainsDevices) {
+    /** The last is where slurmd keeps what it fetched from the controller. */
+    private static final List<String> USUAL_DIRS =
+            List.of("/etc/slurm", "/etc/slurm-llnl", "/usr/local/etc", "/run/slurm/conf");
+
+    /** The slurm.conf that Slurm's commands would read. */
+    static Optional<Path> locate(Settings settings) {
+        return settings.slurmConf
+                .or(() -> Optional.ofNullable(System.getenv("SLURM_CONF"))
+                        .filter(name -> !name.isEmpty())
+                        .map(Path::of))
+                .or(() -> USUAL_DIRS.stream()
+                        .map(dir -> Path.of(dir, "slurm.conf"))
+                        .filter(Files::exists)
+                        .findFirst())
+                .map(Path::toAbsolutePath);
+    }
+
+    static SlurmConf read(Path file, String host) throws IOException {
+        return read(file, host, Disk::read);
+    }
+
+    /** @param host its name in Slurm, or its host name */
+    static SlurmConf read(Path file, String host, ConfLines.Reader reader) throws IOException {
+        if (!Files.exists(file)) {
+            throw new NoSuchFileException(file.toString());
+        }
+        ConfLines lines = ConfLines.read(file, reader);
+        Map<String, String> gresByNode = new HashMap<>();
+        Map<String, String> nodeByHost = new HashMap<>();
+        String defaultGres = "";
+        for (ConfLines.Line line : lines.lines()) {
+            String gres = line.get("gres").orElse(defaultGres);
+            if (line.has("nodename", "default")) {
+                defaultGres = gres;
+                continue;
+            }
+            List<String> names = HostList.expand(line.get("nodename").orElse(""));
+            List<String> hosts = HostList.expand(line.get("nodehostname").orElse(""));
+            for (int at = 0; at < names.size(); at++) {
+                gresByNode.put(names.get(at), gres);
+                nodeByHost.putIfAbsent((at < hosts.size() ? hosts : names).get(at), names.get(at));
+            }
+        }
+        String node = gresByNode.containsKey(host)
+                ? host
+                : Stream.of(host, host.replaceFirst("\\..*", ""), "localhost")
+                        .map(nodeByHost::get)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(host);
+        String declared = gresByNode.getOrDefault(node, "");
+        Optional<NodeGres> gres = NodeGres.countIn(declared) == 0
+                ? Optional.empty()
+                : Optional.of(NodeGres.of(node, declared, ConfLines.read(file.resolveSibling("gres.conf"), reader)));
+        boolean constrains =
+                lines.last("taskplugin").orElse("").toLowerCase(Locale.ROOT).contains("cgroup")
+                        && ConfLines.read(file.resolveSibling("cgroup.conf"), reader)
+                                .last("constraindevices")
+                                .orElse("")
+                                .matches("(?i)yes|true|up|1");
+        return new SlurmConf(file, lines, node, gres, constrains);
+    }
+
+    boolean runsPrologsAtAllocation() {
+        return lines.last("prologflags").orElse("").matches("(?i).*(alloc|contain|x11).*");
+    }
+
+    boolean namesOurProlog() {
+        return lines.all("prolog").stream().anyMatch(program -> program.contains("gpulease"));
+    }
+}

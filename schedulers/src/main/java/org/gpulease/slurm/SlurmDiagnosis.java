@@ -1,0 +1,164 @@
+package org.gpulease.slurm;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
+import org.gpulease.api.config.Settings;
+import org.gpulease.host.doctor.Check;
+import org.gpulease.host.doctor.Diagnosis;
+import org.gpulease.host.doctor.FileMode;
+import org.gpulease.host.doctor.Finding;
+import org.gpulease.host.doctor.Member;
+import org.gpulease.host.doctor.Shared;
+import org.gpulease.host.setup.Disk;
+import org.gpulease.lease.Gpu;
+
+/** Slurm's part in doctor. */
+public final class SlurmDiagnosis implements Diagnosis {
+    private static final Finding HUNG = Finding.fail("Slurm's controller does not answer", "scontrol ping");
+    private static final String GENERATE = "gpuleased generate slurm-gres";
+
+    private final SlurmHost host;
+
+    public SlurmDiagnosis(Settings settings) {
+        host = new SlurmHost(settings);
+    }
+
+    @Override
+    public boolean isHere() {
+        return !host.roles().isEmpty();
+    }
+
+    @Override
+    public boolean runsJobs() {
+        return host.isNode();
+    }
+
+    @Override
+    public List<String> roles() {
+        return host.roles();
+    }
+
+    @Override
+    public boolean isSetUp() {
+        try {
+            return host.isNode()
+                    && host.conf().gres().isPresent()
+                    && host.conf().namesOurProlog();
+        } catch (Failure unreadable) {
+            return false;
+        }
+    }
+
+    @Override
+    public Report begin(Shared shared) {
+        CompletableFuture<List<SlurmCommands.Listed>> nodes =
+                shared.begin(() -> commands().nodes());
+        Supplier<List<Member>> members = () -> Shared.ifAny(nodes).orElse(List.of()).stream()
+                .map(node -> new Member(Slurm.NAME, node.name(), node.isUp(), node.hasGpus()))
+                .toList();
+        BooleanSupplier servesJobs = () -> host.isNode() && shared.needsDaemon();
+        List<Check> checks = List.of(
+                new Check("slurm", () -> List.of(membership(nodes.join())), HUNG),
+                new Check("hooks", this::hooks).onlyIf(host::isNode),
+                new Check(
+                                "gres",
+                                () -> shared.gpus()
+                                        .map(gpus -> gres(host.conf(), gpus))
+                                        .orElse(List.of()))
+                        .onlyIf(servesJobs));
+        // Peers carry only a change of mode to a job's other nodes.
+        return new Report(
+                checks,
+                members,
+                () -> servesJobs.getAsBoolean()
+                        && members.get().stream().filter(Member::hasGpus).count() > 1);
+    }
+
+    private SlurmCommands commands() {
+        return new SlurmCommands(host.unusualBin(), host.conf().file());
+    }
+
+    private Finding membership(List<SlurmCommands.Listed> nodes) {
+        if (!host.isNode()) {
+            return Finding.ok("slurmctld answers, and lists " + nodes.size() + " nodes");
+        }
+        String name = host.conf().node();
+        SlurmCommands.NodeState node = commands().node(name);
+        if (!node.has("DRAIN") && !node.has("DOWN")) {
+            return Finding.ok("slurmctld answers, and has this node in service");
+        }
+        return Finding.warn(
+                "Slurm has this node as " + node.state() + ": " + node.reason(),
+                node.reason().startsWith(NodeDrain.OURS)
+                        ? "gpulease status"
+                        : "scontrol update NodeName=" + Finding.word(name) + " State=RESUME");
+    }
+
+    private List<Finding> hooks() throws IOException {
+        SlurmConf conf = host.conf();
+        List<Finding> faults = new ArrayList<>();
+        for (Hook hook : Hook.values()) {
+            Optional<Path> named = hook.named(conf).stream()
+                    .filter(hook::isReachedBy)
+                    .map(Path::of)
+                    .findFirst();
+            if (named.isEmpty() && conf.gres().isPresent()) {
+                faults.add(Finding.fail("slurm.conf does not name gpulease's " + hook, "gpuleased setup"));
+            } else if (named.isPresent() && !Files.exists(named.get())) {
+                faults.add(Finding.fail(
+                        "the " + hook + ", " + named.get() + ", is missing, which fails every job", "gpuleased setup"));
+            } else if (named.isPresent() && !FileMode.of(named.get()).hasAll(0555)) {
+                faults.add(
+                        Finding.fail("not everyone can run " + named.get(), "chmod 755 " + Finding.word(named.get())));
+            } else if (named.isPresent()
+                    && !Files.isSameFile(named.get(), hook.ours())
+                    && !Disk.read(named.get()).contains(hook.ours().toString())) {
+                faults.add(Finding.fail(named.get() + " does not run " + hook.ours(), "gpuleased setup"));
+            }
+        }
+        return Finding.orOk(
+                faults,
+                conf.gres().isPresent()
+                        ? "the Prolog, Epilog and TaskProlog reach gpulease"
+                        : "a node without GPUs needs none of gpulease's");
+    }
+
+    static List<Finding> gres(SlurmConf conf, List<Gpu> installed) {
+        if (conf.gres().isEmpty()) {
+            return installed.isEmpty()
+                    ? List.of()
+                    : List.of(Finding.warn(
+                            "slurm.conf gives " + conf.node() + " no GPU, and it has " + installed.size(), GENERATE));
+        }
+        NodeGres gres = conf.gres().get();
+        Optional<String> unsupported = gres.unsupported(installed);
+        if (unsupported.isPresent()) {
+            return List.of(Finding.warn(
+                    "the hooks leave this node's GPUs to Slurm alone, since " + unsupported.get(), GENERATE));
+        }
+        long found = gres.inSlurmsOrder(installed).stream()
+                .filter(Optional::isPresent)
+                .count();
+        if (found < gres.count()) {
+            return List.of(Finding.fail(
+                    "Slurm has %s here, and %d of gres.conf's are the driver's"
+                            .formatted(Text.gpus(gres.count()), found),
+                    GENERATE));
+        } else if (found < installed.size()) {
+            return List.of(
+                    Finding.warn("Slurm has " + found + " of this node's " + Text.gpus(installed.size()), GENERATE));
+        }
+        return List.of(Finding.ok("Slurm has the driver's " + Text.gpus(gres.count())
+                + (gres.numbersAsNvml(installed) ? "" : ", in an order of its own that the hooks translate")
+                + (conf.constrainsDevices() ? ", and keeps jobs to their own" : "")));
+    }
+}

@@ -1,0 +1,87 @@
+package org.gpulease.slurm;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.config.Settings;
+import org.gpulease.host.RunningProgram;
+import org.gpulease.host.setup.Disk;
+
+/** What this host is to Slurm, for set-up and doctor, as its running daemons and the settings tell. */
+final class SlurmHost {
+    private final Settings settings;
+    private final Optional<RunningProgram> slurmd = RunningProgram.find("slurmd");
+    private final Optional<RunningProgram> controller = RunningProgram.find("slurmctld");
+    private final Optional<Path> file;
+
+    SlurmHost(Settings settings) {
+        this.settings = settings;
+        file = settings.slurmConf
+                .or(() -> daemons().stream()
+                        .flatMap(daemon -> confOf(daemon).stream())
+                        .findFirst())
+                .or(() -> SlurmConf.locate(settings))
+                .map(Path::toAbsolutePath);
+    }
+
+    private static Optional<Path> confOf(RunningProgram daemon) {
+        return daemon.option("-f").or(() -> daemon.variable("SLURM_CONF")).map(daemon.directory()::resolve);
+    }
+
+    List<RunningProgram> daemons() {
+        return Stream.concat(slurmd.stream(), controller.stream()).toList();
+    }
+
+    /** A node whose slurmd is stopped is known by the setting alone. */
+    boolean isNode() {
+        return slurmd.isPresent() || (controller.isEmpty() && settings.slurmConf.isPresent());
+    }
+
+    List<String> roles() {
+        return Stream.concat(
+                        isNode() ? Stream.of("a Slurm node") : Stream.empty(),
+                        controller.stream().map(running -> "Slurm's controller"))
+                .toList();
+    }
+
+    Optional<Path> file() {
+        return file;
+    }
+
+    SlurmConf conf() {
+        return conf(Disk::read);
+    }
+
+    SlurmConf conf(ConfLines.Reader reader) {
+        try {
+            return SlurmConf.read(
+                    file.orElseThrow(() -> new NoSuchFileException("slurm.conf")),
+                    givenName().isPresent() ? givenName().get() : settings.ownName(),
+                    reader);
+        } catch (IOException e) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "cannot read Slurm's configuration (" + e + "); name its slurm.conf with --slurm-conf");
+        }
+    }
+
+    /** The name that slurmd was started with. */
+    Optional<String> givenName() {
+        return slurmd.flatMap(daemon -> daemon.option("-N"));
+    }
+
+    /** Where Slurm's commands are, if not on every service's PATH. */
+    Optional<Path> unusualBin() {
+        return settings.slurmBin.or(() -> daemons().stream()
+                .map(daemon -> daemon.executable().resolveSibling("../bin").normalize())
+                .filter(bin -> Files.isExecutable(bin.resolve("scontrol"))
+                        && !List.of("/usr/bin", "/usr/local/bin").contains(bin.toString()))
+                .findFirst());
+    }
+}

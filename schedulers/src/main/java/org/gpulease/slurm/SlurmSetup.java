@@ -1,0 +1,232 @@
+package org.gpulease.slurm;
+
+import static java.util.stream.Collectors.toSet;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.JobVariables;
+import org.gpulease.api.config.Settings;
+import org.gpulease.host.Installation;
+import org.gpulease.host.Patience;
+import org.gpulease.host.Programs;
+import org.gpulease.host.RunningProgram;
+import org.gpulease.host.setup.Disk;
+import org.gpulease.host.setup.Integration;
+import org.gpulease.host.setup.MarkedFile;
+import org.gpulease.host.setup.Plan;
+import org.gpulease.host.setup.SetupRun;
+import org.gpulease.host.setup.SignedScript;
+
+/** Slurm's part in set-up. It makes the same change on every host, since Slurm wants all to have one slurm.conf. */
+public final class SlurmSetup implements Integration {
+    private static final String WRAPPERS = "slurm.wrappers";
+    private static final String EDITED = "slurm.edited.";
+    private static final String UNREAD = "slurm.unread";
+    private static final Path USUAL_DIR = Path.of("/etc/slurm");
+    private static final Pattern SHARED_FILE_SYSTEM =
+            Pattern.compile("nfs.*|lustre|gpfs|beegfs|ceph|cifs|panfs|wekafs|fuse.*");
+
+    /** slurmd does not say when it has read its configuration again. */
+    private static final Duration REREADING = Duration.ofSeconds(3);
+
+    private final SetupRun run;
+    private final SlurmHost host;
+
+    public SlurmSetup(SetupRun run) {
+        this.run = run;
+        host = new SlurmHost(run.settings());
+    }
+
+    @Override
+    public List<String> roles() {
+        return host.roles();
+    }
+
+    @Override
+    public boolean runsJobs() {
+        return host.isNode() && host.conf().gres().isPresent();
+    }
+
+    @Override
+    public Map<String, String> foundSettings() {
+        Map<String, String> values = new TreeMap<>();
+        if (runsJobs()) {
+            values.put("--slurm-conf", host.conf().file().toString());
+            host.unusualBin().ifPresent(bin -> values.put("--slurm-bin", bin.toString()));
+            host.givenName().ifPresent(name -> values.put("--node-name", name));
+        }
+        return values;
+    }
+
+    @Override
+    public void plan(Plan plan, boolean settingsChanged) throws IOException {
+        SlurmConf sites = siteConf();
+        boolean configless = sites.lines().all("slurmctldparameters").stream()
+                .anyMatch(text -> text.toLowerCase(Locale.ROOT).contains("enable_configless"));
+        Path dir = configless ? USUAL_DIR : sites.file().resolveSibling(".").normalize();
+        if (runsJobs()) {
+            Installation.requireOpenToUsers(Hook.TASK_PROLOG.ours().resolveSibling("."));
+        }
+        if (run.settings().unrequestedJobs == Settings.UnrequestedJobs.LEAVE) {
+            // The hooks come before the daemon, which would write it.
+            plan.quietly(() -> Files.writeString(JobVariables.leaveAloneMarker(run.settings().runDir), ""));
+        }
+        // The admin may have named ours by hand.
+        List<Hook> hooks = Stream.of(Hook.values())
+                .filter(hook -> hook.named(sites).stream().noneMatch(hook::isReachedBy))
+                .toList();
+        for (Hook hook : hooks) {
+            planWrapper(plan, hook, hook.named(sites), dir);
+        }
+        List<String> lines = hooks.stream().map(hook -> hook.line(dir)).toList();
+        if (configless && !hooks.isEmpty()) {
+            plan.advise(
+                    "the controller hands out slurm.conf, and a node that lacks its Prolog is drained. Once setup has run on every node, with GPUs or not, put these in the place of your own hooks' lines, and run 'scontrol reconfigure': "
+                            + String.join(" ", lines));
+        } else if (!hooks.isEmpty()) {
+            planLines(plan, sites, hooks, lines);
+        }
+        if (runsJobs()) {
+            // Last, since the hooks work without it, and it takes over the jobs that began before them.
+            run.daemon().planCurrent(plan, settingsChanged);
+        } else if (host.isNode()) {
+            plan.advise(
+                    "slurm.conf gives this node no GPU; if it has some, see 'gpuleased generate slurm-gres', and run setup again");
+        }
+    }
+
+    /** The configuration as it would be had set-up never run. */
+    private SlurmConf siteConf() {
+        return host.conf(file -> new MarkedFile(file, run.journal()).siteText());
+    }
+
+    private void planWrapper(Plan plan, Hook hook, List<String> sites, Path dir) throws IOException {
+        Path wrapper = hook.wrapper(dir);
+        if (Disk.exists(wrapper) && (!SignedScript.isOurs(wrapper) || SignedScript.isEdited(wrapper))) {
+            throw new Failure(ExitCode.FAILED, wrapper + " is not as setup wrote it; move it away, and run this again");
+        }
+        plan.quietly(() -> {
+            run.journal().note(WRAPPERS, dir.toString());
+            Files.createDirectories(dir);
+        });
+        SignedScript.plan(
+                plan,
+                "write the " + hook + (sites.isEmpty() ? "" : ", which also runs " + String.join(" and ", sites)),
+                wrapper,
+                hook.script(sites, run.settings().runDir.toAbsolutePath()));
+    }
+
+    private void planLines(Plan plan, SlurmConf sites, List<Hook> hooks, List<String> lines) throws IOException {
+        Set<String> keys = hooks.stream().map(Hook::lowerKey).collect(toSet());
+        Set<Path> files = new LinkedHashSet<>(List.of(sites.file()));
+        for (ConfLines.Line line : sites.lines().lines()) {
+            if (!Collections.disjoint(line.values().keySet(), keys)) {
+                if (!keys.containsAll(line.values().keySet())) {
+                    throw new Failure(
+                            ExitCode.FAILED,
+                            line.file() + " has a hook and another setting on one line; give each a line of its own");
+                }
+                files.add(line.file());
+            }
+        }
+        var edits = new Plan();
+        for (Path path : files) {
+            var file = new MarkedFile(path, run.journal());
+            boolean isMain = path.equals(sites.file());
+            edits.quietly(() -> run.journal().note(EDITED + path));
+            file.planEdit(
+                    edits,
+                    isMain ? "name the hooks in " + path : "turn the hooks' lines off in " + path,
+                    file.with(
+                            isMain ? lines : List.of(),
+                            line -> !Collections.disjoint(ConfLines.pairs(line).keySet(), keys)));
+        }
+        if (!edits.isEmpty()) {
+            plan.advise(
+                    "run setup on the controller and every other node too, so that all have the same slurm.conf. If you copy that instead, copy the three gpulease-* scripts beside it first: a node that lacks its Prolog is drained");
+        }
+        planRereading(plan, edits);
+    }
+
+    private void planRereading(Plan plan, Plan edits) {
+        if (edits.isEmpty() && !run.journal().has(UNREAD)) {
+            plan.append(edits);
+            return;
+        }
+        plan.quietly(() -> run.journal().note(UNREAD));
+        plan.append(edits);
+        for (RunningProgram daemon : host.daemons()) {
+            plan.add(
+                    "have " + daemon.executable().getFileName() + " read its configuration again",
+                    () -> hangUp(daemon));
+        }
+        plan.quietly(() -> run.journal().drop(UNREAD));
+    }
+
+    private static void hangUp(RunningProgram daemon) throws IOException {
+        Programs.Result result = new Programs(Optional.empty()).run("sh", "-c", "kill -HUP " + daemon.pid());
+        if (!result.succeeded()) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "cannot signal " + daemon.executable() + " (" + result.complaint() + "); run this again as root");
+        }
+        Patience.await(REREADING, () -> false);
+    }
+
+    @Override
+    public void planUndo(Plan plan) throws IOException {
+        List<String> named = host.file().filter(Files::exists).isEmpty()
+                ? List.of()
+                : Stream.of(Hook.values())
+                        .flatMap(hook -> hook.named(siteConf()).stream())
+                        .toList();
+        for (Hook hook : Hook.values()) {
+            if (named.contains(hook.ours().toString())) {
+                throw new Failure(
+                        ExitCode.FAILED,
+                        "slurm.conf names " + hook.ours()
+                                + " in a line of your own; take that out, run 'scontrol reconfigure', and run this again");
+            }
+        }
+        var edits = new Plan();
+        for (String path : run.journal().under(EDITED).keySet()) {
+            new MarkedFile(Path.of(path), run.journal()).planRestoring(edits);
+        }
+        planRereading(plan, edits);
+        Optional<Path> dir = run.journal().get(WRAPPERS).map(Path::of).filter(Files::isDirectory);
+        if (dir.isPresent()) {
+            planDeleting(plan, dir.get(), named);
+        }
+    }
+
+    private static void planDeleting(Plan plan, Path dir, List<String> named) throws IOException {
+        boolean isShared =
+                SHARED_FILE_SYSTEM.matcher(Files.getFileStore(dir).type()).matches();
+        for (Hook hook : Hook.values()) {
+            Path wrapper = hook.wrapper(dir);
+            if (SignedScript.isOurs(wrapper)
+                    && (isShared || named.contains(wrapper.toString()) || SignedScript.isEdited(wrapper))) {
+                plan.advise(
+                        wrapper
+                                + " stays, since Slurm may still run it; delete it once no slurm.conf names it and 'scontrol reconfigure' has run");
+            } else if (SignedScript.isOurs(wrapper)) {
+                plan.add("delete " + wrapper, () -> Files.delete(wrapper));
+            }
+        }
+        plan.quietly(() -> Disk.dropDraft(Hook.PROLOG.wrapper(dir)));
+    }
+}
