@@ -61,7 +61,7 @@ _gpulease_ask_at_door() {
       {door}<>"$path" {knock}>"$path" && read -r -u "$asked" && read -r -u "$from" && ! read -r -t 0 -u "$door" &&
       exec {door}<&- && door='' && printf '%s\0' "${request[@]}" >&"$to" && echo "$$ $to $from $knock" >&"$knock"
   } 2>/dev/null && text=''
-  trap - PIPE
+  _gpulease_forget_broken_pipe
   if [[ -z $text ]] && _gpulease_is_greeted; then
     # The daemon's end is now the only one, so its death shows as an end of file.
     exec {answer}>&-
@@ -71,6 +71,12 @@ _gpulease_ask_at_door() {
   for name in "$knock" "$door" "$asked" "$to" "$from" "$answer"; do
     [[ -z $name ]] || exec {name}>&-
   done
+}
+
+# A caller that blocks the signal, as slurmd does, leaves it pending until it is ignored.
+_gpulease_forget_broken_pipe() {
+  trap '' PIPE
+  trap - PIPE
 }
 
 # The daemon greets, and then serves only a relay that still holds the door. So after letting go, one look is enough.
@@ -100,7 +106,7 @@ _gpulease_ask_at_socket() {
   exec {from}<&"${_gpulease_link[0]}"- {to}>&"${_gpulease_link[1]}"-
   trap : PIPE
   { echo && printf '%s\0' "${request[@]}"; } 2>/dev/null 1>&"$to"
-  trap - PIPE
+  _gpulease_forget_broken_pipe
   _gpulease_listen || kill "$socat"
   exec {from}<&- {to}>&-
   wait "$socat" 2>/dev/null
