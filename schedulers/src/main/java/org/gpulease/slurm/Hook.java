@@ -68,12 +68,8 @@ enum Hook {
             own.append(this == TASK_PROLOG ? "echo \"export GPULEASE_RUN_DIR=$GPULEASE_RUN_DIR\"\n" : "");
         }
         String ours = Finding.word(ours());
-        own.append("[[ ! -x %s ]] || %s%s%s\n"
-                .formatted(
-                        ours,
-                        sites.isEmpty() || this == PROLOG ? "exec " : "",
-                        ours,
-                        sites.isEmpty() || this == PROLOG ? "" : " || exit"));
+        // Only the TaskProlog may fail: the others would drain the node, even if they were killed.
+        own.append("[[ ! -x %1$s ]] || %1$s || %2$s\n".formatted(ours, this == TASK_PROLOG ? "exit" : "true"));
         String theirs =
                 sites.stream().map(site -> "run " + Finding.word(site) + "\n").collect(joining());
         String runner = sites.isEmpty() ? "" : """

@@ -55,7 +55,7 @@ public final class Slurm implements BatchSystem {
         slowWork.allowCoreThreadTimeOut(true);
         runDir = settings.runDir.toAbsolutePath();
         site = new Site(settings, settings.ownName());
-        notes = new TaskNotes(runDir);
+        notes = new TaskNotes(runDir, settings.slurmBin);
         watch = new JobWatch(site, slowWork);
         drain = new NodeDrain(site, new ScheduledThreadPoolExecutor(1, threads));
         prolog = new Prolog(site, watch, drain, notes, runDir, slowWork);

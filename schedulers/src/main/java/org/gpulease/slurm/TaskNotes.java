@@ -10,14 +10,16 @@ import org.gpulease.host.Installation;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The file {@code slurm-node} in the run dir, through which the daemon speaks to the TaskProlog. */
+/** The file {@code slurm-node} in the run dir, through which the daemon speaks to the hooks. */
 final class TaskNotes {
     private static final Logger LOG = LoggerFactory.getLogger(TaskNotes.class);
 
     private final Path file;
+    private final Optional<Path> bin;
     private Optional<List<String>> written = Optional.empty();
 
-    TaskNotes(Path runDir) {
+    TaskNotes(Path runDir, Optional<Path> bin) {
+        this.bin = bin;
         file = runDir.resolve("slurm-node");
     }
 
@@ -29,6 +31,7 @@ final class TaskNotes {
         }
         var text = new StringBuilder("GPULEASE_FORMAT=1\n");
         lines.forEach(line -> text.append(line).append('\n'));
+        bin.ifPresent(dir -> text.append("BIN=").append(dir.toAbsolutePath()).append('\n'));
         Installation.rankAgent()
                 .ifPresent(agent -> text.append("RANK_AGENT=").append(agent).append('\n'));
         try {

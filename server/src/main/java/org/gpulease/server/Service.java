@@ -1,7 +1,5 @@
 package org.gpulease.server;
 
-import org.gpulease.slurm.Slurm;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +17,7 @@ import org.gpulease.node.gpu.Simulator;
 import org.gpulease.node.proc.Umask;
 import org.gpulease.server.peer.MungeCourier;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.slurm.Slurm;
 import org.gpulease.torque.Torque;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

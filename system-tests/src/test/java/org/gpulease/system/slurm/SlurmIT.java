@@ -281,6 +281,13 @@ class SlurmIT {
         node.daemon().kill();
 
         cluster.finish(ending);
+        assertThat(node.admin("env", "--block-signal=PIPE", Tree.HOME.resolve("libexec/slurm/epilog"))
+                        .env("SLURM_JOB_ID", ending)
+                        .env("SLURM_JOB_GPUS", 0)
+                        .run()
+                        .status())
+                .as("the Epilog without its wrapper")
+                .isZero();
         String missed = cluster.submit("-w n3 --gres=gpu:gtx1080ti:1", "$SEES");
         assertThat(cluster.run("-w n3", "$SEES")).containsExactly("n3:");
         assertThat(cluster.awaitReady(missed)).containsExactly("n3:1");
