@@ -4,6 +4,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import org.gpulease.lease.Gpu;
 
 /**
@@ -12,11 +13,17 @@ import org.gpulease.lease.Gpu;
  * @param gpus those that the scheduler chose here, in index order
  * @param elsewhere the indices on the job's other hosts, as far as they are known
  * @param needsUuids whether the indices in $PBS_GPUFILE may not be CUDA's numbers for these GPUs
+ * @param supervisor the pid of a running job's {@link BatchSystem.Parent#SUPERVISOR}, if it has one
  */
-public record Adoption(Job job, List<Gpu> gpus, Map<String, List<Integer>> elsewhere, boolean needsUuids) {
+public record Adoption(
+        Job job, List<Gpu> gpus, Map<String, List<Integer>> elsewhere, boolean needsUuids, OptionalInt supervisor) {
     public Adoption {
         gpus = gpus.stream().sorted(Comparator.comparingInt(Gpu::index)).toList();
         elsewhere = Map.copyOf(elsewhere);
+    }
+
+    public Adoption(Job job, List<Gpu> gpus, Map<String, List<Integer>> elsewhere, boolean needsUuids) {
+        this(job, gpus, elsewhere, needsUuids, OptionalInt.empty());
     }
 
     public List<Integer> indices() {

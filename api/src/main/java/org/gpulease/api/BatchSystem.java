@@ -41,7 +41,7 @@ public interface BatchSystem {
     }
 
     /**
-     * For a {@link Parent#SHARED} one that {@link #ownsGpus}: all of its jobs that have GPUs here now, or empty if it
+     * For one that {@link #ownsGpus}: all of its jobs that have GPUs here now, or empty if it
      * will not say. It is asked as the daemon starts, and again after a {@link Failure}. Blocks.
      */
     default Optional<List<Adoption>> running(List<Gpu> installed) {

@@ -50,6 +50,10 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
 
     /** A variable that it was started with. */
     public Optional<String> variable(String name) {
+        return variableOf(pid, name);
+    }
+
+    public static Optional<String> variableOf(long pid, String name) {
         try {
             return Stream.of(new String(Files.readAllBytes(PROC.resolve(pid + "/environ")), UTF_8).split("\0", -1))
                     .filter(entry -> entry.startsWith(name + "="))

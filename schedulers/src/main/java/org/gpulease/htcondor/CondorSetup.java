@@ -73,18 +73,18 @@ public final class CondorSetup implements Integration {
         }
         Installation.requireOpenToUsers(Wiring.libexec());
         Plan changes = planFiles(wiring, gpus.get());
-        run.daemon().planCurrent(plan, settingsChanged);
         if (changes.isEmpty() && !run.journal().has(UNFINISHED)) {
+            run.daemon().planCurrent(plan, settingsChanged);
             return;
         }
-        // A daemon that runs has not been telling HTCondor of drained GPUs.
-        boolean restarts = (!Files.exists(marker) || run.journal().has(UNFINISHED))
-                && run.daemon().isRunning();
         plan.quietly(() -> run.journal().note(UNFINISHED));
         plan.append(changes);
         planReconfigure(plan);
-        if (restarts) {
-            run.daemon().planRestart(plan);
+        if (!Files.exists(marker) || run.journal().has(UNFINISHED)) {
+            // It looks for HTCondor's running jobs as it starts. The hooks do no harm before that.
+            run.daemon().planAnew(plan);
+        } else {
+            run.daemon().planCurrent(plan, settingsChanged);
         }
         plan.quietly(() -> run.journal().drop(UNFINISHED));
         if (!wiring.hasOurInventory()) {

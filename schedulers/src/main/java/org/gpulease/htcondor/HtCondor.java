@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.Adoption;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Caller;
 import org.gpulease.api.Job;
@@ -21,18 +22,21 @@ import org.gpulease.api.Withheld;
 import org.gpulease.api.config.Settings;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.host.RunningProgram;
+import org.gpulease.lease.Gpu;
 
 /** All that the daemon has to do with HTCondor. A job is tied to its condor_starter, and has one host. */
 public final class HtCondor implements BatchSystem {
     private final Path marker;
     private final Offline offline;
     private final PrepareJob prepare;
+    private final RunningJobs running;
 
     public HtCondor(Settings settings, String host) {
         Path runDir = settings.runDir.toAbsolutePath();
         marker = marker(settings);
         offline = new Offline(runDir, this::ownsGpus);
         prepare = new PrepareJob(runDir, host, offline);
+        running = new RunningJobs(runDir, host);
     }
 
     /** Set-up keeps this file for as long as HTCondor hands out the node's GPUs. */
@@ -60,6 +64,11 @@ public final class HtCondor implements BatchSystem {
     @Override
     public Parent parent() {
         return Parent.SUPERVISOR;
+    }
+
+    @Override
+    public Optional<List<Adoption>> running(List<Gpu> installed) {
+        return Optional.of(running.on(installed));
     }
 
     @Override

@@ -74,6 +74,14 @@ public final class Service {
         planStart(plan);
     }
 
+    /** Adds the steps that have it start after all steps so far, even if it runs or is planned to. */
+    public void planAnew(Plan plan) throws IOException {
+        if (startPlanned || isRunning()) {
+            planRestart(plan);
+        }
+        planStart(plan);
+    }
+
     /** Adds the step that has it run now and after each boot, unless it does or that is planned. */
     public void planStart(Plan plan) throws IOException {
         if (startPlanned) {

@@ -79,7 +79,7 @@ public final class JobService {
         caughtUp = Threads.atMost(
                 CATCHING_UP,
                 Threads.all(batchSystems.stream()
-                        .filter(system -> system.parent() == BatchSystem.Parent.SHARED && system.ownsGpus())
+                        .filter(BatchSystem::ownsGpus)
                         .map(missed::catchUp)));
     }
 

@@ -23,6 +23,8 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
+import org.gpulease.node.proc.ProcSnapshot;
+import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.jobs.JobRecord.Stage;
 import org.gpulease.server.session.Node;
@@ -209,9 +211,19 @@ final class LocalHost {
      * @return false if the job is known here, or someone has leased one of them
      */
     CompletableFuture<Boolean> keep(Adoption adoption) {
-        JobRun run = JobRun.of(adoption.job(), new ProcessId(1, 0));
+        // One that has ended meanwhile is then never found alive.
+        ProcessId parent = adoption.supervisor().stream()
+                .boxed()
+                .flatMap(pid -> new ProcSnapshot().stat(pid).stream())
+                .map(Stat::id)
+                .findFirst()
+                .orElse(new ProcessId(1, 0));
+        JobRun run = JobRun.of(adoption.job(), parent);
         return turns.take(run.id(), () -> {
-            if (files.find(run.id()).isPresent()) {
+            boolean isSupervised = adoption.supervisor().isPresent()
+                    && files.all().stream()
+                            .anyMatch(other -> other.run().parent().equals(parent));
+            if (isSupervised || files.find(run.id()).isPresent()) {
                 return completedFuture(false);
             }
             JobRecord record = JobRecord.ofRunning(run, true).at(Stage.RESERVED);

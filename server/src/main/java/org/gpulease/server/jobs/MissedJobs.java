@@ -71,19 +71,21 @@ final class MissedJobs {
                 && record.sinceMillis() < startedMillis
                 && !(ids.contains(record.run().id())
                         && files.hasVariables(record.run().id()));
-        return Threads.all(files.all().stream()
-                        .map(record -> local.endIf(record.run().id(), isStale)))
-                .thenCompose(ended -> Threads.all(running.stream()
-                        .map(adoption -> local.keep(adoption)
-                                .thenAcceptAsync(
-                                        kept -> {
-                                            if (kept) {
-                                                FileWork.attempt(
-                                                        "write "
-                                                                + adoption.job().gpuFile(),
-                                                        () -> system.publish(adoption.job(), adoption.indicesByHost()));
-                                            }
-                                        },
-                                        thread))));
+        // A supervisor tells better than any list whether its job lives.
+        CompletableFuture<Void> ending = system.parent() == BatchSystem.Parent.SUPERVISOR
+                ? local.sweep()
+                : Threads.all(files.all().stream()
+                        .map(record -> local.endIf(record.run().id(), isStale)));
+        return ending.thenCompose(ended -> Threads.all(running.stream()
+                .map(adoption -> local.keep(adoption)
+                        .thenAcceptAsync(
+                                kept -> {
+                                    if (kept) {
+                                        FileWork.attempt(
+                                                "write " + adoption.job().gpuFile(),
+                                                () -> system.publish(adoption.job(), adoption.indicesByHost()));
+                                    }
+                                },
+                                thread))));
     }
 }

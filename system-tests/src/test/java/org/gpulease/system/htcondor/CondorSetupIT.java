@@ -139,6 +139,24 @@ class CondorSetupIT {
         assertThat(gpuleased("setup").run().err()).contains("bare count");
     }
 
+    @Test
+    void jobsFromBeforeSetupOrTheDaemonKeepTheirGpus() {
+        Starter older = Starter.of(node, 7, uuid(0).substring(0, 12));
+        older.begin("");
+        gpuleased("setup").succeed();
+        Starter newer = Starter.of(node, 8, uuid(1));
+        newer.begin(scripts.resolve("job-wrapper").toString());
+        node.flags("--lend-gpus", true).start();
+        assertThat(node.user("gpu-free", "--no-wait").run().status()).isEqualTo(75);
+        assertThat(node.states()).containsExactly("leased", "leased");
+        Eventually.holds(
+                () -> assertThat(node.runDir().resolve("jobs/8.0.slot8.gpus")).hasContent("n1-gpu1"));
+        older.close();
+        node.awaitStates("free", "leased");
+        newer.close();
+        node.awaitClean();
+    }
+
     private static void awaitOffline(Running startd, int index) {
         Eventually.holds(() -> assertThat(startd.out())
                 .endsWith("read CUDA%d %s %s\n".formatted(index, uuid(index).substring(0, 12), uuid(index))));

@@ -114,9 +114,16 @@ class RealCondorIT {
             pool.submit("gpu", GPU);
             pool.submit("cpu");
             assertThat(pool.seenBy("gpu")).containsEntry("visible", uuid(1));
-            List.of("before", "gpu", "cpu").forEach(pool::finish);
-            assertThat(pool.log("gpu")).contains("the GPUs are not leased").doesNotContain("held");
+            List.of("before", "cpu").forEach(pool::finish);
             pool.startDaemon();
+            Eventually.holds(() -> assertThat(pool.root("cat /run/gpulease/jobs/2.*.gpus || :; ls /run/gpulease/leases")
+                            .lines())
+                    .satisfiesExactly(
+                            line -> assertThat(line).isEqualTo("n1-gpu1"),
+                            lease -> assertThat(lease).contains("+job+2.0.slot1_")));
+            assertThat(pool.root("gpulease status")).contains("alice");
+            pool.finish("gpu");
+            assertThat(pool.log("gpu")).contains("the GPUs are not leased").doesNotContain("held");
             pool.awaitClean();
         }
     }

@@ -1,8 +1,11 @@
 package org.gpulease.system.htcondor;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.Path;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
+import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Result;
 import org.gpulease.system.harness.Running;
@@ -62,6 +65,17 @@ final class Starter {
     /** Runs a job's script through the wrapper. */
     Result job(String script) {
         return run(HOOKS.resolve("job-wrapper") + " bash " + Scratch.write(dir.resolve("job"), script));
+    }
+
+    /** Starts a child that lives until the starter is closed. */
+    void begin(String wrapper) {
+        Path started = dir.resolve("started");
+        process.type(wrapper + " sh -c ': >" + started + "; exec sleep 600'");
+        Eventually.holds(() -> assertThat(started).exists());
+    }
+
+    void close() {
+        process.close();
     }
 
     Result exit() {
