@@ -78,9 +78,7 @@ public final class JobService {
         var missed = new MissedJobs(node, files, local);
         caughtUp = Threads.atMost(
                 CATCHING_UP,
-                Threads.all(batchSystems.stream()
-                        .filter(BatchSystem::ownsGpus)
-                        .map(missed::catchUp)));
+                Threads.all(batchSystems.stream().filter(BatchSystem::ownsGpus).map(missed::catchUp)));
     }
 
     /** Answers a peer's order. */

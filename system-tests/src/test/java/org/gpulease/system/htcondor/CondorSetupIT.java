@@ -96,6 +96,8 @@ class CondorSetupIT {
         assertThat(starter.run(scripts.resolve("job-wrapper") + " printenv SITE")
                         .out())
                 .endsWith("7.0.slot7.gpus\n");
+        Result ranks = starter.job("HOME=$PWD gpu-mpirun printenv CUDA_VISIBLE_DEVICES");
+        assertThat(ranks.lines()).as(ranks.err()).containsExactly(uuid(1));
         Result shell = node.user("gpu-free").run();
         assertThat(shell.status()).isEqualTo(77);
         assertThat(shell.err()).contains("HTCondor hands out this node's GPUs", "request_gpus");

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.gpulease.system.harness.Eventually;
+import org.gpulease.system.harness.Result;
 import org.gpulease.system.harness.StandIn;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
@@ -51,6 +52,9 @@ class RealCondorIT {
             assertThat(pool.hasStarted("small")).as("a CPU job in a GPU slot").isFalse();
             assertThat(pool.root("gpuleased doctor"))
                     .contains("condor_startd offers GPUs", "the starter runs gpulease's");
+            Result nodes = pool.inside("gpulease", "nodes").run();
+            assertThat(nodes.out()).as(nodes.err()).contains("n1", "V100");
+            assertThat(nodes.out() + nodes.err()).doesNotContain("no batch system");
             names.forEach(pool::finish);
             pool.awaitClean();
         }
