@@ -5,6 +5,8 @@
 #
 # Returns 0 once the daemon has sent a final record, leaving it in _gpulease_final ("exit N", "exec N" or "again N")
 # and the program's stdout in _gpulease_output. Otherwise returns 1, with cause and remedy in _gpulease_problem.
+#
+# A caller may wait through an upgrade, so a record's meaning can change only with the protocol's name.
 
 _gpulease_dir=${GPULEASE_RUN_DIR:-/run/gpulease}
 # Seconds to keep trying while a daemon that has run here is away.
@@ -128,14 +130,16 @@ _gpulease_listen() {
     [[ -z $placed ]] || { placed='' && printf '\r\e[K' >&2; }
     case $record in
       hello) answered=yes ;;
-      out\ *) IFS='' read -r -N "${record#* }" -u "$from" _gpulease_output ;;
+      out\ *) _gpulease_output=${record#* } ;;
+      bulk\ *) IFS='' read -r -N "${record#* }" -u "$from" _gpulease_output ;;
       err\ *) printf '%s\n' "${record#* }" >&2 ;;
       waiting\ *) [[ -n $told ]] || printf '%s\n' "${record#* }" >&2 && told=yes ;;
       place\ *) placed=yes && printf %s "${record#* }" >&2 ;;
       ticket\ *) ticket=${record#* } patience=120 ;;
       timeout\ *[!0-9]*) ;;
       timeout\ *) [[ -n $deadline ]] || deadline=$((began + 1 + ${record#* })) ;;
-      gpus\ *) _gpulease_export "${record#* }" ;;
+      export\ CUDA_VISIBLE_DEVICES=* | export\ CUDA_DEVICE_ORDER=* | export\ APPTAINERENV_CUDA_VISIBLE_DEVICES=* | \
+        export\ SINGULARITYENV_CUDA_VISIBLE_DEVICES=*) export "${record#* }" ;;
       exit\ *[!0-9]* | exec\ *[!0-9]* | again\ *[!0-9]*) ;;
       exit\ ?* | exec\ ?* | again\ ?*) _gpulease_final=$record ;;
     esac

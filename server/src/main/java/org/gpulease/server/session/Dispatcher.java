@@ -29,6 +29,8 @@ public final class Dispatcher {
     /** The kernel takes this much at once. A grant's is never more. */
     private static final int ORDINARY_OUTPUT = 8192;
 
+private static final int LONGEST_OUT_RECORD = 1024;
+
     private final FairTurns workers = new FairTurns(Threads.pool("worker", 4));
     private final UnreadOutput unread = new UnreadOutput();
     private final Map<String, Program> programs;
@@ -70,18 +72,22 @@ public final class Dispatcher {
                 });
     }
 
-    /** The length comes first, so that bash need not read the text a byte at a time. */
-    private static List<String> after(String output, List<String> records) {
-        return output.isEmpty()
-                ? records
-                : Stream.concat(Stream.of("out " + output.getBytes(UTF_8).length, output), records.stream())
-                        .toList();
-    }
+    /** Bash reads a record a byte at a time, and so a long text comes after its length instead. */
+private static List<String> after(String output, List<String> records) {
+    Stream<String> printing = output.length() > LONGEST_OUT_RECORD
+            ? Stream.of("bulk " + output.getBytes(UTF_8).length, output)
+            : Stream.of("out " + output);
+    return output.isEmpty() ? records : Stream.concat(printing, records.stream()).toList();
+}
 
     private static List<String> records(Frame frame, Outcome outcome) {
         if (outcome instanceof Outcome.Exec exec) {
             return List.of(
-                    "gpus " + exec.visibleDevices(),
+                    "export CUDA_DEVICE_ORDER=PCI_BUS_ID",
+"export CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
+// A container gets only these copies, and would otherwise keep all of its job's GPUs.
+"export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
+"export SINGULARITYENV_CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
                     "exec " + (frame.arguments().size() - exec.sentWords()));
         } else if (outcome instanceof Outcome.Again again) {
             return List.of("again " + again.seconds());
