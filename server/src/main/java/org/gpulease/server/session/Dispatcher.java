@@ -29,7 +29,7 @@ public final class Dispatcher {
     /** The kernel takes this much at once. A grant's is never more. */
     private static final int ORDINARY_OUTPUT = 8192;
 
-private static final int LONGEST_OUT_RECORD = 1024;
+    private static final int LONGEST_OUT_RECORD = 1024;
 
     private final FairTurns workers = new FairTurns(Threads.pool("worker", 4));
     private final UnreadOutput unread = new UnreadOutput();
@@ -73,21 +73,23 @@ private static final int LONGEST_OUT_RECORD = 1024;
     }
 
     /** Bash reads a record a byte at a time, and so a long text comes after its length instead. */
-private static List<String> after(String output, List<String> records) {
-    Stream<String> printing = output.length() > LONGEST_OUT_RECORD
-            ? Stream.of("bulk " + output.getBytes(UTF_8).length, output)
-            : Stream.of("out " + output);
-    return output.isEmpty() ? records : Stream.concat(printing, records.stream()).toList();
-}
+    private static List<String> after(String output, List<String> records) {
+        Stream<String> printing = output.length() > LONGEST_OUT_RECORD
+                ? Stream.of("bulk " + output.getBytes(UTF_8).length, output)
+                : Stream.of("out " + output);
+        return output.isEmpty()
+                ? records
+                : Stream.concat(printing, records.stream()).toList();
+    }
 
     private static List<String> records(Frame frame, Outcome outcome) {
         if (outcome instanceof Outcome.Exec exec) {
             return List.of(
                     "export CUDA_DEVICE_ORDER=PCI_BUS_ID",
-"export CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
-// A container gets only these copies, and would otherwise keep all of its job's GPUs.
-"export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
-"export SINGULARITYENV_CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
+                    "export CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
+                    // A container gets only these copies, and would otherwise keep all of its job's GPUs.
+                    "export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
+                    "export SINGULARITYENV_CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
                     "exec " + (frame.arguments().size() - exec.sentWords()));
         } else if (outcome instanceof Outcome.Again again) {
             return List.of("again " + again.seconds());

@@ -143,18 +143,22 @@ class DaemonIT {
     }
 
     /** A relay that waits through an upgrade is the earlier release's, and must not run its command on every GPU. */
-@Test
-void theRecordsOfAGrantAreThoseThatEveryReleaseKnows() {
-    node.start();
-    String call = "{ printf '%%s\\0' gpulease/1 %s; sleep 60; } | socat -t 0 - UNIX-CONNECT:run/gpuleased.sock | stdbuf -o0 tr '\\0' '\\n'";
-    Running run = node.bash(call.formatted("7 1 '' 0 gpulease 1 run --")).start();
-    assertThat(run.awaitLines(7))
-            .containsSubsequence("hello", "export CUDA_DEVICE_ORDER=PCI_BUS_ID", "export CUDA_VISIBLE_DEVICES=0", "exec 2");
-    Running free = node.bash(call.formatted("7 2 '' 0 gpu-free 0 --format index")).start();
-    Eventually.holds(() -> assertThat(free.out().lines()).containsSubsequence("out 1", "exit 0"));
-}
+    @Test
+    void theRecordsOfAGrantAreThoseThatEveryReleaseKnows() {
+        node.start();
+        String call =
+                "{ printf '%%s\\0' gpulease/1 %s; sleep 60; } | socat -t 0 - UNIX-CONNECT:run/gpuleased.sock | stdbuf -o0 tr '\\0' '\\n'";
+        Running run = node.bash(call.formatted("7 1 '' 0 gpulease 1 run --")).start();
+        assertThat(run.awaitLines(7))
+                .containsSubsequence(
+                        "hello", "export CUDA_DEVICE_ORDER=PCI_BUS_ID", "export CUDA_VISIBLE_DEVICES=0", "exec 2");
+        Running free =
+                node.bash(call.formatted("7 2 '' 0 gpu-free 0 --format index")).start();
+        Eventually.holds(() -> assertThat(free.out().lines()).containsSubsequence("out 1", "exit 0"));
+    }
 
-@Test void requestsPastALimitAndJunkAreRefused() {
+    @Test
+    void requestsPastALimitAndJunkAreRefused() {
         node.start();
         Result many = node.bash("gpulease run echo {1..5000}").run();
         assertThat(many.status()).isEqualTo(2);
