@@ -136,7 +136,7 @@
                   <maximumSupportedRpmVersion>V4_11</maximumSupportedRpmVersion>
                   <evalHostname>false</evalHostname>
                   <summary>GPU allocator for batch clusters</summary>
-                  <description>Gives each shell or Torque job its own NVIDIA GPUs, on one host or across
+                  <description>Gives each shell or batch job its own NVIDIA GPUs, on one host or across
 several, and takes them back when the work ends. It brings its own Java
 runtime. After installing it, run "gpuleased setup".</description>
                   <group>System Environment/Daemons</group>

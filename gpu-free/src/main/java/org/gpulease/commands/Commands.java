@@ -8,6 +8,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
+import org.gpulease.api.config.Mistake;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 
@@ -68,7 +69,7 @@ public final class Commands {
         try {
             parsed = command.parseArgs(arguments.toArray(String[]::new)).asCommandLineList();
         } catch (ParameterException e) {
-            throw usage(e.getCommandLine().getCommandSpec().qualifiedName(), String.valueOf(e.getMessage()));
+            throw new Failure(ExitCode.USAGE, Mistake.explain(e));
         }
         for (CommandLine part : parsed) {
             if (part.isUsageHelpRequested()) {

@@ -20,6 +20,7 @@ import java.util.TreeSet;
 /** The file that $PBS_GPUFILE names: a line {@code HOST-gpuN} for each of a job's GPUs, on all of its hosts. */
 public final class GpuFile {
     private static final int MAX_BYTES = 16 << 20;
+    private static final String ASK = "ask for some when you submit the job, as with qsub -l nodes=1:gpus=1";
     private static final int MAX_INDEX_DIGITS = 4;
     private static final int MAX_SHOWN = 60;
     private static final String MARK = "-gpu";
@@ -69,7 +70,7 @@ public final class GpuFile {
         }
         GpuFile read = lines.toFile();
         if (read.indicesByHost.isEmpty()) {
-            throw new GpuFileException(file + " lists no GPU; ask for some with qsub -l nodes=1:gpus=1");
+            throw new GpuFileException(file + " lists no GPU; " + ASK);
         }
         return read;
     }
@@ -85,8 +86,8 @@ public final class GpuFile {
         } catch (IOException e) {
             throw new GpuFileException(
                     Files.notExists(file)
-                            ? file + " does not exist; a job has a GPU file only on its first host, and only if it has"
-                                    + " GPUs: ask for some with qsub -l nodes=1:gpus=1"
+                            ? file + " does not exist; a job has a GPU file only if it has GPUs, and under Torque only"
+                                    + " on its first host: " + ASK
                             : "cannot read " + e.getMessage() + "; name a GPU file that you may read");
         }
     }

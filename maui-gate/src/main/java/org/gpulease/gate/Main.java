@@ -7,6 +7,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.ConfigFile;
+import org.gpulease.api.config.Mistake;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.Programs;
 import org.slf4j.LoggerFactory;
@@ -64,7 +65,9 @@ public final class Main {
         var command = new CommandLine(main);
         try {
             main.config.parse(command, arguments);
-        } catch (ParameterException | Failure e) {
+        } catch (ParameterException e) {
+            fail(ExitCode.USAGE, Mistake.explain(e));
+        } catch (Failure e) {
             fail(ExitCode.USAGE, e.getMessage() + " (see gpulease-gate --help)");
         }
         if (main.help) {

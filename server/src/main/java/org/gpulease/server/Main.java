@@ -6,6 +6,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.ConfigFile;
+import org.gpulease.api.config.Mistake;
 import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.Tool;
 import org.gpulease.host.generate.Generator;
@@ -31,7 +32,10 @@ import picocli.CommandLine.ParameterException;
                     + " outlast a restart.",
             "Each option but --config is also a key of the configuration file, as in compute-mode = default.%n"
         },
-        footer = {"%nExample, without a GPU or root:", "  gpuleased --simulate 4xV100 --run-dir /tmp/gpulease"})
+        footer = {
+            "%nExample, without a GPU or root:",
+            "  gpuleased --simulate 4xV100 --run-dir /tmp/gl --state-dir /tmp/gl/state"
+        })
 public final class Main {
     @Mixin
     ConfigFile configFile = new ConfigFile();
@@ -63,8 +67,7 @@ public final class Main {
                 runTool(tool, Arrays.copyOfRange(arguments, 1, arguments.length));
             }
         } catch (ParameterException e) {
-            String name = e.getCommandLine().getCommandSpec().qualifiedName();
-            fail(ExitCode.USAGE, e.getMessage() + "; see '" + name + " --help'");
+            fail(ExitCode.USAGE, Mistake.explain(e));
         } catch (Failure e) {
             fail(e.code(), e.getMessage());
         } catch (IOException e) {

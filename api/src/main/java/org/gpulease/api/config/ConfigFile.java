@@ -22,6 +22,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.TypeConversionException;
 
 /** The configuration file: lines of {@code key = value}, where a key is a flag of {@link Settings}. Flags win. */
 public final class ConfigFile {
@@ -70,8 +71,16 @@ public final class ConfigFile {
 
     private static CommandLine lenient(CommandLine command) {
         return command.setCaseInsensitiveEnumValuesAllowed(true)
+                .registerConverter(boolean.class, ConfigFile::truth)
                 .setExpandAtFiles(false)
                 .setInterpolateVariables(false);
+    }
+
+    private static boolean truth(String text) {
+        if (!text.equalsIgnoreCase("true") && !text.equalsIgnoreCase("false")) {
+            throw new TypeConversionException("'" + text + "' is not allowed; write true or false");
+        }
+        return Boolean.parseBoolean(text);
     }
 
     /** The file's values by flag, each one checked. */

@@ -40,8 +40,7 @@ public final class Settings {
     @Option(
             names = "--run-dir",
             paramLabel = "DIR",
-            description = "Holds the socket and the leases. Commands find another than the default through"
-                    + " GPULEASE_RUN_DIR.")
+            description = "Holds the socket and the leases. If you change it, commands need it in GPULEASE_RUN_DIR.")
     public Path runDir = Path.of("/run/gpulease");
 
     @Option(names = "--state-dir", paramLabel = "DIR", description = "Holds what must outlast a reboot.")
@@ -127,7 +126,7 @@ public final class Settings {
             names = "--implied-gpus",
             paramLabel = "RULES",
             converter = ImpliedGpus.Converter.class,
-            description = "GPUs per host for jobs that ask for none, by queue or requested node property, as in"
+            description = "GPUs per host for Torque jobs that ask for none, by queue or requested node property, as in"
                     + " queue:gpu=1,property:v100=2.")
     public ImpliedGpus impliedGpus = ImpliedGpus.NONE;
 
@@ -135,8 +134,9 @@ public final class Settings {
             names = "--same-indices",
             arity = "1",
             paramLabel = "true|false",
-            description = "Whether a job's hosts with equal shares must get the same GPU indices, as a plain mpirun"
-                    + " needs.")
+            description =
+                    "Whether a Torque job's hosts with equal shares must get the same GPU indices, as a plain mpirun"
+                            + " needs.")
     public boolean sameIndices = true;
 
     @Option(
@@ -189,8 +189,7 @@ public final class Settings {
             names = "--fence",
             arity = "1",
             paramLabel = "true|false",
-            description =
-                    "Whether a job's processes are kept from opening other GPUs, by a cgroup. Jobs then get UUIDs.")
+            description = "Whether a cgroup keeps a Torque job from opening other GPUs. Jobs then get UUIDs.")
     public boolean fence;
 
     @Option(
@@ -264,8 +263,8 @@ public final class Settings {
     static final class Port implements ITypeConverter<Integer> {
         @Override
         public Integer convert(String text) {
-            int port = new AtLeastOne().convert(text);
-            if (port > 65_535) {
+            int port = text.strip().matches("\\d{1,9}") ? Integer.parseInt(text.strip()) : 0;
+            if (port < 1 || port > 65_535) {
                 throw new TypeConversionException("'" + text + "' is not a port; give a number from 1 to 65535");
             }
             return port;

@@ -76,6 +76,8 @@ class ConfigFileTest {
                 "core-per-gpu = 2 | did you mean 'cores-per-gpu'",
                 "compute-mode = shared | EXCLUSIVE_PROCESS, DEFAULT, LEAVE",
                 "peer-port = 70000 | 1 to 65535",
+                "http = localhost:15013/ | '15013/' is not a port",
+                "job-summary = yes | write true or false",
                 "cores-per-gpu | write key = value",
                 "node-name = | has no value",
                 "run-dir = /b | second time",

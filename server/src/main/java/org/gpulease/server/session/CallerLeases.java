@@ -100,7 +100,7 @@ public final class CallerLeases implements Leases {
         if (pool.isEmpty() && relay.isFenced()) {
             throw new Failure(
                     ExitCode.NOT_ALLOWED,
-                    "a cgroup keeps this process from the node's GPUs; ask qsub for gpus=, or in a job call gpu-free with no options");
+                    "a cgroup keeps this process from the node's GPUs; submit a job that asks for GPUs, or in a job call gpu-free with no options");
         }
         boolean waits = !wish.patience().equals(Optional.of(Duration.ZERO));
         var request = new Request(
