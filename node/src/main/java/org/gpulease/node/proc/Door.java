@@ -27,13 +27,14 @@ public final class Door implements Closeable {
         tail = path.subpath(path.getNameCount() - 2, path.getNameCount());
         Files.deleteIfExists(path);
         PinnedFile.checked(Libc.mkfifo(path.toString(), OWNER_ONLY));
-        Files.setAttribute(path, "unix:uid", uid);
         Pipe pipe = Pipe.open();
         pipe.sink().close();
         knocks = pipe.source();
         try {
             // With a writer of our own, it shows no end of file between knocks.
             Channels.redirect(knocks, PinnedFile.checked(Libc.open(path.toString(), READ_WRITE_NONBLOCKING)));
+            // Last, since from now on its user can make an open wait.
+            Files.setAttribute(path, "unix:uid", uid);
         } catch (IOException e) {
             knocks.close();
             throw e;
@@ -53,7 +54,7 @@ public final class Door implements Closeable {
         return knocks;
     }
 
-    /** Joins the two pipes that a knock names: the source has the request, and the sink takes the answer. */
+    /** Joins the two pipes that a knock names: the source has the request, and the sink takes the answer. May block. */
     public Pipe open(int pid, int request, int answer, int door) throws IOException {
         try (var from = new PinnedFile(pid, request);
                 var to = new PinnedFile(pid, answer)) {

@@ -36,7 +36,7 @@ final class PinnedFile implements Closeable {
         return Files.getAttribute(path, "unix:uid").equals(uid);
     }
 
-    /** Gives a descriptor, which never blocks. */
+    /** Gives a descriptor that waits for neither data nor room. */
     int open(int flags) throws IOException {
         return checked(Libc.open(path.toString(), flags | NONBLOCKING_NOT_CONTROLLING));
     }

@@ -4,32 +4,43 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.CancelledKeyException;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.WritableByteChannel;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 
 /** One relay. Any thread may send it records, each a kind and a text, NUL-terminated. None ever blocks. */
 public final class Connection {
     private final ReadableByteChannel in;
     private final WritableByteChannel out;
     private final SelectionKey outKey;
-    private final Deque<ByteBuffer> unsent = new ArrayDeque<>();
+    private final Executor io;
+    /** Held to use the channels, and never to queue a record. */
+    private final Object channels = new Object();
+
+    private final Queue<ByteBuffer> unsent = new ConcurrentLinkedQueue<>();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
 
     private final Peer peer;
-    private boolean finished;
+    private volatile boolean finished;
 
-    /** Over a socket, which is both channels, or two pipes. */
+    /**
+     * Over a socket, which is both channels, or two pipes.
+     *
+     * @param io where the public methods use the channels. The others are for the selector's thread.
+     */
     <I extends SelectableChannel & ReadableByteChannel, O extends SelectableChannel & WritableByteChannel> Connection(
-            Selector selector, I in, O out, Peer peer) throws IOException {
+            Selector selector, I in, O out, Peer peer, Executor io) throws IOException {
+        this.io = io;
         this.in = in;
         this.out = out;
         this.peer = peer;
@@ -37,8 +48,8 @@ public final class Connection {
         in.configureBlocking(false).register(selector, SelectionKey.OP_READ, this);
     }
 
-    int read(ByteBuffer buffer) throws IOException {
-        return in.read(buffer);
+    int read(byte[] buffer) throws IOException {
+        return in.read(ByteBuffer.wrap(buffer));
     }
 
     public Peer peer() {
@@ -56,6 +67,11 @@ public final class Connection {
 
     public void send(String... records) {
         queue(List.of(records));
+        io.execute(this::flush);
+    }
+
+    void sendNow(String record) {
+        queue(List.of(record));
         flush();
     }
 
@@ -78,38 +94,51 @@ public final class Connection {
             queue(records);
             finished = true;
         }
-        flush();
+        io.execute(this::flush);
         answered.complete(null);
     }
 
     void flush() {
         try {
-            write();
-        } catch (IOException gone) {
-            close();
+            synchronized (channels) {
+                write();
+            }
+        } catch (IOException | CancelledKeyException gone) {
+            closeNow();
         }
     }
 
-    private synchronized void write() throws IOException {
-        while (!unsent.isEmpty()) {
-            out.write(unsent.getFirst());
-            if (unsent.getFirst().hasRemaining()) {
-                break;
-            }
-            unsent.removeFirst();
-        }
+    /** Whoever queues a record meanwhile flushes again. */
+    private void write() throws IOException {
+        boolean drained = writeWhatFits();
         if (finished && unsent.isEmpty() && out instanceof SocketChannel socket) {
             socket.shutdownOutput();
         }
-        if (outKey.isValid() && unsent.isEmpty() == ((outKey.interestOps() & SelectionKey.OP_WRITE) != 0)) {
+        if (outKey.isValid() && drained == ((outKey.interestOps() & SelectionKey.OP_WRITE) != 0)) {
             outKey.interestOps(outKey.interestOps() ^ SelectionKey.OP_WRITE)
                     .selector()
                     .wakeup();
         }
     }
 
+    /** Returns whether that was all. */
+    private boolean writeWhatFits() throws IOException {
+        for (ByteBuffer next = unsent.peek(); next != null; next = unsent.peek()) {
+            out.write(next);
+            if (next.hasRemaining()) {
+                return false;
+            }
+            unsent.remove();
+        }
+        return true;
+    }
+
     public void close() {
-        synchronized (this) {
+        io.execute(this::closeNow);
+    }
+
+    void closeNow() {
+        synchronized (channels) {
             try (in;
                     out) {
                 unsent.clear();

@@ -1,40 +1,30 @@
 package org.gpulease.server.socket;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.Pipe;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.gpulease.node.proc.Door;
 
 /**
  * The quick way in, for users who have once come through the socket. Whatever goes wrong here, the relay hears nothing
- * and takes the socket. For the selector's thread.
+ * and takes the socket. For the socket's thread, which only notices a first knock and calls a {@link Doorkeeper}.
  */
 final class Doors {
     private static final int MOST_DOORS = 1024;
-    private static final Pattern KNOCK = Pattern.compile("(?m)^(\\d{1,7}) (\\d{1,7}) (\\d{1,7}) (\\d{1,7})\n");
 
     private final Path dir;
     private final Selector selector;
-    private final Consumer<Connection> greeter;
+    private final Intake intake;
     private final Map<Integer, Door> byUid = new HashMap<>();
-    /** A relay knocks only at an empty door, so few knocks come at once. */
-    private final ByteBuffer buffer = ByteBuffer.allocate(1024);
+    private final Map<Door, Doorkeeper> latestKeepers = new HashMap<>();
 
-    Doors(Path dir, Selector selector, Consumer<Connection> greeter) {
+    Doors(Path dir, Selector selector, Intake intake) {
         this.dir = dir;
         this.selector = selector;
-        this.greeter = greeter;
+        this.intake = intake;
     }
 
     void makeFor(int uid) {
@@ -50,34 +40,18 @@ final class Doors {
         }
     }
 
-    void answer(Door door) {
-        Matcher knock = KNOCK.matcher(read(door));
-        while (knock.find()) {
-            int pid = Integer.parseInt(knock.group(1));
-            int held = Integer.parseInt(knock.group(4));
-            try {
-                Pipe pipes = door.open(pid, Integer.parseInt(knock.group(2)), Integer.parseInt(knock.group(3)), held);
-                var connection = new Connection(selector, pipes.source(), pipes.sink(), new Peer.AtDoor(door, pid));
-                greeter.accept(connection);
-                // One who gives up lets go of the door and then looks for the greeting, so no request is served twice.
-                if (!door.isHeldBy(pid, held)) {
-                    connection.close();
-                }
-            } catch (IOException goneOrElsewhere) {
-                // As from another pid namespace.
-            }
-        }
-    }
-
-    private String read(Door door) {
+    void answer(SelectionKey key, Door door) {
         try {
-            return new String(buffer.array(), 0, Math.max(door.knocks().read(buffer.clear()), 0), UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            var keeper = new Doorkeeper(door, intake);
+            latestKeepers.put(door, keeper);
+            Keys.ignoreUntil(key, keeper.start());
+        } catch (IOException noDescriptors) {
+            Keys.rest(key);
         }
     }
 
     void close() throws IOException {
+        latestKeepers.values().forEach(Doorkeeper::stop);
         for (Door door : byUid.values()) {
             door.close();
         }

@@ -3,11 +3,13 @@ package org.gpulease.system.daemon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.nio.file.Path;
 import java.util.List;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.TestNode;
+import org.gpulease.system.harness.Tree;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -77,6 +79,33 @@ class DoorIT {
                 gpulease run -- true && cat <&7 && cat <&8
                 """;
         assertThat(node.bash(script).succeed()).isEqualTo("for me\nalso for me");
+    }
+
+    @Test
+    void aProcessThatKnocksAgainAndAgainGetsOneConnection() {
+        String script = """
+                exec 7<<<'' 5>/proc/self/fd/7 8<<<'' 6>/proc/self/fd/8 9<>run/doors/$EUID
+                for _ in {1..20}; do echo $$ 7 8 9; done >&9
+                read -r -u 8 && read -r -d '' -u 8 && echo "$REPLY"
+                gpulease run -- true && ! read -r -t 0 -u 8
+                """;
+        assertThat(node.bash(script).succeed()).isEqualTo("hello");
+    }
+
+    @Test
+    void aPipeThatItsUserKeepsLockedHoldsUpNoLease() {
+        Path locker = Tree.SHARED.resolve("lock-pipe");
+        Launch.of("gcc", "-Wall", "-Werror", "-o", locker, Tree.fixture("shell/lock-pipe.c"))
+                .succeed();
+        String script = """
+                exec 7<<<'' 8<<<'' 9<>run/doors/$EUID
+                %s >/proc/self/fd/8 &
+                until [[ $(</proc/$!/stat) == *'(lock-pipe) S'* ]]; do kill -0 $! && sleep 0.05 || exit; done
+                echo $$ 7 8 9 >&9
+                gpulease run -- printenv CUDA_VISIBLE_DEVICES
+                kill $!
+                """;
+        assertThat(node.bash(script.formatted(locker)).succeed()).isEqualTo("0");
     }
 
     @Test
