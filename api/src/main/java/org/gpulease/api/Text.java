@@ -15,6 +15,11 @@ public final class Text {
 
     /** As in "1 GPU" and "2 GPUs". */
     public static String gpus(int count) {
-        return count + (count == 1 ? " GPU" : " GPUs");
+        return count(count, "GPU");
+    }
+
+    /** As in "1 host" and "2 hosts". */
+    public static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
     }
 }

@@ -2,9 +2,6 @@ package org.gpulease.commands;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.jr.ob.JSON;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.temporal.ChronoUnit;
@@ -45,11 +42,7 @@ final class UsageData {
         all.put("rows", rows);
         report.others().ifPresent(others -> all.put("others", figures(others)));
         all.put("total", figures(report.total()));
-        try {
-            return JSON.std.with(JSON.Feature.PRETTY_PRINT_OUTPUT).asString(all) + "\n";
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return JsonText.of(all);
     }
 
     /** Each row names the node and none is a total, so that the files of several nodes can be put together. */

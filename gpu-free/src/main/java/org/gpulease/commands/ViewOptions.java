@@ -1,8 +1,5 @@
 package org.gpulease.commands;
 
-import com.fasterxml.jackson.jr.ob.JSON;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.function.Consumer;
 import org.gpulease.api.Caller;
 import org.gpulease.api.ExitCode;
@@ -14,9 +11,6 @@ import picocli.CommandLine.Option;
 
 /** How status and nodes show what they found. */
 final class ViewOptions {
-    private static final JSON WRITER =
-            JSON.std.with(JSON.Feature.PRETTY_PRINT_OUTPUT, JSON.Feature.WRITE_RECORD_FIELDS_IN_DECLARATION_ORDER);
-
     private static final int WATCH_SECONDS = 2;
     private static final String CLEAR_SCREEN = "\033[H\033[J";
     private static final String CLEAR_LINE = "\033[2K";
@@ -33,7 +27,7 @@ final class ViewOptions {
     Outcome show(Caller caller, Record report, Consumer<Sheet> view, @Nullable String fault) {
         boolean terminal = caller.isTerminal(1);
         if (json) {
-            caller.print(json(report));
+            caller.print(JsonText.of(report));
         } else {
             var sheet =
                     new Sheet(terminal && caller.variable("NO_COLOR").orElse("").isEmpty());
@@ -52,13 +46,5 @@ final class ViewOptions {
             throw new Failure(ExitCode.FAILED, fault);
         }
         return Outcome.SUCCESS;
-    }
-
-    private static String json(Record report) {
-        try {
-            return WRITER.asString(report) + "\n";
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

@@ -1,13 +1,10 @@
 package org.gpulease.api.usage;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.Collections;
 import java.util.List;
 
 /**
- * The last day on a node's GPUs, in {@link #BUCKETS} half-hours of which the last is still running. It goes to peers in
- * this form.
+ * The last day on a node's GPUs, in {@link #BUCKETS} half-hours of which the last is still running.
  *
  * @param gpus those that were leased in that time
  */
@@ -20,18 +17,7 @@ public record Timeline(long startMillis, long bucketMillis, List<Track> gpus) {
      *
      * @param used never more than the leased; {@link #UNMEASURED} where it was leased and gave no utilisation
      */
-    public record Track(String uuid, List<Integer> leased, List<Integer> used) {
-        Track checked() {
-            if (!fits(leased, 0) || !fits(used, UNMEASURED)) {
-                throw new IllegalArgumentException("its timeline is not " + BUCKETS + " percentages");
-            }
-            return new Track(requireNonNull(uuid), List.copyOf(leased), List.copyOf(used));
-        }
-
-        private static boolean fits(List<Integer> percentages, int least) {
-            return percentages.size() == BUCKETS && percentages.stream().allMatch(one -> one >= least && one <= 100);
-        }
-    }
+    public record Track(String uuid, List<Integer> leased, List<Integer> used) {}
 
     public Track of(String uuid) {
         List<Integer> idle = Collections.nCopies(BUCKETS, 0);
@@ -39,11 +25,5 @@ public record Timeline(long startMillis, long bucketMillis, List<Track> gpus) {
                 .filter(track -> track.uuid().equals(uuid))
                 .findAny()
                 .orElse(new Track(uuid, idle, idle));
-    }
-
-    /** For one that a peer sent. */
-    public Timeline checked() {
-        return new Timeline(
-                startMillis, bucketMillis, gpus.stream().map(Track::checked).toList());
     }
 }

@@ -32,9 +32,9 @@ public final class ClusterView {
         writeKinds(cluster.nodes(), sheet);
         sheet.gap();
         ClusterReport.Totals totals = cluster.totals();
-        String waiting = totals.waiting() == 0 ? "" : "; " + Words.count(totals.waiting(), "request") + " waiting";
+        String waiting = totals.waiting() == 0 ? "" : "; " + Text.count(totals.waiting(), "request") + " waiting";
         sheet.paragraph(
-                0, totals.answered() + " of " + Words.count(totals.hosts(), "host") + " answered" + waiting, Ink.BOLD);
+                0, totals.answered() + " of " + Text.count(totals.hosts(), "host") + " answered" + waiting, Ink.BOLD);
         sheet.paragraph(0, states(totals), Ink.BOLD);
     }
 

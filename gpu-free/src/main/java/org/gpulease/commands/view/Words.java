@@ -38,8 +38,4 @@ final class Words {
         String name = party.jobName();
         return party.user() + " " + party.job() + (name == null ? "" : " " + Fit.cut(name, LONGEST_JOB_NAME));
     }
-
-    static String count(long number, String noun) {
-        return number + " " + noun + (number == 1 ? "" : "s");
-    }
 }

@@ -20,10 +20,6 @@ final class OpenEntries {
                 piece -> entries.merge(new Key(quarter(piece.from()), piece.account()), piece, Entry::plus));
     }
 
-    boolean isEmpty() {
-        return entries.isEmpty();
-    }
-
     List<Entry> all() {
         return List.copyOf(entries.values());
     }

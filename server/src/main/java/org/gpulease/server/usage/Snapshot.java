@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.gpulease.api.Text;
 
 /**
  * The whole history at one moment, for any thread to go through at leisure.
@@ -32,7 +33,7 @@ record Snapshot(List<HistoryFiles.Part> parts, List<Entry> recent, Optional<Stri
             long skipped = part.overlaps(start, end) ? part.read(overlapping) : 0;
             if (skipped > 0) {
                 warnings.add("left out %s of %s: torn by a crash, damaged, or from a later release"
-                        .formatted(skipped == 1 ? "1 line" : skipped + " lines", part.file()));
+                        .formatted(Text.count(skipped, "line"), part.file()));
             }
         }
         return warnings;

@@ -27,7 +27,6 @@ import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.Tenure;
-import org.gpulease.server.store.Json;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -331,7 +330,7 @@ class ScheduleTest {
         assertThat(lastDay.of(history(), now).of("GPU-0").leased()).endsWith(0, 77, 100);
         pass(50 * MINUTE);
         restart(List.of());
-        Timeline timeline = Json.read(Timeline.class, Json.write(lastDay.of(history(), now)), Timeline::checked);
+        Timeline timeline = lastDay.of(history(), now);
         assertThat(Instant.ofEpochMilli(timeline.startMillis())).isEqualTo("2027-03-01T00:00:00Z");
         assertThat(timeline.of("GPU-0").leased()).endsWith(0, 77, 50, 0, 0);
         assertThat(timeline.of("GPU-0").used()).endsWith(0, 39, 25, 0, 0);
