@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Ranges;
 
 /**
  * A job as {@code scontrol --details show job} describes it.
@@ -39,13 +40,13 @@ record JobDetails(String name, String user, Map<String, Part> parts) {
         if (head.find()) {
             PART.matcher(upToNodes.substring(head.end())).results().forEach(line -> {
                 var part = new Part(
-                        HostList.numbers(line.group(2)).size(),
+                        Ranges.numbers(line.group(2)).size(),
                         GPUS.matcher(line.group(3))
                                 .results()
-                                .flatMap(gpus -> HostList.numbers(gpus.group(1)).stream())
+                                .flatMap(gpus -> Ranges.numbers(gpus.group(1)).stream())
                                 .sorted()
                                 .toList());
-                HostList.expand(line.group(1)).forEach(node -> parts.put(node, part));
+                Ranges.expand(line.group(1)).forEach(node -> parts.put(node, part));
             });
         }
         if (parts.isEmpty()) {

@@ -9,6 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.gpulease.api.Ranges;
 import org.gpulease.lease.Gpu;
 
 /**
@@ -46,7 +47,7 @@ record NodeGres(int count, List<Integer> minors, boolean detected, Optional<Stri
         List<Item> items = Stream.of(declared.split(",", -1)).map(Item::of).toList();
         List<ConfLines.Line> lines = gresConf.lines().stream()
                 .filter(line -> line.get("nodename")
-                        .map(list -> HostList.expand(list).contains(node))
+                        .map(list -> Ranges.expand(list).contains(node))
                         .orElse(true))
                 .toList();
         // The node's own line wins over the general one.
@@ -85,7 +86,7 @@ record NodeGres(int count, List<Integer> minors, boolean detected, Optional<Stri
     private static List<Device> devices(List<ConfLines.Line> lines) {
         return lines.stream()
                 .filter(line -> line.has("name", "gpu"))
-                .flatMap(line -> HostList.expand(
+                .flatMap(line -> Ranges.expand(
                                 line.get("file").or(() -> line.get("files")).orElse(""))
                         .stream()
                         .map(file -> new Device(line.get("type").orElse(""), file)))

@@ -13,6 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Ranges;
 import org.gpulease.lease.ComputeMode;
 
 /**
@@ -50,13 +51,13 @@ record PrologCall(
                     ExitCode.USAGE, "these are not the variables of a job's Prolog; only slurmd should run this hook");
         }
         List<String> nodes =
-                HostList.expand(given.getOrDefault("SLURM_JOB_NODELIST", given.getOrDefault("SLURM_NODELIST", "")));
+                Ranges.expand(given.getOrDefault("SLURM_JOB_NODELIST", given.getOrDefault("SLURM_NODELIST", "")));
         String cpus = given.getOrDefault("SLURM_JOB_CPUS_PER_NODE", "");
         return new PrologCall(
                 id,
                 user,
                 node,
-                HostList.numbers(gpus).stream().distinct().toList(),
+                Ranges.numbers(gpus).stream().distinct().toList(),
                 nodes.contains(node) ? nodes : List.of(node),
                 cpus.matches("[0-9]{1,5}") ? OptionalInt.of(Integer.parseInt(cpus)) : OptionalInt.empty(),
                 given.getOrDefault("SLURM_JOB_NAME", ""),

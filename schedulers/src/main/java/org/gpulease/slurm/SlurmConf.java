@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.gpulease.api.Ranges;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.setup.Disk;
 
@@ -58,8 +59,8 @@ record SlurmConf(Path file, ConfLines lines, String node, Optional<NodeGres> gre
                 defaultGres = gres;
                 continue;
             }
-            List<String> names = HostList.expand(line.get("nodename").orElse(""));
-            List<String> hosts = HostList.expand(line.get("nodehostname").orElse(""));
+            List<String> names = Ranges.expand(line.get("nodename").orElse(""));
+            List<String> hosts = Ranges.expand(line.get("nodehostname").orElse(""));
             for (int at = 0; at < names.size(); at++) {
                 gresByNode.put(names.get(at), gres);
                 nodeByHost.putIfAbsent((at < hosts.size() ? hosts : names).get(at), names.get(at));

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.gpulease.api.Ranges;
 
 /**
  * This host's processors as Slurm counts them: cores, numbered socket by socket. That is not the kernel's numbering,
@@ -26,8 +27,7 @@ record Sockets(List<Socket> sockets) {
     static Sockets read(Path sysfs) throws IOException {
         Map<String, Set<Integer>> cpus = new LinkedHashMap<>();
         Map<String, Set<String>> cores = new HashMap<>();
-        for (int cpu :
-                HostList.numbers(Files.readString(sysfs.resolve("online")).strip())) {
+        for (int cpu : Ranges.numbers(Files.readString(sysfs.resolve("online")).strip())) {
             Path topology = sysfs.resolve("cpu" + cpu).resolve("topology");
             if (!Files.isDirectory(topology)) {
                 return new Sockets(List.of());

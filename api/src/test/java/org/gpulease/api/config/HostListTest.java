@@ -21,13 +21,19 @@ class HostListTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", ",", "gpu[1-4", "gpu[4-1]", "gpu[]", "gpu[a-c]", "r[1-2]n[1-2]", "a;b", "gpu1:15012"})
+    @ValueSource(strings = {"", ",", "gpu[1-4", "gpu[4-1]", "gpu[]", "gpu[a-c]", "a;b", "gpu1:15012"})
     void refusesAllElseWithAnExample(String text) {
         assertThatThrownBy(() -> names(text)).hasMessageContaining("write, say, login,gpu[01-16,20]");
     }
 
     @Test
     void refusesAHugeRangeWithoutExpandingIt() {
-        assertThatThrownBy(() -> names("n[1-999999999]")).hasMessageContaining("over 20000 hosts");
+        assertThatThrownBy(() -> names("n[1-999999999]")).hasMessageContaining("over 131072 names");
+        assertThatThrownBy(() -> names("n[1-20001]")).hasMessageContaining("over 20000 hosts");
+    }
+
+    @Test
+    void multipliesSeveralSeriesInOneName() {
+        assertThat(names("r[1-2]n[1-2]")).containsExactly("r1n1", "r1n2", "r2n1", "r2n2");
     }
 }
