@@ -98,8 +98,8 @@ class SlurmConfTest {
     @ParameterizedTest
     @CsvSource({
         "Include slurm.conf, includes itself",
-        "NodeName=n[1-x], is not a list",
-        "NodeName=n[1-2, is not a list",
+        "NodeName=n[1-x], is not a name or a series of names",
+        "NodeName=n[1-2, is not a name or a series of names",
         "NodeName=n[0-999999999], has over"
     })
     void aBrokenFileNamesItsFault(String text, String fault) {
