@@ -6,7 +6,7 @@
   <parent>
     <groupId>org.gpulease</groupId>
     <artifactId>gpulease</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>gpulease-node</artifactId>
   <description>The machine: NVML, the simulator and /proc.</description>
