@@ -10,12 +10,15 @@ import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
 import org.gpulease.api.config.Mistake;
 import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 
 /** The commands that people type. They run inside the daemon, so they parse as if the caller were hostile. */
 public final class Commands {
     static final String EXIT_CODES = "%nExit status: 0 success, 2 usage, 69 daemon unreachable, 75 no GPU free now,"
             + " 77 not allowed, 1 anything else.";
+
+    private static final int LONGEST_VALUE = 1000;
 
     private static final List<String> SUBCOMMANDS =
             List.of("run", "status", "nodes", "usage", "release", "mode", "drain", "resume", "detach", "attach");
@@ -67,11 +70,19 @@ public final class Commands {
         command.setExpandAtFiles(false).setInterpolateVariables(false).setCaseInsensitiveEnumValuesAllowed(true);
         List<CommandLine> parsed;
         try {
-            parsed = command.parseArgs(arguments.toArray(String[]::new)).asCommandLineList();
+            parsed = command.parseArgs(arguments.stream().map(Commands::cut).toArray(String[]::new))
+                    .asCommandLineList();
         } catch (ParameterException e) {
             throw new Failure(ExitCode.USAGE, Mistake.explain(e));
         }
         for (CommandLine part : parsed) {
+            for (OptionSpec option : part.getParseResult().matchedOptions()) {
+                if (option.originalStringValues().stream().anyMatch(value -> value.length() > LONGEST_VALUE)) {
+                    throw usage(
+                            part.getCommandSpec().qualifiedName(),
+                            "the value of " + option.longestName() + " is over " + LONGEST_VALUE + " characters long");
+                }
+            }
             if (part.isUsageHelpRequested()) {
                 return printing(part.getUsageMessage(CommandLine.Help.Ansi.OFF));
             } else if (part.isVersionHelpRequested()) {
@@ -79,6 +90,11 @@ public final class Commands {
             }
         }
         return parsed.get(parsed.size() - 1).getCommand();
+    }
+
+    /** Converting a huge word can take minutes. Only those of a command to run may be long, and they are just counted. */
+    private static String cut(String word) {
+        return word.substring(0, Math.min(word.length(), 2 * LONGEST_VALUE));
     }
 
     private static Action printing(String text) {

@@ -48,7 +48,7 @@ final class Usage implements Action {
     @Option(names = "--user", paramLabel = "NAME", description = "Only this user's.")
     Optional<String> user = Optional.empty();
 
-    @Option(names = "--job", paramLabel = "ID", description = "Only this job's.")
+    @Option(names = "--job", paramLabel = "ID", description = "Only this job's, or this array's.")
     Optional<String> job = Optional.empty();
 
     @Option(names = "--csv", description = "Prints CSV.")
@@ -76,7 +76,7 @@ final class Usage implements Action {
             report.warnings().forEach(session.caller()::tell);
             if (report.others().isPresent()) {
                 session.caller()
-                        .tell("only the latest " + UsageReport.MOST_ROWS + " have a row of their own, and the"
+                        .tell("only " + UsageReport.MOST_ROWS + " have a row of their own, and the"
                                 + " others share one; give --user or a shorter period to see those");
             }
             session.caller().print(text(report));

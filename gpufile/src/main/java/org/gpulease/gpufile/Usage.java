@@ -5,6 +5,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Reads any command line of gpufile or gpu-mpirun, with picocli. */
 public final class Usage {
@@ -39,7 +40,10 @@ public final class Usage {
         try {
             line.parseArgs(arguments);
         } catch (ParameterException e) {
-            return OptionalInt.of(complain(line.getCommandName(), String.valueOf(e.getMessage())));
+            String cause = e instanceof UnmatchedArgumentException stray && !stray.isUnknownOption()
+                    ? "'" + stray.getUnmatched().get(0) + "' is one word too many"
+                    : String.valueOf(e.getMessage());
+            return OptionalInt.of(complain(line.getCommandName(), cause));
         }
         if (line.isUsageHelpRequested()) {
             line.usage(System.out, Ansi.OFF);

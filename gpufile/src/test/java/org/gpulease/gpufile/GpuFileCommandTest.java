@@ -17,7 +17,7 @@ class GpuFileCommandTest {
                 .ofMaxSize(6);
     }
 
-    @Property(tries = 3000)
+    @Property(tries = 3000, seed = "7")
     void aLineThatIsReadPlainlyMeansWhatItDoesToPicocli(@ForAll("lines") List<String> words) {
         var plain = new GpuFileCommand();
         var expected = new GpuFileCommand();

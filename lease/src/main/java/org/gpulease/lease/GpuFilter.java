@@ -20,6 +20,8 @@ public record GpuFilter(String model, long minMemoryBytes, Capability minCapabil
         return gpu.memoryBytes() >= minMemoryBytes
                 && gpu.capability().compareTo(minCapability) >= 0
                 && (indices.isEmpty() || indices.contains(gpu.index()))
+                // Changing the case of a long text can be very slow.
+                && model.length() <= gpu.name().length()
                 && (model.isEmpty() || gpu.name().toLowerCase(Locale.ROOT).contains(model.toLowerCase(Locale.ROOT)));
     }
 }

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.PublicFile;
+import org.gpulease.api.Text;
 import org.gpulease.api.config.ImpliedGpus;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.Installation;
@@ -80,7 +81,7 @@ final class HookNotes {
         try (InputStream script = Files.newInputStream(call.script().orElseThrow(), LinkOption.NOFOLLOW_LINKS)) {
             return new String(script.readNBytes(SCRIPT_BYTES_READ), ISO_8859_1).contains("gpu-free");
         } catch (IOException e) {
-            LOG.warn("cannot read the script of job {} ({})", call.jobId(), e.toString());
+            LOG.warn("cannot read the script of job {} ({})", call.jobId(), Text.cause(e));
             return false;
         }
     }
@@ -93,7 +94,7 @@ final class HookNotes {
                 PublicFile.write(file, "GPULEASE_FORMAT=1\n" + String.join("\n", lines) + "\n", Instant.now());
             }
         } catch (IOException e) {
-            LOG.warn("cannot write {} ({}); check the run dir", file, e.toString());
+            LOG.warn("cannot write {} ({}); check the run dir", file, Text.cause(e));
         }
     }
 }

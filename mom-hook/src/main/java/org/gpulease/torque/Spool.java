@@ -20,6 +20,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.PublicFile;
+import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.gpufile.GpuFile;
 import org.slf4j.Logger;
@@ -80,7 +81,7 @@ final class Spool {
         } catch (IOException e) {
             throw new Failure(
                     ExitCode.NONE_FREE,
-                    "cannot read the job's list of hosts (" + e
+                    "cannot read the job's list of hosts (" + Text.cause(e)
                             + "); ask the admin to check pbs_mom's spool directory");
         }
     }

@@ -20,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.gpulease.api.Failure;
 import org.gpulease.api.PublicFile;
+import org.gpulease.api.Text;
 import org.gpulease.api.Withheld;
 import org.gpulease.host.RunningProgram;
 import org.slf4j.Logger;
@@ -121,10 +122,10 @@ final class Offline {
             done = !isSetUp.getAsBoolean() || (tell(ids()) && withheld.isEmpty() && unknownSinceNs.isEmpty());
             trouble = "";
         } catch (IOException | Failure e) {
-            if (!trouble.equals(e.toString())) {
-                LOG.warn("cannot tell HTCondor which GPUs are offline, and will keep trying: {}", e.getMessage());
+            if (!trouble.equals(Text.cause(e))) {
+                LOG.warn("cannot tell HTCondor which GPUs are offline, and will keep trying: {}", Text.cause(e));
             }
-            trouble = e.toString();
+            trouble = Text.cause(e);
         }
         Duration pause = process.isPresent() && trouble.isEmpty() ? ROUND : SEARCH_PAUSE;
         next = done

@@ -67,12 +67,10 @@ final class Site {
             lastProblem = "";
         } catch (IOException | Failure e) {
             conf = Optional.empty();
-            if (callsOurHooks && !e.toString().equals(lastProblem)) {
-                LOG.warn(
-                        "cannot read Slurm's configuration ({}); check the setting slurm-conf",
-                        Text.printable(e.toString()));
+            if (callsOurHooks && !Text.cause(e).equals(lastProblem)) {
+                LOG.warn("cannot read Slurm's configuration ({}); check the setting slurm-conf", Text.cause(e));
             }
-            lastProblem = e.toString();
+            lastProblem = Text.cause(e);
         }
     }
 

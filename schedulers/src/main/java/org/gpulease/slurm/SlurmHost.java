@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.RunningProgram;
 import org.gpulease.host.setup.Disk;
@@ -67,7 +68,7 @@ final class SlurmHost {
         } catch (IOException e) {
             throw new Failure(
                     ExitCode.FAILED,
-                    "cannot read Slurm's configuration (" + e + "); name its slurm.conf with --slurm-conf");
+                    "cannot read Slurm's configuration (" + Text.cause(e) + "); name its slurm.conf with --slurm-conf");
         }
     }
 

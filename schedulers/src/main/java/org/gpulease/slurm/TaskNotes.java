@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.PublicFile;
+import org.gpulease.api.Text;
 import org.gpulease.host.Installation;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,7 +39,7 @@ final class TaskNotes {
             PublicFile.write(file, text.toString(), Instant.now());
             written = Optional.of(lines);
         } catch (IOException e) {
-            LOG.warn("cannot write {} ({}); check the run dir", file, e.toString());
+            LOG.warn("cannot write {} ({}); check the run dir", file, Text.cause(e));
         }
     }
 }

@@ -72,7 +72,9 @@ public final class Main {
             fail(e.code(), e.getMessage());
         } catch (IOException e) {
             String what = tool == null ? "the run dir" : "a file";
-            fail(ExitCode.FAILED, "cannot use " + what + " (" + e + "); check its permissions and free space");
+            fail(
+                    ExitCode.FAILED,
+                    "cannot use " + what + " (" + Text.cause(e) + "); check its permissions and free space");
         }
     }
 

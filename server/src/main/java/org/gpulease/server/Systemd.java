@@ -2,7 +2,7 @@ package org.gpulease.server;
 
 import com.sun.jna.NativeLibrary;
 
-/** The service manager, which holds pbs_mom back until the daemon has its socket. */
+/** The service manager, which holds pbs_mom back until the daemon is ready. */
 final class Systemd {
     private Systemd() {}
 

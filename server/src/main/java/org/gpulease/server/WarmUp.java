@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.Installation;
 import org.gpulease.node.gpu.DriverException;
@@ -33,7 +34,7 @@ final class WarmUp {
 
     private WarmUp() {}
 
-    /** Blocks for about a second. The directory is its own, and is gone afterwards. */
+    /** Blocks for about a second. The directory is its own, and is left behind only if that fails. */
     static void run(Path dir) {
         try {
             delete(dir);
@@ -49,7 +50,7 @@ final class WarmUp {
             }
             delete(dir);
         } catch (IOException | UncheckedIOException | DriverException | Failure | InterruptedException e) {
-            LOG.warn("cannot warm up ({}), so the first leases will be slower", e.getMessage());
+            LOG.warn("cannot warm up ({}), so the first leases will be slower", Text.cause(e));
         }
     }
 

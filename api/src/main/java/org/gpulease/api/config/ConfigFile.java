@@ -18,6 +18,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
@@ -95,7 +96,8 @@ public final class ConfigFile {
             }
             lines = new String(bytes, UTF_8).replace("\uFEFF", "").lines().toList();
         } catch (IOException e) {
-            throw new Failure(ExitCode.USAGE, "cannot read " + file + " (" + e + "); check its path and permissions");
+            throw new Failure(
+                    ExitCode.USAGE, "cannot read " + file + " (" + Text.cause(e) + "); check its path and permissions");
         }
         Map<String, String> values = new HashMap<>();
         for (int number = 1; number <= lines.size(); number++) {

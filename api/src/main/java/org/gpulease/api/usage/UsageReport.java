@@ -7,7 +7,7 @@ import java.util.Optional;
 /**
  * The answer to a {@link UsageQuery}.
  *
- * @param rows at most {@link #MOST_ROWS}, the latest: GPUs by index, and otherwise the longest leased first
+ * @param rows at most {@link #MOST_ROWS}, taken from the later days first: GPUs by index, and otherwise the longest leased first
  * @param others the sum of the rows beyond those
  * @param warnings why the figures may be too low
  */

@@ -52,6 +52,16 @@ class ConfigFileTest {
         assertThat(settings.coresPerGpu).isEqualTo(4);
     }
 
+    @ParameterizedTest
+    @CsvSource({"missing, 'missing: No such file or directory)'", "., (Is a directory)"})
+    void aFileThatCannotBeReadIsExplainedInTheSystemsWords(String name, String cause) {
+        var program = new Program();
+
+        assertThatThrownBy(() -> program.file.parse(new CommandLine(program), "--config", dir + "/" + name))
+                .hasMessageContaining(cause)
+                .hasMessageNotContaining("Exception");
+    }
+
     @Test
     void flagsWin() throws IOException {
         Settings settings =

@@ -30,7 +30,7 @@ class MpirunCommandTest {
                 .ofMaxSize(6);
     }
 
-    @Property(tries = 3000)
+    @Property(tries = 3000, seed = "7")
     void aLineThatIsReadPlainlyMeansWhatItDoesToPicocli(@ForAll("lines") List<String> words) {
         var plain = new MpirunCommand();
         var expected = new MpirunCommand();

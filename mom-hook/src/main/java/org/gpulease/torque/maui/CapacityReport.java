@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.gpulease.api.PublicFile;
+import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.Programs;
 import org.gpulease.torque.MomConfig;
@@ -67,8 +68,8 @@ public final class CapacityReport {
             PublicFile.write(file, text, Instant.now());
             return Optional.empty();
         } catch (IOException e) {
-            return Optional.of(
-                    "Maui's count of free GPUs is out of date: cannot write " + file + " (" + e + "); make room there");
+            return Optional.of("Maui's count of free GPUs is out of date: cannot write " + file + " (" + Text.cause(e)
+                    + "); make room there");
         }
     }
 

@@ -16,7 +16,6 @@ import org.gpulease.lease.Trail;
  * either carries the value or started before the owner asked again.
  */
 final class GrantUsers {
-    private static final String VARIABLE = "CUDA_VISIBLE_DEVICES=";
 
     /** They detach, outlive the script, and keep its environment. */
     private static final Set<String> AGENTS = Set.of("ssh-agent", "gpg-agent", "dbus-daemon", "dbus-launch");
@@ -69,18 +68,14 @@ final class GrantUsers {
             if (kinship == Kinship.STRANGER || !isCandidate(process, top, substitutions)) {
                 continue;
             }
-            Optional<List<String>> environment = processes.environment(process.pid());
-            boolean carries = environment.stream()
-                    .flatMap(List::stream)
-                    .filter(entry -> entry.startsWith(VARIABLE))
-                    .limit(1)
-                    .anyMatch(entry -> lease.isNamedBy(entry.substring(VARIABLE.length())));
+            Environment environment = processes.environment(process.pid());
+            boolean carries =
+                    environment.visibleDevices().filter(lease::isNamedBy).isPresent();
             boolean proves = carries && !lease.isNamedBy(trail.preset());
             // Until it has exec'd, a process shows the environment that the shell began with, or none.
             boolean ownersFork =
                     process.isFork() && process.image().equals(trail.image()) && !sharesOwnersImage(top.parent());
-            boolean midExec =
-                    !process.isBare() && environment.filter(List::isEmpty).isPresent();
+            boolean midExec = !process.isBare() && environment.sight() == Environment.Sight.EMPTY;
             boolean inTime =
                     nextCall.filter(next -> !next.startedAfter(top.id())).isEmpty();
             boolean uses =
@@ -91,7 +86,9 @@ final class GrantUsers {
                         case POSSIBLE_ORPHAN, STRANGER ->
                             (proves && !lease.tenure().shared()) || (inTime && ownersFork);
                     };
-            if (uses && !isPlumbing(top, substitutions)) {
+            // One that has just gone may have left a child, which the review after its exit will find.
+            boolean mayUse = environment.sight() == Environment.Sight.MISSED;
+            if ((uses || mayUse) && !isPlumbing(top, substitutions)) {
                 users.add(new User(process, proves));
             }
         }
@@ -129,7 +126,7 @@ final class GrantUsers {
     private boolean isCandidate(Stat process, Stat top, List<Stat> substitutions) {
         return !substitutions.contains(top)
                 && !AGENTS.contains(process.name())
-                && processes.belongsTo(process.pid(), owner.uid());
+                && processes.uid(process.pid()).orElse(owner.uid()) == owner.uid();
     }
 
     /** Whether it only filters what the owner or its call prints. */

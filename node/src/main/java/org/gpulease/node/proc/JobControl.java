@@ -13,9 +13,7 @@ public record JobControl(int terminal, boolean inForeground, boolean ignoresInte
 
     /** Empty if the process has gone. */
     public static Optional<JobControl> of(int pid) {
-        return ProcFile.read(pid + "/stat").filter(text -> text.contains(") ")).map(text -> {
-            // fields[N - 3] is field N of proc(5).
-            String[] fields = text.substring(text.lastIndexOf(')') + 2).split(" ", -1);
+        return ProcFile.read(pid + "/stat").flatMap(ProcFile::fields).map(fields -> {
             int terminal = Integer.parseInt(fields[4]);
             boolean foreground = terminal == 0 || fields[2].equals(fields[5]);
             return new JobControl(terminal, foreground, (Long.parseLong(fields[30]) & SIGINT_BIT) != 0);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.Optional;
 
@@ -16,6 +17,14 @@ final class ProcFile {
 
     private ProcFile() {}
 
+    /** What follows the name in /proc/PID/stat, if that is whole: element N - 3 is field N of proc(5). */
+    static Optional<String[]> fields(String stat) {
+        int nameEnd = stat.lastIndexOf(") ");
+        return nameEnd < 0
+                ? Optional.empty()
+                : Optional.of(stat.substring(nameEnd + 2).strip().split(" ", -1));
+    }
+
     /** The text of /proc/NAME, or empty if it is gone or hidden. */
     static Optional<String> read(String name) {
         try (var file = new FileInputStream("/proc/" + name)) {
@@ -26,7 +35,11 @@ final class ProcFile {
                 length += file.readNBytes(bytes, length, length);
             }
             return Optional.of(new String(bytes, 0, length, UTF_8));
-        } catch (IOException goneOrHidden) {
+        } catch (IOException e) {
+            // Taking that for a process's end would give its GPU away.
+            if (String.valueOf(e.getMessage()).contains("Too many open files")) {
+                throw new UncheckedIOException(e);
+            }
             return Optional.empty();
         }
     }

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,13 +27,18 @@ public final class ProcSnapshot implements Processes {
     /** Bounds the search on a node that forks without pause. */
     private static final int MOST_LISTINGS = 20;
 
+    private static final SlowFiles SLOW_FILES = new SlowFiles(Duration.ofSeconds(1));
+
     private final Map<Integer, Optional<Stat>> stats = new HashMap<>();
-    private final Map<Integer, Optional<List<String>>> environments = new HashMap<>();
+    private final Map<Integer, Environment> environments = new HashMap<>();
     private final Map<String, Optional<Descriptor>> descriptors = new HashMap<>();
     private final Map<Integer, String> statuses = new HashMap<>();
     private final Map<Integer, String> executables = new HashMap<>();
     /** The kernel's own, and the threads of others. */
     private final Set<Integer> threads = new HashSet<>();
+
+    /** Those with one thread, which is not stuck in the kernel. */
+    private final Set<Integer> unblocked = new HashSet<>();
 
     private final Census census;
     private List<Integer> listed = List.of();
@@ -56,16 +62,13 @@ public final class ProcSnapshot implements Processes {
 
     @Override
     public Optional<Stat> stat(int pid) {
-        return stats.computeIfAbsent(pid, unused -> ProcFile.read(pid + "/stat").flatMap(text -> parse(pid, text)));
+        return stats.computeIfAbsent(
+                pid,
+                unused -> ProcFile.read(pid + "/stat")
+                        .flatMap(text -> ProcFile.fields(text).flatMap(fields -> parse(pid, text, fields))));
     }
 
-    private Optional<Stat> parse(int pid, String text) {
-        int nameEnd = text.lastIndexOf(')');
-        if (nameEnd < 0) {
-            return Optional.empty();
-        }
-        // fields[N - 3] is field N of proc(5).
-        String[] fields = text.substring(nameEnd + 2).strip().split(" ", -1);
+    private Optional<Stat> parse(int pid, String text, String[] fields) {
         // A process whose first thread has ended shows as a zombie while its other threads run.
         if ("ZX".contains(fields[0]) && Integer.parseInt(fields[17]) <= 1) {
             return Optional.empty();
@@ -75,9 +78,12 @@ public final class ProcSnapshot implements Processes {
         if ((flags & KERNEL_THREAD) != 0 || fields[35].equals("-1")) {
             threads.add(pid);
         }
+        if (!fields[0].equals("D") && fields[17].equals("1")) {
+            unblocked.add(pid);
+        }
         return Optional.of(new Stat(
                 new ProcessId(pid, Long.parseLong(fields[19])),
-                text.substring(text.indexOf('(') + 1, nameEnd),
+                text.substring(text.indexOf('(') + 1, text.lastIndexOf(')')),
                 Integer.parseInt(fields[1]),
                 Integer.parseInt(fields[3]),
                 (flags & FORKED_WITHOUT_EXEC) != 0,
@@ -151,16 +157,28 @@ public final class ProcSnapshot implements Processes {
     }
 
     @Override
-    public Optional<List<String>> environment(int pid) {
+    public Environment environment(int pid) {
         return environments.computeIfAbsent(
                 pid,
-                unused -> ProcFile.read(pid + "/environ")
-                        // A process that is exiting has given up its memory, and may not yet have closed its GPU.
-                        .or(() -> new ProcSnapshot()
-                                .stat(pid)
-                                .filter(now -> now.image().equals("0:0"))
-                                .map(exiting -> ""))
-                        .map(text -> text.isEmpty() ? List.of() : List.of(text.split("\0", -1))));
+                unused -> unblocked.contains(pid)
+                        ? readEnvironment(pid)
+                        : SLOW_FILES
+                                .read(Integer.toString(pid), name -> readEnvironment(pid))
+                                .orElse(Environment.unread(Environment.Sight.MISSED)));
+    }
+
+    private static Environment readEnvironment(int pid) {
+        Optional<String> entries = ProcFile.read(pid + "/environ");
+        if (entries.filter(text -> !text.isEmpty()).isPresent()) {
+            return Environment.parse(entries.get());
+        }
+        // A process that is exiting has given up its memory, and may not yet have closed its GPU.
+        return Environment.unread(new ProcSnapshot()
+                .stat(pid)
+                .map(now -> entries.isPresent() || now.image().equals("0:0")
+                        ? Environment.Sight.EMPTY
+                        : Environment.Sight.HIDDEN)
+                .orElse(Environment.Sight.MISSED));
     }
 
     @Override

@@ -24,8 +24,7 @@ public interface Processes {
 
     List<Descriptor> descriptors(int pid);
 
-    /** The {@code NAME=value} entries as of the last exec: none in the midst of one or of an exit, and empty if unreadable. */
-    Optional<List<String>> environment(int pid);
+    Environment environment(int pid);
 
     /** Every process that started after this one, in any order. */
     List<Stat> startedAfter(ProcessId mark);

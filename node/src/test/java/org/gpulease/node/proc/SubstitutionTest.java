@@ -43,8 +43,8 @@ class SubstitutionTest {
             }
 
             @Override
-            public Optional<List<String>> environment(int pid) {
-                return Optional.empty();
+            public Environment environment(int pid) {
+                return Environment.unread(Environment.Sight.HIDDEN);
             }
 
             @Override

@@ -11,7 +11,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.gpulease.api.Failure;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Effect;
 import org.gpulease.lease.Event;
@@ -39,6 +38,9 @@ public final class Conductor {
 
         /** Comes before the caller is answered. */
         default void granted(Lease lease) {}
+
+        /** Its owner or its mode has changed. */
+        default void updated(Lease lease) {}
 
         default void ended(Lease lease) {}
 
@@ -190,6 +192,7 @@ public final class Conductor {
         } else if (effect instanceof Effect.SetMode set) {
             return hardware.setMode(set);
         } else if (effect instanceof Effect.Update update) {
+            listeners.forEach(listener -> listener.updated(update.lease()));
             return onStore("update a lease file", () -> store.save(update.lease()));
         } else if (effect instanceof Effect.Forget forget) {
             listeners.forEach(listener -> listener.ended(forget.lease()));
@@ -218,11 +221,7 @@ public final class Conductor {
             post(
                     thrown == null
                             ? new Event.StepDone(step.attempt())
-                            : new Event.StepFailed(
-                                    step.attempt(),
-                                    Failure.within(thrown)
-                                            .map(Failure::getMessage)
-                                            .orElseGet(thrown::toString)));
+                            : new Event.StepFailed(step.attempt(), Threads.explain(thrown)));
             return null;
         });
     }

@@ -17,7 +17,10 @@ import org.gpulease.api.Text;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The daemon's threads. A fault of ours in any of them ends the daemon: the store is sound, and memory may not be. */
+/**
+ * The daemon's threads. A fault of ours in a future fails that piece of work and is logged. One that escapes ends the
+ * daemon: the store is sound, and memory may not be.
+ */
 public final class Threads {
     private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
 
@@ -113,6 +116,14 @@ public final class Threads {
                     return null;
                 }),
                 () -> {});
+    }
+
+    /** Why a future failed, in words for a user. A fault of ours goes to the log instead. */
+    public static String explain(Throwable thrown) {
+        return Failure.within(thrown).map(Failure::getMessage).orElseGet(() -> {
+            LOG.error("internal fault", thrown);
+            return "internal fault; ask the admin to report it, with gpuleased's log";
+        });
     }
 
     public static CompletableFuture<Void> all(Stream<? extends CompletableFuture<?>> work) {

@@ -57,7 +57,8 @@ final class Examination {
         try {
             return check.probe().run();
         } catch (IOException e) {
-            return List.of(Finding.fail("cannot read a file (" + e + ")", "check its path and permissions"));
+            return List.of(
+                    Finding.fail("cannot read a file (" + Text.cause(e) + ")", "check its path and permissions"));
         }
     }
 

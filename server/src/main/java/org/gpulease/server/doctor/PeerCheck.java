@@ -10,9 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.api.Failure;
 import org.gpulease.host.doctor.Finding;
 import org.gpulease.host.doctor.Member;
+import org.gpulease.server.core.Threads;
 import org.gpulease.server.peer.Courier;
 import org.gpulease.server.peer.MungeCourier;
 import org.gpulease.server.peer.Ping;
@@ -69,8 +69,7 @@ record PeerCheck(Courier courier, int port, InstantSource clock) {
         long sentMillis = clock.millis();
         return courier.send(host, Ping.REQUEST, ALLOWED)
                 .thenApply(reply -> judge(host, reply, sentMillis))
-                .exceptionally(thrown -> Optional.of(explain(
-                        host, Failure.within(thrown).map(Failure::getMessage).orElseGet(thrown::toString))));
+                .exceptionally(thrown -> Optional.of(explain(host, Threads.explain(thrown))));
     }
 
     /** The peer read its clock at some time during the exchange, so a slow exchange is never taken for a skew. */

@@ -3,12 +3,15 @@ package org.gpulease.server.hardware;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
 import org.gpulease.lease.Activity;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Effect;
@@ -44,6 +47,8 @@ final class Lane {
     private final Opener opener;
     private final BiConsumer<Gpu, Reading> listener;
     private final Executor thread;
+    /** Visits yet to begin. Whoever asks for one shares it, or a flood of callers would look like a hang. */
+    private final Map<Depth, CompletableFuture<Void>> queued = new ConcurrentHashMap<>();
 
     private volatile @Nullable Attached attached;
 
@@ -101,8 +106,15 @@ final class Lane {
         if (stalled || paused) {
             return Threads.done();
         }
+        return queued.compute(depth, (same, earlier) -> earlier == null || earlier.isDone() ? queue(depth) : earlier);
+    }
+
+    private CompletableFuture<Void> queue(Depth depth) {
         var done = new CompletableFuture<Void>();
-        thread.execute(() -> visit(done, depth));
+        thread.execute(() -> {
+            queued.remove(depth, done);
+            visit(done, depth);
+        });
         Threads.unlessDoneIn(HANG, done, () -> declareHung(done));
         return done;
     }
@@ -151,7 +163,7 @@ final class Lane {
         } catch (IOException e) {
             stalled = false;
             done.completeExceptionally(new Failure(
-                    ExitCode.FAILED, "cannot store the mode of GPU " + gpu.index() + " (" + e.getMessage() + ")"));
+                    ExitCode.FAILED, "cannot store the mode of GPU " + gpu.index() + " (" + Text.cause(e) + ")"));
         }
     }
 

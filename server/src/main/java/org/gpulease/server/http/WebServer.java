@@ -88,7 +88,7 @@ public final class WebServer {
                 LOG.warn(
                         "cannot listen on {} ({}); free the port or correct the http setting; trying again every {} s",
                         endpoint,
-                        e.toString(),
+                        Text.cause(e),
                         RETRY.toSeconds());
             }
             Threads.whenDone(Threads.delay(RETRY), () -> THREADS.execute(() -> listen(true)));

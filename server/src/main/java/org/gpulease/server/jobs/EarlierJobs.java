@@ -15,6 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.gpulease.api.EarlierJob;
+import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
@@ -75,7 +76,7 @@ public final class EarlierJobs {
                 try {
                     Files.deleteIfExists(file);
                 } catch (IOException e) {
-                    LOG.warn("cannot delete {} ({})", file, e.toString());
+                    LOG.warn("cannot delete {} ({})", file, Text.cause(e));
                 }
             }
         }

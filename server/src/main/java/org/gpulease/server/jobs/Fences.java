@@ -56,10 +56,7 @@ final class Fences {
                                         requireNonNull(stored.job()),
                                         requireNonNull(stored.cgroup()))));
             } catch (IOException e) {
-                LOG.warn(
-                        "cannot read {} ({}); remove that fence's cgroup by hand",
-                        file,
-                        Text.printable(String.valueOf(e.getMessage())));
+                LOG.warn("cannot read {} ({}); remove that fence's cgroup by hand", file, Text.cause(e));
             }
         }
     }
@@ -89,7 +86,7 @@ final class Fences {
                     stored.fence().allowOnly(minors(gpus));
                 }
             } catch (IOException e) {
-                LOG.warn("cannot change the fence {} ({})", stored.cgroup(), e.toString());
+                LOG.warn("cannot change the fence {} ({})", stored.cgroup(), Text.cause(e));
             }
         }
     }

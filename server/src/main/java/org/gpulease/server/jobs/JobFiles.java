@@ -35,10 +35,7 @@ final class JobFiles {
                 try {
                     remember(Json.read(JobRecord.class, Files.readString(file), JobRecord::checked));
                 } catch (IOException e) {
-                    LOG.warn(
-                            "cannot read {} ({}); the job keeps its GPUs",
-                            file,
-                            Text.printable(String.valueOf(e.getMessage())));
+                    LOG.warn("cannot read {} ({}); the job keeps its GPUs", file, Text.cause(e));
                 }
             }
         }

@@ -37,7 +37,9 @@ public final class Expiry implements Conductor.Listener {
     private static final Duration LONGEST_NOTICE = Duration.ofMinutes(10);
 
     private final Node node;
-    private final Executor warnings = Threads.serial("warnings");
+    private final Executor log = Threads.serial("expiry");
+    /** A user can make a write to their stderr block for good. */
+    private final Map<Integer, Executor> warningsByUid = new HashMap<>();
 
     /** When each lease that can expire was last seen in use. */
     private final Map<String, Instant> lastUse = new ConcurrentHashMap<>();
@@ -138,11 +140,11 @@ public final class Expiry implements Conductor.Listener {
 
     private void tell(Lease lease, String news) {
         String line = "the lease of GPU " + Gpu.indices(lease.gpus()) + " " + news;
-        warnings.execute(() -> {
-            LOG.info("{}: {}", Text.printable(Describe.holder(lease.user(), lease.owner())), line);
-            if (lease.owner() instanceof Owner.Program owner) {
-                Stderr.tell(owner.process(), owner.uid(), "gpulease: " + line);
-            }
-        });
+        log.execute(() -> LOG.info("{}: {}", Text.printable(Describe.holder(lease.user(), lease.owner())), line));
+        if (lease.owner() instanceof Owner.Program owner) {
+            warningsByUid
+                    .computeIfAbsent(owner.uid(), uid -> Threads.serial("warnings"))
+                    .execute(() -> Stderr.tell(owner.process(), owner.uid(), "gpulease: " + line));
+        }
     }
 }

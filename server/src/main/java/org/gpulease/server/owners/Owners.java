@@ -196,11 +196,11 @@ public final class Owners implements Conductor.Listener {
 
     private <T> CompletableFuture<T> ask(Supplier<T> question) {
         return CompletableFuture.supplyAsync(
-                () -> {
+                question,
+                task -> thread.execute(() -> {
                     watch(Duration.ZERO);
-                    return question.get();
-                },
-                thread);
+                    task.run();
+                }));
     }
 
     private Optional<String> poolAbove(List<ProcessId> lineage, int uid, String ownId) {

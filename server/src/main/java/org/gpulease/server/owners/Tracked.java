@@ -20,6 +20,9 @@ final class Tracked {
     private static final long FIRST_GAP_NANOS = Duration.ofMillis(25).toNanos();
     private static final long LONGEST_GAP_NANOS = Duration.ofSeconds(10).toNanos();
 
+    /** Each costs a descriptor. Only the last user's exit matters, so the others can wait their turn. */
+    private static final int MOST_WATCHED_USERS = 16;
+
     private Lease lease;
     private Owner.Program owner;
     private boolean ownerLives = true;
@@ -64,7 +67,9 @@ final class Tracked {
 
     /** Those whose exit may change what becomes of the lease. */
     Stream<ProcessId> keepers() {
-        return Stream.concat(ownerLives ? Stream.of(owner.process()) : Stream.empty(), users.stream());
+        return Stream.concat(
+                ownerLives ? Stream.of(owner.process()) : Stream.empty(),
+                users.stream().limit(MOST_WATCHED_USERS));
     }
 
     /** Users count only once the owner has gone. */

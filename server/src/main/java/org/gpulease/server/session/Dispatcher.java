@@ -36,9 +36,11 @@ public final class Dispatcher {
     private final Map<String, Program> programs;
     private final Function<Relay, Session> sessions;
     private final SteadyClock clock;
+    private final Instant start;
 
     public Dispatcher(Map<String, Program> programs, Function<Relay, Session> sessions, SteadyClock clock) {
         this.clock = clock;
+        this.start = clock.now();
         this.programs = programs;
         this.sessions = sessions;
     }
@@ -57,9 +59,9 @@ public final class Dispatcher {
         }
         Relay relay;
         try {
-            relay = new Relay(connection, frame, arrival, clock);
+            relay = new Relay(connection, frame, new Arrival(arrival, start), clock);
         } catch (IOException e) {
-            throw new Failure(ExitCode.FAILED, "cannot tell who you are (" + e + "); try again");
+            throw new Failure(ExitCode.FAILED, "cannot tell who you are (" + Text.cause(e) + "); try again");
         }
         return program.run(sessions.apply(relay), frame.arguments())
                 .handle((outcome, thrown) -> thrown == null ? records(frame, outcome) : failed(frame, thrown))

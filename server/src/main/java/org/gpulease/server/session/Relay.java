@@ -45,7 +45,7 @@ public final class Relay implements Caller {
     private final CompletableFuture<Void> waits = new CompletableFuture<>();
 
     /** Reads /proc and looks the user up, so it may block. */
-    Relay(Connection connection, Frame frame, Instant arrival, SteadyClock clock) throws IOException {
+    Relay(Connection connection, Frame frame, Arrival arrival, SteadyClock clock) throws IOException {
         this.clock = clock;
         this.connection = connection;
         this.frame = frame;
@@ -65,10 +65,7 @@ public final class Relay implements Caller {
                         && processes.belongsTo(parent.pid(), credentials.uid()))
                 .orElse(peer));
         cpuList = processes.cpuList(process().pid());
-        boolean askedBefore =
-                frame.ticket() != 0 && DAEMON.startedAfter(process().id());
-        Instant ticket = Instant.EPOCH.plus(frame.ticket(), ChronoUnit.MICROS);
-        since = askedBefore && ticket.isBefore(arrival) ? ticket : arrival;
+        since = DAEMON.startedAfter(process().id()) ? arrival.withTicket(frame.ticket()) : arrival.time();
     }
 
     public Stat process() {

@@ -3,6 +3,7 @@ package org.gpulease.server.store;
 import java.io.IOException;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
 
 /** Work on the run dir. */
 @FunctionalInterface
@@ -14,7 +15,7 @@ public interface FileWork {
         try {
             work.run();
         } catch (IOException e) {
-            throw new Failure(ExitCode.FAILED, "cannot " + purpose + " (" + e.getMessage() + ")");
+            throw new Failure(ExitCode.FAILED, "cannot " + purpose + " (" + Text.cause(e) + ")");
         }
     }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.jr.ob.JSON;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.function.Function;
+import org.gpulease.api.Text;
 
 /** Records to JSON and back. */
 public final class Json {
@@ -22,7 +23,7 @@ public final class Json {
         try {
             return check.apply(JSON.std.beanFrom(type, text));
         } catch (RuntimeException e) {
-            throw new IOException(e.toString(), e);
+            throw new IOException(Text.cause(e), e);
         }
     }
 

@@ -1,13 +1,14 @@
 package org.gpulease.server.store;
 
 import java.time.Instant;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
@@ -15,6 +16,7 @@ import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Trail;
+import org.gpulease.node.proc.CpuList;
 
 /**
  * A lease file's name says enough to honour the lease if its content cannot be read: {@code GPUS+job+JOBID}, or {@code
@@ -22,13 +24,33 @@ import org.gpulease.lease.Trail;
  */
 final class LeaseFileName {
     private static final Pattern NAME = Pattern.compile(
-            "(?<gpus>\\d{1,4}(?:,\\d{1,4})*)\\+(?:job\\+(?<job>[^+]+)"
+            "(?<gpus>\\d{1,4}(?:[,-]\\d{1,4})*)\\+(?:job\\+(?<job>[^+]+)"
                     + "|(?<kind>shell|run)\\+(?<owner>\\d{1,9}@\\d{1,18})\\+(?<uid>-?\\d{1,10})\\+(?<id>(?<call>\\d{1,9}@\\d{1,18})-\\d+)\\+(?<pool>[^+]*))");
+
+    private static final int LONGEST = 255;
 
     private LeaseFileName() {}
 
     static String of(Lease lease) {
-        String gpus = Gpu.indices(lease.gpus());
+        String plain = of(lease, Gpu.indices(lease.gpus()));
+        // The MIG instances of a whole node fit only as ranges.
+        return plain.length() <= LONGEST ? plain : of(lease, ranges(lease.gpus()));
+    }
+
+    private static String ranges(List<Gpu> gpus) {
+        var indices = new BitSet();
+        gpus.forEach(gpu -> indices.set(gpu.index()));
+        var ranges = new StringJoiner(",");
+        int first = indices.nextSetBit(0);
+        while (first >= 0) {
+            int last = indices.nextClearBit(first) - 1;
+            ranges.add(first == last ? Integer.toString(first) : first + "-" + last);
+            first = indices.nextSetBit(last + 1);
+        }
+        return ranges.toString();
+    }
+
+    private static String of(Lease lease, String gpus) {
         if (lease.owner() instanceof Owner.Program owner) {
             return String.join(
                     "+",
@@ -45,12 +67,13 @@ final class LeaseFileName {
     /** The lease as far as the name tells it, or empty if the file is not one of ours. */
     static Optional<Lease> parse(String name, IntFunction<Optional<ComputeMode>> usualMode) {
         Matcher parts = NAME.matcher(name);
-        if (!parts.matches()) {
+        List<Gpu> gpus = CpuList.parse(parts.matches() ? parts.group("gpus") : "").stream()
+                .sorted()
+                .map(Gpu::unopened)
+                .toList();
+        if (gpus.isEmpty()) {
             return Optional.empty();
         }
-        List<Gpu> gpus = Stream.of(parts.group("gpus").split(",", -1))
-                .map(index -> Gpu.unopened(Integer.parseInt(index)))
-                .toList();
         Optional<ComputeMode> mode = usualMode.apply(gpus.size());
         String job = parts.group("job");
         if (job != null) {

@@ -54,10 +54,7 @@ public final class LeaseStore {
         try {
             return Json.read(StoredLease.class, Files.readString(file), StoredLease::toLease);
         } catch (IOException e) {
-            LOG.warn(
-                    "cannot read {} ({}); its GPUs stay held until its owner ends",
-                    file,
-                    Text.printable(String.valueOf(e.getMessage())));
+            LOG.warn("cannot read {} ({}); its GPUs stay held until its owner ends", file, Text.cause(e));
             damaged.add(named.id());
             return named;
         }

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,7 +75,7 @@ public final class Marks {
         try {
             save(gpu, mark);
         } catch (IOException e) {
-            LOG.warn("cannot store the health of GPU {} ({}); a restart will forget it", gpu.index(), e.toString());
+            LOG.warn("cannot store the health of GPU {} ({}); a restart will forget it", gpu.index(), Text.cause(e));
         }
     }
 

@@ -36,11 +36,7 @@ public final class ModeStore {
         } catch (NoSuchFileException untouched) {
             return Optional.empty();
         } catch (IOException e) {
-            LOG.warn(
-                    "cannot read {} ({}); GPU {} will go back to default mode",
-                    file(gpu),
-                    Text.printable(String.valueOf(e.getMessage())),
-                    gpu.index());
+            LOG.warn("cannot read {} ({}); GPU {} will go back to default mode", file(gpu), Text.cause(e), gpu.index());
             return Optional.of(ComputeMode.DEFAULT);
         }
     }

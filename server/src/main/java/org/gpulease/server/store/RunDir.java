@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
 
 /** The directory that outlasts the daemon but not a reboot. Opening it takes the lock that allows one daemon. */
 public final class RunDir implements AutoCloseable {
@@ -51,7 +52,7 @@ public final class RunDir implements AutoCloseable {
         } catch (IOException e) {
             throw new Failure(
                     ExitCode.FAILED,
-                    "cannot use the run dir " + path + " (" + e
+                    "cannot use the run dir " + path + " (" + Text.cause(e)
                             + "); run as root, or name a directory of yours with --run-dir");
         }
     }

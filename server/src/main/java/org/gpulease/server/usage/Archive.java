@@ -10,6 +10,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.gpulease.api.Text;
 import org.gpulease.api.usage.Account;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -66,7 +67,7 @@ final class Archive {
             LOG.warn(
                     "cannot read the usage history in {} ({}); what it lacks is not made up",
                     files.dir(),
-                    e.toString());
+                    Text.cause(e));
             until.set(now);
         }
         return new Left(List.copyOf(open.values()), until.get());
@@ -87,7 +88,7 @@ final class Archive {
         } catch (IOException e) {
             String text =
                     "cannot store the usage history in %s (%s), so a restart will lose the latest; make room, or set state-dir"
-                            .formatted(files.dir(), e);
+                            .formatted(files.dir(), Text.cause(e));
             if (problem.isEmpty()) {
                 LOG.warn("{}", text);
             }

@@ -53,6 +53,15 @@ final class Ledger {
         queue(meter -> meter.begin(lease));
     }
 
+    /** Slurm tells a job's name only after its grant. */
+    void renamed(Lease lease) {
+        queue(meter -> {
+            if (meter.holds(lease)) {
+                meter.begin(lease);
+            }
+        });
+    }
+
     void ended(Lease lease) {
         queue(meter -> {
             meter.end(lease.id());

@@ -36,7 +36,8 @@ final class Meter {
             return new Use(
                     seconds,
                     measured,
-                    measured * activity.utilisation().orElse(0) / 100,
+                    // In this order, rounding cannot make it more than was measured.
+                    measured * (Math.min(activity.utilisation().orElse(0), 100) / 100.0),
                     activity.usedBytes().isPresent() ? activity.usedBytes().getAsLong() >> 20 : Use.UNKNOWN,
                     watts < 0 ? Use.UNKNOWN : watts * seconds);
         }

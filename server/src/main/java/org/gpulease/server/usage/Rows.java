@@ -14,6 +14,9 @@ import org.gpulease.api.usage.Use;
 final class Rows {
     private final UsageQuery query;
     private final Map<Account, Use> rows = new HashMap<>();
+    /** A job may have had none at first, and is still one row. */
+    private final Map<Account, String> jobNames = new HashMap<>();
+
     private Optional<Use> others = Optional.empty();
 
     Rows(UsageQuery query) {
@@ -22,9 +25,13 @@ final class Rows {
 
     void add(Entry entry) {
         if (query.covers(entry.account())) {
-            Account row = query.by().rowOf(entry.account());
+            Account named = query.by().rowOf(entry.account());
+            Account row = named.withJobName("");
             if (rows.size() < UsageReport.MOST_ROWS || rows.containsKey(row)) {
                 rows.merge(row, entry.use(), Use::plus);
+                if (!named.jobName().isEmpty()) {
+                    jobNames.putIfAbsent(row, named.jobName());
+                }
             } else {
                 others = Optional.of(others.orElse(Use.NONE).plus(entry.use()));
             }
@@ -38,7 +45,8 @@ final class Rows {
     /** All but rows by GPU have the same index. */
     List<UsageReport.Row> sorted() {
         return rows.entrySet().stream()
-                .map(row -> new UsageReport.Row(row.getKey(), row.getValue()))
+                .map(row -> new UsageReport.Row(
+                        row.getKey().withJobName(jobNames.getOrDefault(row.getKey(), "")), row.getValue()))
                 .sorted(Comparator.comparingInt(
                                 (UsageReport.Row row) -> row.account().gpu())
                         .thenComparingDouble(row -> -row.use().leasedSeconds())

@@ -17,12 +17,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
 import org.gpulease.api.usage.History;
 import org.gpulease.api.usage.Timeline;
 import org.gpulease.api.usage.UsageQuery;
 import org.gpulease.api.usage.UsageReport;
 import org.gpulease.api.usage.Use;
 import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
@@ -86,6 +88,13 @@ public final class UsageHistory implements Conductor.Listener {
     }
 
     @Override
+    public void updated(Lease lease) {
+        if (lease.owner() instanceof Owner.Job) {
+            ledger.renamed(lease);
+        }
+    }
+
+    @Override
     public void ended(Lease lease) {
         ledger.ended(lease);
     }
@@ -137,12 +146,13 @@ public final class UsageHistory implements Conductor.Listener {
 
     private synchronized CompletableFuture<Void> save() {
         savedNs = System.nanoTime();
-        saving = saving.thenRunAsync(
-                () -> {
-                    Ledger.Due due = ledger.takeDue();
-                    archive.save(due.closed(), due.open());
-                },
-                disk);
+        saving = saving.handle((saved, logged) -> true)
+                .thenRunAsync(
+                        () -> {
+                            Ledger.Due due = ledger.takeDue();
+                            archive.save(due.closed(), due.open());
+                        },
+                        disk);
         return saving;
     }
 
@@ -232,7 +242,7 @@ public final class UsageHistory implements Conductor.Listener {
         } catch (IOException e) {
             throw new Failure(
                     ExitCode.FAILED,
-                    "cannot read the usage history (" + e + "); ask the admin to mend or delete that file");
+                    "cannot read the usage history (" + Text.cause(e) + "); ask the admin to mend or delete that file");
         }
     }
 }

@@ -12,7 +12,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.gpulease.api.ClusterReport.Silence;
-import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.server.core.Threads;
 
@@ -72,7 +71,7 @@ final class Canvass<T> {
             try {
                 result.answers().put(hosts.get(at), asked.get(at).join());
             } catch (CompletionException thrown) {
-                String reason = Failure.within(thrown).map(Failure::getMessage).orElseGet(thrown::toString);
+                String reason = Threads.explain(thrown);
                 result.silences().add(new Silence(Text.printable(hosts.get(at)), Text.printable(reason)));
             }
         }

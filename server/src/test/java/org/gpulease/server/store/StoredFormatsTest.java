@@ -5,17 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.gpulease.api.Job;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Trail;
 import org.gpulease.server.jobs.JobRecord;
 import org.gpulease.server.jobs.JobRun;
@@ -86,6 +89,29 @@ class StoredFormatsTest {
         Lease lease = load(runDir).get(0);
         assertThat(Gpu.indices(lease.gpus())).isEqualTo("1,3");
         assertThat(LeaseFileName.of(lease)).isEqualTo(SHELL_NAME);
+    }
+
+    @Test
+    void aLeaseOfAWholeNodesMigInstancesIsStoredAndKnownByItsName() throws IOException {
+        RunDir runDir = RunDir.open(dir);
+        List<Gpu> gpus = IntStream.range(1000, 1060)
+                .filter(index -> index != 1001)
+                .mapToObj(Gpu::unopened)
+                .toList();
+        var job = new Owner.Job("7.head");
+        new LeaseStore(runDir)
+                .save(new Lease(
+                        job.leaseId(),
+                        "ann",
+                        job,
+                        gpus,
+                        Optional.empty(),
+                        Optional.empty(),
+                        Instant.now(),
+                        Tenure.PLAIN));
+        Files.writeString(runDir.leases().resolve("1000,1002-1059+job+7.head"), "damaged");
+
+        assertThat(load(runDir)).extracting(Lease::gpus).containsExactly(gpus);
     }
 
     @Test

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.gpulease.api.usage.Grouping;
@@ -218,6 +219,55 @@ class ScheduleTest {
         assertMinutes(use("outer"), 4, 0, 0);
         assertMinutes(use("middle"), 0, 0, 0);
         assertMinutes(use("inner"), 5, 0, 0);
+    }
+
+    List<UsageReport.Row> jobs(String typed) throws IOException {
+        var rows = new Rows(
+                new UsageQuery(Instant.EPOCH, Optional.empty(), Grouping.JOB, Optional.empty(), Optional.of(typed)));
+        assertThat(history().read(0, Long.MAX_VALUE, rows::add)).isEmpty();
+        return rows.sorted();
+    }
+
+    @Test
+    void aJobThatIsNamedLateAndOddlyHasOneRow() throws IOException {
+        Lease lease = grant("7", "alice", 0);
+        pass(MINUTE);
+        ledger.renamed(lease.withOwner(new Owner.Job("7", "fold\tall")));
+        pass(20 * MINUTE);
+
+        assertThat(jobs("7")).singleElement().satisfies(row -> {
+            assertThat(row.account().jobName()).isEqualTo("fold?all");
+            assertMinutes(row.use(), 21, 0, 0);
+        });
+    }
+
+    @Test
+    void anArraysIdStandsForItsTasks() throws IOException {
+        grant("12[1].head", "alice", 0);
+        grant("12[2].head", "alice", 1);
+        grant("123.head", "alice", 2);
+        pass(MINUTE);
+
+        for (String typed : List.of("12", "12[]", "12[].head")) {
+            assertThat(jobs(typed)).hasSize(2);
+        }
+        assertThat(jobs("12[2]")).hasSize(1);
+    }
+
+    @Test
+    void halvesOfAMillisecondAtFullLoadAreReadBack() throws IOException {
+        work(0, 100, 1, 1);
+        var random = new Random(3);
+        for (int job = 0; job < 1000; job++) {
+            List<Lease> sharers = List.of(grant("a" + job, "alice", 0), grant("b" + job, "bob", 0));
+            ledger.polled(gpu(0), activities.get(gpu(0)).get());
+            now += 1 + random.nextInt(9000);
+            sharers.forEach(ledger::ended);
+        }
+        pass(HOUR);
+
+        assertThat(jobs("a1")).hasSize(1);
+        assertThat(use("alice").usedSeconds()).isEqualTo(use("alice").leasedSeconds());
     }
 
     @Test

@@ -2,6 +2,7 @@ package org.gpulease.system.health;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.File;
 import java.io.IOException;
@@ -67,6 +68,8 @@ class HardshipIT {
     @Test
     void junkSilenceAndRequestsThatNeverEnd() throws IOException {
         startSmall();
+        // The second call comes through the door, whose thread has descriptors of its own.
+        assertOthersAreServed();
         assertOthersAreServed();
         int before = descriptors();
         var random = new Random(5);
@@ -87,26 +90,73 @@ class HardshipIT {
         Eventually.holds(() -> assertThat(descriptors()).isLessThanOrEqualTo(before));
     }
 
+    void sendWaiter(int nonce, String variable) throws IOException {
+        send("gpulease/1\00010\000%d\000\0001\000%s\0gpulease\0001\0run\0--model\0A100\0--\0"
+                .formatted(nonce, variable)
+                .getBytes(UTF_8));
+    }
+
+    @Test
+    void waitersWithHugeRequestsDoNotFillTheHeap() throws IOException {
+        startSmall();
+        Running holder = node.hold("--model A100");
+        for (int nonce = 0; nonce < 60; nonce++) {
+            sendWaiter(nonce, "PBS_NODEFILE=" + "x".repeat(3 << 20));
+        }
+
+        assertOthersAreServed();
+        Eventually.holds(
+                () -> assertThat((List<?>) node.status().get("waiting")).hasSize(2));
+        hangUp();
+        holder.finish();
+        node.awaitClean();
+    }
+
+    @Test
+    void oneUsersConnectionsCannotUseUpTheDescriptors() throws IOException {
+        assumeTrue(Launch.ROOT);
+        node.start(launch -> launch.through(List.of("prlimit", "--nofile=256")));
+        Running holder = node.hold("--model A100");
+        for (int i = 0; i < 400; i++) {
+            send(new byte[0]);
+        }
+
+        assertOthersAreServed();
+        assertThat(node.bash("gpulease status").succeed()).contains("leased");
+        assertThat(descriptors()).isLessThan(200);
+        holder.finish();
+    }
+
+    @Test
+    void aHugeValueIsRefusedButNotAHugeWordOfACommand() {
+        node.start();
+        String huge = "$(printf 'İ%.0s' {1..60000})";
+
+        assertThat(node.bash("gpu-free --model=" + huge).run().err()).contains("--model is over 1000 characters");
+        assertThat(node.bash("gpulease run echo " + huge + " | wc -c").succeed())
+                .isEqualTo("120001");
+    }
+
+    @Test
+    void processesWithHugeEnvironmentsDoNotFillTheHeap() {
+        startSmall();
+        node.bash("""
+                        export CUDA_VISIBLE_DEVICES=$(gpu-free --model A100)
+                        printf -v filler %130000s
+                        for name in {a..l}; do export "$name=$filler"; done
+                        for _ in {1..100}; do sleep 3 & done >/dev/null 2>&1
+                        """).succeed();
+
+        assertOthersAreServed();
+        node.awaitClean();
+    }
+
     @Test
     void twoThousandWaiters() throws IOException {
         startSmall();
         Running holder = node.hold("--model A100");
         for (int nonce = 0; nonce < 2000; nonce++) {
-            send((String.join(
-                                    "\0",
-                                    "gpulease/1",
-                                    "9",
-                                    Integer.toString(nonce),
-                                    "",
-                                    "0",
-                                    "gpulease",
-                                    "1",
-                                    "run",
-                                    "--model",
-                                    "A100",
-                                    "--")
-                            + "\0")
-                    .getBytes(UTF_8));
+            sendWaiter(nonce, "NO_COLOR=1");
         }
         assertOthersAreServed();
         Eventually.holds(

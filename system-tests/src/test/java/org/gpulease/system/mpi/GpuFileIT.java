@@ -92,6 +92,7 @@ class GpuFileIT {
                 "gpufile --host n1 devices                      | 1 | could be any of n1.a, n1.b",
                 "gpufile --hots n1 devices                      | 2 | --hots",
                 "gpufile devices --host                         | 2 | --host",
+                "gpufile devices n1                             | 2 | is one word too many",
                 "ulimit -v 200000; gpufile --host n1.a devices  | 1 | ulimit -v 200000"
             })
     void failsWithNoGpuAndACause(String command, int status, String cause) {

@@ -132,7 +132,7 @@ class UsageIT {
         assertThat(rows.get(rows.size() - 1)[1]).isEqualTo("(others)");
         assertThat(rows.stream().mapToDouble(row -> Double.parseDouble(row[4])).sum())
                 .isCloseTo(1e6 / 240, within(0.01));
-        assertThat(report.err()).contains("only the latest 10000");
+        assertThat(report.err()).contains("only 10000 have a row");
     }
 
     @Test

@@ -1,0 +1,21 @@
+package org.gpulease.node.proc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class SlowFilesTest {
+    @Test
+    void aReadThatHangsIsGivenUpAndNotBegunAgain() {
+        var files = new SlowFiles(Duration.ofSeconds(1));
+        var answer = new CompletableFuture<String>();
+
+        assertThat(files.read("7/environ", name -> answer.join())).isEmpty();
+        assertThat(files.read("7/environ", name -> "read again")).isEmpty();
+        assertThat(files.read("8/environ", name -> "first")).contains("first");
+        assertThat(files.read("8/environ", name -> "second")).contains("second");
+        answer.complete("late");
+    }
+}
