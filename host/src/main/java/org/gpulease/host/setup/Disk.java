@@ -16,7 +16,8 @@ import java.util.stream.Stream;
 
 /** Changes to files, each of which is whole or not made at all, and outlasts a loss of power. A character is a byte. */
 public final class Disk {
-    private static final String DRAFT = ".gpulease-draft";
+    private static final String DRAFT = ".gpulease-draft.";
+    private static final Path HOST_NAME = Path.of("/proc/sys/kernel/hostname");
 
     private Disk() {}
 
@@ -74,9 +75,12 @@ public final class Disk {
         dropDraft(to);
     }
 
-    /** Deletes what a killed run may have left beside the file, and gives its name. */
+    /**
+     * Deletes what a killed run may have left beside the file, and gives its name. That has the host's in it, since
+     * hosts may share the directory, and set-up's lock holds only on one.
+     */
     public static Path dropDraft(Path file) throws IOException {
-        Path draft = file.resolveSibling(DRAFT);
+        Path draft = file.resolveSibling(DRAFT + read(HOST_NAME).strip().replaceAll("[^\\w.-]", "_"));
         if (exists(draft)) {
             Files.delete(draft);
         }
