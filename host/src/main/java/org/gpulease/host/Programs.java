@@ -38,6 +38,7 @@ public final class Programs {
 
     private final Optional<Path> bin;
     private final Duration deadline;
+    private final Map<String, String> variables;
 
     public Programs(Optional<Path> bin) {
         this(bin, USUAL_DEADLINE);
@@ -45,14 +46,28 @@ public final class Programs {
 
     /** @param bin where the programs are, or in its ../sbin; PATH serves for those that are in neither */
     public Programs(Optional<Path> bin, Duration deadline) {
+        this(bin, deadline, System.getenv());
+    }
+
+    private Programs(Optional<Path> bin, Duration deadline, Map<String, String> variables) {
         this.bin = bin;
         this.deadline = deadline;
+        this.variables = variables;
+    }
+
+    /** The same programs, run with this variable and none of ours but PATH. */
+    public Programs withOnly(String name, String value) {
+        return new Programs(bin, deadline, Map.of("PATH", path(), name, value));
+    }
+
+    private static String path() {
+        return System.getenv().getOrDefault("PATH", "/bin:/usr/bin");
     }
 
     /** Whether the program is installed where {@link #run} looks. */
     public boolean has(String program) {
         Path located = locate(program);
-        return Stream.of(System.getenv().getOrDefault("PATH", "/bin:/usr/bin").split(":", -1))
+        return Stream.of(path().split(":", -1))
                 .anyMatch(dir -> Files.isExecutable(Path.of(dir).resolve(located)));
     }
 
@@ -64,7 +79,7 @@ public final class Programs {
     public Result run(String program, List<String> arguments) {
         var command = new CommandLine(locate(program).toString());
         arguments.forEach(argument -> command.addArgument(argument, false));
-        Map<String, String> environment = new HashMap<>(System.getenv());
+        Map<String, String> environment = new HashMap<>(variables);
         environment.put("TZ", "UTC0");
         var out = new ByteArrayOutputStream();
         var err = new ByteArrayOutputStream();

@@ -13,6 +13,8 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
 
 /**
  * A daemon that runs on this host.
@@ -37,15 +39,6 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
     /** All that {@link #find} chooses from, the oldest first. */
     public static Stream<RunningProgram> all(String name) {
         return named(name).filter(RunningProgram::isTrusted).flatMap(RunningProgram::read);
-    }
-
-    /** The process with this pid, if it is among {@link #all} of that name. */
-    public static Optional<RunningProgram> at(long pid, String name) {
-        return ProcessHandle.of(pid)
-                .filter(process -> isNamed(process, name))
-                .map(RunningProgram::dir)
-                .filter(RunningProgram::isTrusted)
-                .flatMap(dir -> read(dir).findFirst());
     }
 
     /** A variable that it was started with. */
@@ -75,6 +68,21 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
     /** Whether its file has this name, or had before an upgrade. A process can call itself anything. */
     public boolean runs(String name) {
         return executable.endsWith(name) || executable.endsWith(name + " (deleted)");
+    }
+
+    /** Whether it calls itself so, and is in no container. */
+    public boolean isNamed(String name) {
+        return ProcessHandle.of(pid).filter(process -> isNamed(process, name)).isPresent();
+    }
+
+    /** Sends it SIGHUP, which Java cannot do itself. The remedy is for the {@link Failure} if that fails. */
+    public void hangUp(String remedy) {
+        Programs.Result result = new Programs(Optional.empty()).run("/bin/sh", "-c", "kill -HUP " + pid);
+        if (!result.succeeded()) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "cannot signal " + executable.getFileName() + " (" + result.complaint() + "); " + remedy);
+        }
     }
 
     /** Like {@link #find}, whoever owns it: good for learning that it runs, but not for finding programs to run. */

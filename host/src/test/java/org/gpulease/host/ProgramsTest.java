@@ -43,4 +43,10 @@ class ProgramsTest {
         assertThat(new Programs(Optional.empty()).run("no-such-qalter").complaint())
                 .startsWith("cannot run no-such-qalter");
     }
+
+    @Test
+    void ourVariablesCanBeKeptFromAProgram() {
+        assertThat(new Programs(Optional.empty()).withOnly("A", "b c").run("env").out().lines())
+                .containsExactlyInAnyOrder("A=b c", "PATH=" + System.getenv("PATH"), "TZ=UTC0");
+    }
 }

@@ -1,10 +1,7 @@
 package org.gpulease.htcondor;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.host.Programs;
@@ -23,10 +20,7 @@ final class Condor {
     }
 
     private boolean has(String program) {
-        return isRunning()
-                || Pattern.compile(":")
-                        .splitAsStream(System.getenv().getOrDefault("PATH", ""))
-                        .anyMatch(dir -> Files.isExecutable(Path.of(dir, program)));
+        return isRunning() || programs.has(program);
     }
 
     /** Empty if HTCondor is not installed, or does not run and has no configuration that could. */
@@ -73,11 +67,6 @@ final class Condor {
 
     /** Has it read its configuration again. Unlike condor_reconfig, a signal needs no rights in the pool. */
     static void reconfigure(RunningProgram startd) {
-        Programs.Result result = new Programs(Optional.empty()).run("/bin/sh", "-c", "kill -HUP " + startd.pid());
-        if (!result.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "cannot signal condor_startd (" + result.complaint() + "); run condor_reconfig -daemon startd");
-        }
+        startd.hangUp("run condor_reconfig -daemon startd");
     }
 }

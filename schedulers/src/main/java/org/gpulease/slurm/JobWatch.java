@@ -98,8 +98,8 @@ final class JobWatch {
 
     /** Whether the process is the slurmstepd of one of the job's steps. */
     static boolean isStepOf(String id, long pid) {
-        return RunningProgram.at(pid, STEPD)
-                .filter(program -> isStepOf(id, program))
+        return RunningProgram.withPid(pid)
+                .filter(program -> program.isNamed(STEPD) && isStepOf(id, program))
                 .isPresent();
     }
 

@@ -2,7 +2,6 @@ package org.gpulease.slurm;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -73,16 +72,12 @@ record SlurmCommands(Optional<Path> bin, Path conf) {
     }
 
     private String run(String program, String... arguments) {
-        String path = bin.map(dir -> dir.resolve(program).toString()).orElse(program);
         // An admin's SQUEUE_ and SINFO_ variables would filter the lists.
-        List<String> command = new ArrayList<>(List.of(
-                "-i", "PATH=" + System.getenv().getOrDefault("PATH", "/usr/bin:/bin"), "SLURM_CONF=" + conf, path));
-        command.addAll(List.of(arguments));
-        Programs.Result result = new Programs(Optional.empty(), DEADLINE).run("env", command);
+        Programs.Result result = new Programs(bin, DEADLINE)
+                .withOnly("SLURM_CONF", conf.toString())
+                .run(program, arguments);
         if (!result.succeeded()) {
-            String complaint = result.err().isBlank()
-                    ? result.out().strip()
-                    : result.complaint().replace("env did not end", "it did not end");
+            String complaint = result.err().isBlank() ? result.out().strip() : result.complaint();
             throw new Failure(
                     ExitCode.FAILED,
                     program + " failed (" + complaint

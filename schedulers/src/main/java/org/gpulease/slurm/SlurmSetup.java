@@ -22,7 +22,6 @@ import org.gpulease.api.JobVariables;
 import org.gpulease.api.config.Settings;
 import org.gpulease.host.Installation;
 import org.gpulease.host.Patience;
-import org.gpulease.host.Programs;
 import org.gpulease.host.RunningProgram;
 import org.gpulease.host.setup.Disk;
 import org.gpulease.host.setup.Integration;
@@ -178,12 +177,7 @@ public final class SlurmSetup implements Integration {
     }
 
     private static void hangUp(RunningProgram daemon) throws IOException {
-        Programs.Result result = new Programs(Optional.empty()).run("sh", "-c", "kill -HUP " + daemon.pid());
-        if (!result.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "cannot signal " + daemon.executable() + " (" + result.complaint() + "); run this again as root");
-        }
+        daemon.hangUp("run this again as root");
         Patience.await(REREADING, () -> false);
     }
 

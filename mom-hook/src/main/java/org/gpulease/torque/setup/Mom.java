@@ -100,10 +100,7 @@ final class Mom {
                         .filter(entry -> wanted.value(entry.getKey()).isEmpty())
                         .map(entry -> entry.getKey() + " " + entry.getValue())
                         .toList()));
-        Programs.Result signalled = commands.run("/bin/sh", "-c", "kill -HUP " + process.pid());
-        if (!signalled.succeeded()) {
-            throw new Failure(ExitCode.FAILED, "cannot signal pbs_mom (" + signalled.complaint() + "); run this again");
-        }
+        process.hangUp("run this again");
         // It reads the file between two rounds of requests, so at the latest between these.
         ask(commands, "-d", "0");
         ask(commands, "-d", "0");
