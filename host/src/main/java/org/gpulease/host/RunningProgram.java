@@ -135,8 +135,9 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
 
     private static Optional<String> realUser(Path dir) {
         try {
+            // A process chooses its name, which comes first and may hold any line end but \n.
             return Matches.first(
-                    Pattern.compile("(?m)^Uid:\\s+([0-9]+)"), Files.readString(dir.resolve("status"), ISO_8859_1));
+                    Pattern.compile("(?md)^Uid:\\s+([0-9]+)"), Files.readString(dir.resolve("status"), ISO_8859_1));
         } catch (IOException gone) {
             return Optional.empty();
         }

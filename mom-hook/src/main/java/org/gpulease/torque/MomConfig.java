@@ -22,9 +22,9 @@ public record MomConfig(String text) {
     public static final String CAPACITY = "gpulease";
 
     private static final Pattern ENTRY = Pattern.compile("\\s*(\\$?\\w+)\\s*([^#]*?)\\s*(#.*)?", Pattern.DOTALL);
-    private static final Pattern TRUE = Pattern.compile("(?i)[ty1].*|on");
-    private static final Pattern FALSE = Pattern.compile("(?i)[fn0].*|off");
-    private static final Pattern REDUCES = Pattern.compile("(?i)[t1].*|on");
+    private static final Pattern TRUE = Pattern.compile("(?is)[ty1].*|on");
+    private static final Pattern FALSE = Pattern.compile("(?is)[fn0].*|off");
+    private static final Pattern REDUCES = Pattern.compile("(?is)[t1].*|on");
     private static final Pattern POSITIVE = Pattern.compile("^\\+?0*([1-9][0-9]{0,8})");
 
     /** A missing file is an empty one. */

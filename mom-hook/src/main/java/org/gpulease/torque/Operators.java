@@ -10,7 +10,7 @@ import org.gpulease.host.HostNames;
 
 /** The entries of pbs_server's managers and operators, either of which may alter and hold any job. */
 public record Operators(List<String> entries) {
-    private static final Pattern ENTRY = Pattern.compile("(?m)^set server (?:managers|operators) \\+?= (.*)");
+    private static final Pattern ENTRY = Pattern.compile("(?md)^set server (?:managers|operators) \\+?= (.*)");
     private static final Pattern SEPARATOR = Pattern.compile("[\",\\s]+");
     private static final Pattern PIECE = Pattern.compile("\\*|\\[([0-9]{1,4})-([0-9]{1,4})]|.");
 

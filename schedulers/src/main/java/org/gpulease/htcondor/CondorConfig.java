@@ -18,8 +18,8 @@ record CondorConfig(Map<String, String> values) {
     static final String DEFAULT_KEYWORD = "STARTER_DEFAULT_JOB_HOOK_KEYWORD";
     static final String WRAPPER = "USER_JOB_WRAPPER";
 
-    private static final Pattern MANY_LINES = Pattern.compile("(?ms)^\\S+ @=(\\w+)$.*?^@\\1$");
-    private static final Pattern ENTRY = Pattern.compile("(?m)^([\\w.]+) =(.*)$");
+    private static final Pattern MANY_LINES = Pattern.compile("(?msd)^\\S+ @=(\\w+)$.*?^@\\1$");
+    private static final Pattern ENTRY = Pattern.compile("(?md)^([\\w.]+) =(.*)$");
     private static final Pattern HOOK = Pattern.compile(
             "(?:STARTER\\.)?(\\w+)_HOOK_(PREPARE_JOB(_BEFORE_TRANSFER)?|UPDATE_JOB_INFO|JOB_EXIT|FETCH_WORK)");
     private static final Pattern SHARING = Pattern.compile("\\s--?(rep|div)");

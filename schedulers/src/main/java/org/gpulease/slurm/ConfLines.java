@@ -19,7 +19,9 @@ import org.gpulease.api.Failure;
 /** One of Slurm's configuration files, with those that it includes. Keys are in lower case. */
 record ConfLines(List<Line> lines) {
     private static final int DEEPEST_INCLUDE = 16;
-    private static final Pattern COMMENT = Pattern.compile("(?<!\\\\)#.*");
+    private static final Pattern COMMENT = Pattern.compile("(?d)(?<!\\\\)#.*");
+    private static final Pattern CONTINUATION = Pattern.compile("\\\\[ \\t\\r]*+\\n");
+    private static final Pattern LOGICAL_LINE = Pattern.compile("(?:" + CONTINUATION + "|[^\\n])++");
     private static final Pattern INCLUDE = Pattern.compile("(?i)\\s*include\\s+(\\S+)\\s*");
     private static final Pattern PAIR = Pattern.compile("(\\w++)\\s*=\\s*(?:\"([^\"]*)\"|(\\S+))");
 
@@ -49,8 +51,9 @@ record ConfLines(List<Line> lines) {
         if (depth > DEEPEST_INCLUDE) {
             throw new Failure(ExitCode.FAILED, file + " includes itself; take that Include out");
         }
-        String text = COMMENT.matcher(reader.read(file)).replaceAll("").replaceAll("\\\\[ \\t]*\\R", "");
-        for (String line : text.lines().toList()) {
+        String text = COMMENT.matcher(reader.read(file)).replaceAll("");
+        for (Matcher written = LOGICAL_LINE.matcher(text); written.find(); ) {
+            String line = CONTINUATION.matcher(written.group()).replaceAll("");
             Matcher include = INCLUDE.matcher(line);
             if (include.matches()) {
                 String name = include.group(1)

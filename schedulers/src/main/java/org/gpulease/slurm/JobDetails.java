@@ -21,7 +21,7 @@ record JobDetails(String name, String user, Map<String, Part> parts) {
     private static final Pattern HEAD = Pattern.compile("(?s)JobName=(.*)\n +UserId=([^\\s(]+)\\([0-9]+\\) GroupId=");
 
     private static final Pattern PART =
-            Pattern.compile("(?m)^ +Nodes=(\\S+) CPU_IDs=([0-9,-]+) Mem=\\S+ GRES(?:_IDX)?=(\\S*)$");
+            Pattern.compile("(?md)^ +Nodes=(\\S+) CPU_IDs=([0-9,-]+) Mem=\\S+ GRES(?:_IDX)?=(\\S*)$");
     private static final Pattern GPUS = Pattern.compile("(?:^|,)gpu(?::[^,(]*)?\\(IDX:([0-9,-]+)\\)");
 
     /** @param gpus Slurm's numbers for them */
@@ -29,7 +29,7 @@ record JobDetails(String name, String user, Map<String, Part> parts) {
 
     /** For the id of an array, scontrol describes all of its tasks. */
     static JobDetails parse(String id, String text) {
-        String own = Stream.of(text.split("(?m)^(?=JobId=)", -1))
+        String own = Stream.of(text.split("(?md)^(?=JobId=)", -1))
                 .filter(job -> job.startsWith("JobId=" + id + " "))
                 .findFirst()
                 .orElse("");

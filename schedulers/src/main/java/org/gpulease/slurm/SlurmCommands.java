@@ -13,8 +13,8 @@ import org.gpulease.host.Programs;
 /** Asks Slurm's controller through its commands. Every call blocks, and throws a {@link Failure} without an answer. */
 record SlurmCommands(Optional<Path> bin, Path conf) {
     private static final Duration DEADLINE = Duration.ofSeconds(5);
-    private static final Pattern STATE = Pattern.compile("(?m)^\\s*State=(\\S+)");
-    private static final Pattern REASON = Pattern.compile("(?m)^\\s*Reason=(.*?)(?: \\[[^\\[]*\\])?$");
+    private static final Pattern STATE = Pattern.compile("(?md)^\\s*State=(\\S+)");
+    private static final Pattern REASON = Pattern.compile("(?md)^\\s*Reason=(.*?)(?: \\[[^\\[]*\\])?$");
 
     /** @param state as in {@code IDLE+DRAIN} */
     record NodeState(String state, String reason) {

@@ -35,4 +35,10 @@ class CondorConfigTest {
     void knowsWhichInventoriesCannotGoWithLeases(String line, String fault) {
         assertThat(CondorConfig.parse(line).inventoryFault().orElse("none")).contains(fault);
     }
+
+    @Test
+    void onlyANewlineEndsAValue() {
+        assertThat(CondorConfig.parse("NOTE = a\u2028USER_JOB_WRAPPER = /b\n").values())
+                .containsOnlyKeys("NOTE");
+    }
 }

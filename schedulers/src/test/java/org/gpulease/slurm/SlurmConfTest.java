@@ -89,6 +89,14 @@ class SlurmConfTest {
     }
 
     @Test
+    void aCommentInUtf8RunsToTheEndOfItsLine() throws IOException {
+        SlurmConf conf = read("# Åsa: Prolog=/old\nEpilog=/new # 配置 Epilog=/old\n", "");
+
+        assertThat(conf.lines().all("prolog")).isEmpty();
+        assertThat(conf.lines().all("epilog")).containsExactly("/new");
+    }
+
+    @Test
     void aNodeWithoutGresHasNoGpus() throws IOException {
         assertThat(read("NodeName=n01 Gres=gpu:4\nNodeName=n02 Gres=nic:1", "AutoDetect=nvml")
                         .gres())

@@ -25,7 +25,7 @@ public final class Disk {
         return Files.exists(file, LinkOption.NOFOLLOW_LINKS);
     }
 
-    /** The text, or "" if there is no such file. */
+    /** The text, or "" if there is no such file. A pattern needs (?d), or takes UTF-8's byte 0x85 for a line end. */
     public static String read(Path file) throws IOException {
         try {
             return Files.readString(file, ISO_8859_1);

@@ -18,7 +18,7 @@ import org.gpulease.torque.setup.Host;
  * @param running the gate's process
  */
 record GateCheck(Optional<ProcessHandle> running) {
-    private static final Pattern ADMINS = Pattern.compile("(?m)^ADMIN[12] +(.*)");
+    private static final Pattern ADMINS = Pattern.compile("(?md)^ADMIN[12] +(.*)");
 
     static GateCheck find() {
         return new GateCheck(Service.runningGate());

@@ -23,7 +23,7 @@ record HookCheck(Path momPriv, MomConfig config, Scripts scripts, Path runDir) {
     private static final Pattern HOOK = Pattern.compile("(pro|epi)logue(\\..*)?", Pattern.DOTALL);
     private static final Pattern TORQUES_OWN =
             Pattern.compile("(pro|epi)logue(\\.user)?(\\.parallel)?|epilogue\\.precancel");
-    private static final Pattern RUN_DIR = Pattern.compile("(?m)^[^#\n]*\\bGPULEASE_RUN_DIR=(/[!-~]*)");
+    private static final Pattern RUN_DIR = Pattern.compile("(?md)^[^#\n]*\\bGPULEASE_RUN_DIR=(/[!-~]*)");
     private static final Pattern RUN_AS_USER = Pattern.compile("\\.(user|precancel)");
 
     List<Finding> run() throws IOException {

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 record Scripts(Path tree) {
     private static final int MOST_SCRIPT_BYTES = 1 << 20;
     private static final int MOST_STEPS = 3;
-    private static final Pattern COMMENT = Pattern.compile("(?m)^\\s*#.*");
+    private static final Pattern COMMENT = Pattern.compile("(?md)^\\s*#.*");
     private static final Pattern ABSOLUTE_PATH = Pattern.compile("(?<=')/[^'\\n\\x00]+(?=')|/[\\w@+./-]+");
 
     Path named(String name) {

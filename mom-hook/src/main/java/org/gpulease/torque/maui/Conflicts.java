@@ -18,7 +18,7 @@ public final class Conflicts {
     private static final Pattern NODE_DISK = Pattern.compile("\\b[AC]DISK\\b");
     private static final Pattern NOT_ZERO = Pattern.compile("[1-9]");
     private static final Pattern FILE_SETTING =
-            Pattern.compile("(?m)^set (server|queue \\S+) (resources_(default|max)\\.file) = (\\S+)");
+            Pattern.compile("(?md)^set (server|queue \\S+) (resources_(default|max)\\.file) = (\\S+)");
 
     private Conflicts() {}
 

@@ -31,7 +31,7 @@ record MauiConfig(List<MauiConfig.Line> lines) {
     private static final Pattern LOGICAL_LINE = Pattern.compile("((?:\\\\\\s*+|[^#\\n])*+)[^\\n]*+\\n?");
 
     /** Maui overlooks a parameter in lower case, and an indented one unless it is a NODECFG or the like. */
-    private static final Pattern ENTRY = Pattern.compile("([A-Z0-9]+| [A-Z]+CFG)(\\[[^]]*])?[ =]+(.*)");
+    private static final Pattern ENTRY = Pattern.compile("(?s)([A-Z0-9]+| [A-Z]+CFG)(\\[[^]]*])?[ =]+(.*)");
 
     MauiConfig {
         lines = List.copyOf(lines);

@@ -22,7 +22,7 @@ final class GateRights {
 
     private static final String EDITED = "maui.config";
     private static final String UNTOLD = "maui.untold";
-    private static final Pattern ADMINS = Pattern.compile("(?m)^ADMIN1[ \\t=]+([^#\\r\\n\\\\]*[^#\\s\\\\])");
+    private static final Pattern ADMINS = Pattern.compile("(?md)^ADMIN1[ \\t=]+([^#\\r\\n\\\\]*[^#\\s\\\\])");
     private static final Pattern OUR_WORD = Pattern.compile("[ \\t]" + USER + "(?![^ \\t])");
 
     private final Host host;

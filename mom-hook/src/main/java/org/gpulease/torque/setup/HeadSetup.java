@@ -201,7 +201,7 @@ final class HeadSetup {
             plan.add("give waiting jobs their own requests back", () -> restoreRequests(plan));
         }
         rights.planUndo(plan);
-        String server = answer("qmgr", "-c", "print server").replaceAll("(?m)^set server managers.*", "");
+        String server = answer("qmgr", "-c", "print server").replaceAll("(?md)^set server managers.*", "");
         for (String operator : journal.under(OPERATOR).keySet()) {
             Operators.of(server)
                     .naming(operator)

@@ -122,7 +122,7 @@ final class Hooks {
 
     static void requireNotByHand(Path script) throws IOException {
         if (!SignedScript.isOurs(script.toRealPath())
-                && Pattern.compile("_gpulease_dir=|(?m)^[^#\n]*libexec/torque/(prologue|epilogue|job-starter)")
+                && Pattern.compile("_gpulease_dir=|(?md)^[^#\n]*libexec/torque/(prologue|epilogue|job-starter)")
                         .matcher(Disk.read(script))
                         .find()) {
             throw new Failure(

@@ -65,6 +65,11 @@ class ConflictsTest {
     }
 
     @Test
+    void readsALineWithUtf8InIt() throws IOException {
+        assertThat(inMaui(SOUND + "USERCFG[DEFAULT] ADEF=Åbo MAXPE=16\n")).hasSize(1);
+    }
+
+    @Test
     void namesNoDeferralWithoutBackfill() throws IOException {
         assertThat(inMaui(SOUND + "BACKFILLPOLICY NONE\nDEFERTIME 00:00:00\n"))
                 .singleElement()
