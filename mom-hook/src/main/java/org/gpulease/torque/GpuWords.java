@@ -1,13 +1,12 @@
 package org.gpulease.torque;
 
-import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
+import org.gpulease.host.ModeWords;
 import org.gpulease.lease.ComputeMode;
 
 /** The words with which a Torque request speaks of GPUs. */
@@ -17,15 +16,7 @@ final class GpuWords {
     private static final int MOST_GPUS = 1024;
     private static final Pattern NUMBER = Pattern.compile("0*[0-9]{1,9}");
     private static final Pattern COUNT = Pattern.compile("(?is)n?gpus?\\s*=.*");
-
-    /** Current drivers have no exclusive_thread, and Torque too takes exclusive_process for it. */
-    private static final Map<String, ComputeMode> MODES = Map.of(
-            "default", ComputeMode.DEFAULT,
-            "shared", ComputeMode.DEFAULT,
-            "exclusive", ComputeMode.EXCLUSIVE_PROCESS,
-            "exclusive_thread", ComputeMode.EXCLUSIVE_PROCESS,
-            "exclusive_process", ComputeMode.EXCLUSIVE_PROCESS,
-            "prohibited", ComputeMode.PROHIBITED);
+    private static final String PROHIBITED = "prohibited";
 
     private GpuWords() {}
 
@@ -51,15 +42,14 @@ final class GpuWords {
 
     /** Whether the word is a mode, or {@code reseterr}, which is accepted and does nothing. */
     static boolean isOption(String word) {
-        return MODES.containsKey(word.toLowerCase(Locale.ROOT)) || word.equalsIgnoreCase("reseterr");
+        return ModeWords.named(word).isPresent() || word.equalsIgnoreCase(PROHIBITED) || word.equalsIgnoreCase("reseterr");
     }
 
     static Optional<ComputeMode> modeAfter(String option, Optional<ComputeMode> before) {
-        ComputeMode named = MODES.get(option.toLowerCase(Locale.ROOT));
-        if (named == ComputeMode.PROHIBITED) {
+        if (option.equalsIgnoreCase(PROHIBITED)) {
             throw refusal(option, "is a mode in which no program can use a GPU");
         }
-        return named == null ? before : Optional.of(named);
+        return ModeWords.named(option).or(() -> before);
     }
 
     static Failure refusal(String request, String fault) {

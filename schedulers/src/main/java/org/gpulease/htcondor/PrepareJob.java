@@ -20,6 +20,7 @@ import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
+import org.gpulease.host.ModeWords;
 import org.gpulease.lease.ComputeMode;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,9 +56,7 @@ final class PrepareJob implements Program {
         List<String> gpus = GpuIds.parse(arguments.get(1));
         Map<String, String> ad = ClassAd.parse(arguments.subList(2, arguments.size()));
         Optional<String> asked = Optional.ofNullable(ad.get(MODE)).map(String::strip);
-        Optional<ComputeMode> mode = Stream.of(ComputeMode.DEFAULT, ComputeMode.EXCLUSIVE_PROCESS)
-                .filter(each -> asked.filter(each.toString()::equalsIgnoreCase).isPresent())
-                .findFirst();
+        Optional<ComputeMode> mode = asked.flatMap(ModeWords::named);
         if (asked.isPresent() && mode.isEmpty()) {
             return completedFuture(refuse(
                     session.caller(),

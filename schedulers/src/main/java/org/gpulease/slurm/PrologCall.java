@@ -4,7 +4,6 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -14,6 +13,7 @@ import java.util.regex.Pattern;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Ranges;
+import org.gpulease.host.ModeWords;
 import org.gpulease.lease.ComputeMode;
 
 /**
@@ -87,16 +87,12 @@ record PrologCall(
     Optional<ComputeMode> mode(Consumer<String> complaint) {
         Optional<ComputeMode> mode = Optional.empty();
         for (Matcher word = MODE.matcher(comment); word.find(); ) {
-            switch (word.group(2).toLowerCase(Locale.ROOT).replace('-', '_')) {
-                case "default", "shared" -> mode = Optional.of(ComputeMode.DEFAULT);
-                case "exclusive_process" -> mode = Optional.of(ComputeMode.EXCLUSIVE_PROCESS);
-                default -> {
-                    if (word.group(1) != null) {
-                        complaint.accept(
-                                "'" + word.group()
-                                        + "' in this job's comment is ignored; write gpu-mode=default or gpu-mode=exclusive_process");
-                    }
-                }
+            Optional<ComputeMode> named = ModeWords.named(word.group(2));
+            if (named.isPresent()) {
+                mode = named;
+            } else if (word.group(1) != null) {
+                complaint.accept("'" + word.group()
+                        + "' in this job's comment is ignored; write gpu-mode=default or gpu-mode=exclusive_process");
             }
         }
         return mode;

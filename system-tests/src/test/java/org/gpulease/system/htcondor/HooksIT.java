@@ -54,7 +54,7 @@ class HooksIT {
     @Test
     void eachOfHtcondorsNamesAndModesIsUnderstood() {
         node.start();
-        Starter shortUuid = Starter.of(node, 1, uuid(0).substring(0, 12), "gpucomputemode = \"Default\"");
+        Starter shortUuid = Starter.of(node, 1, uuid(0).substring(0, 12), "gpucomputemode = \"Shared\"");
         assertThat(shortUuid.prepare()).isEqualTo(SILENT);
         Starter numbered = Starter.of(node, 2, "CUDA2,CUDA3");
         assertThat(numbered.prepare()).isEqualTo(SILENT);
