@@ -3,6 +3,7 @@ package org.gpulease.server.jobs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -63,7 +64,7 @@ public final class JobService {
         files = new JobFiles(runDir);
         var capacity = new Capacity(systems, files, node.hardware());
         local = new LocalHost(node, files, capacity, systems, fences, thread);
-        recover(stored);
+        List<JobRecord> guessed = recover(stored);
         node.conductor().listen(capacity);
         Threads.inBackground(node.hardware()
                 .settled()
@@ -75,7 +76,7 @@ public final class JobService {
         summary = new JobSummary(history, courier);
         hosts = new Hosts(local, courier);
         coordinator = new Coordinator(node.settings(), files, local, hosts, systems, thread);
-        var missed = new MissedJobs(node, files, local);
+        var missed = new MissedJobs(node, files, local, guessed);
         caughtUp = Threads.atMost(
                 CATCHING_UP,
                 Threads.all(batchSystems.stream().filter(BatchSystem::ownsGpus).map(missed::catchUp)));
@@ -99,17 +100,22 @@ public final class JobService {
         }
     }
 
-    private void recover(List<Lease> stored) throws IOException {
+    /** Gives the stand-ins for damaged records, whose batch system is a guess. */
+    private List<JobRecord> recover(List<Lease> stored) throws IOException {
         files.load();
         // Whoever was reserving has given up by now.
         files.all().forEach(record -> Threads.inBackground(local.dropUnconfirmed(record)));
+        List<JobRecord> standIns = new ArrayList<>();
         for (Lease lease : stored) {
             if (lease.owner() instanceof Owner.Job job
                     && Job.isId(job.jobId())
                     && files.find(job.jobId()).isEmpty()) {
-                files.remember(standInFor(job.jobId(), lease.user(), earlier.jobFile(job.jobId())));
+                JobRecord standIn = standInFor(job.jobId(), lease.user(), earlier.jobFile(job.jobId()));
+                files.remember(standIn);
+                standIns.add(standIn);
             }
         }
+        return standIns.stream().filter(standIn -> !standIn.seen()).toList();
     }
 
     private boolean hasEnded(EarlierJob earlier) {

@@ -27,13 +27,16 @@ final class MissedJobs {
     private final Node node;
     private final JobFiles files;
     private final LocalHost local;
+    private final List<JobRecord> guessed;
     private final long startedMillis = System.currentTimeMillis();
     private final Executor thread = Threads.serial("missed-jobs");
 
-    MissedJobs(Node node, JobFiles files, LocalHost local) {
+    /** @param guessed the stand-ins for damaged records, which take each job for Torque's */
+    MissedJobs(Node node, JobFiles files, LocalHost local, List<JobRecord> guessed) {
         this.node = node;
         this.files = files;
         this.local = local;
+        this.guessed = guessed;
     }
 
     /** Completes after the first try. If that fails, others follow. */
@@ -76,7 +79,8 @@ final class MissedJobs {
                 ? local.sweep()
                 : Threads.all(files.all().stream()
                         .map(record -> local.endIf(record.run().id(), isStale)));
-        return ending.thenCompose(ended -> Threads.all(running.stream()
+        CompletableFuture<Void> cleared = ending.thenCompose(ended -> endWrongGuesses());
+        return cleared.thenCompose(ended -> Threads.all(running.stream()
                 .map(adoption -> local.keep(adoption)
                         .thenAcceptAsync(
                                 kept -> {
@@ -87,5 +91,13 @@ final class MissedJobs {
                                     }
                                 },
                                 thread))));
+    }
+
+    /** A job that Torque does not have would never be seen to end. If it runs, its own system's list brings it back. */
+    private CompletableFuture<Void> endWrongGuesses() {
+        // The sweep changes the records of those that Torque has.
+        return local.sweep()
+                .thenCompose(swept -> Threads.all(
+                        guessed.stream().map(guess -> local.endIf(guess.run().id(), guess::equals))));
     }
 }

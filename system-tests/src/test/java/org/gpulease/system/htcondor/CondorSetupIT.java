@@ -159,6 +159,27 @@ class CondorSetupIT {
         node.awaitClean();
     }
 
+    @Test
+    void aDamagedRecordCostsNoJobItsGpuAndLeaksNone() {
+        gpuleased("setup").succeed();
+        node.start();
+        Starter ended = Starter.of(node, 7, uuid(0));
+        Starter running = Starter.of(node, 8, uuid(1));
+        List.of(ended, running)
+                .forEach(starter -> starter.begin(scripts.resolve("job-wrapper").toString()));
+        node.awaitStates("leased", "leased");
+        node.daemon().kill();
+        ended.close();
+        Scratch.write(node.runDir().resolve("jobs/7.0.slot7.json"), "{");
+        Scratch.write(node.runDir().resolve("jobs/8.0.slot8.json"), "{");
+
+        node.start();
+
+        node.awaitStates("free", "leased");
+        running.close();
+        node.awaitClean();
+    }
+
     private static void awaitOffline(Running startd, int index) {
         Eventually.holds(() -> assertThat(startd.out())
                 .endsWith("read CUDA%d %s %s\n".formatted(index, uuid(index).substring(0, 12), uuid(index))));
