@@ -44,6 +44,11 @@ record CondorConfig(Map<String, String> values) {
         return value(daemon + "." + name).or(() -> value(name));
     }
 
+    /** The values with the daemon's prefix and without, one of which hides the other. */
+    Stream<String> bothFor(String daemon, String name) {
+        return Stream.concat(value(daemon + "." + name).stream(), value(name).stream());
+    }
+
     List<String> list(String name) {
         return value(name).stream()
                 .flatMap(Pattern.compile("[,\\s]+")::splitAsStream)
@@ -63,7 +68,7 @@ record CondorConfig(Map<String, String> values) {
                 .filter(Matcher::matches)
                 .forEach(hook -> keywords.add(hook.group(1)));
         Stream.of("STARTER_JOB_HOOK_KEYWORD", DEFAULT_KEYWORD)
-                .flatMap(name -> valueFor("STARTER", name).stream())
+                .flatMap(name -> bothFor("STARTER", name))
                 .filter(keyword -> keyword.matches("\\w+"))
                 .forEach(keyword -> keywords.add(keyword.toUpperCase(Locale.ROOT)));
         return keywords;

@@ -119,6 +119,10 @@ public final class CondorDiagnosis implements Diagnosis {
                         SETUP));
             }
         }
+        if (faults.isEmpty() && !Disk.read(wiring.config()).equals(wiring.configText())) {
+            faults.add(Finding.fail(
+                    wiring.config() + " is edited, or older than your hook keyword or inventory", SETUP));
+        }
         if (faults.isEmpty()) {
             Installation.requireOpenToUsers(Wiring.libexec());
             Installation.requireOpenToUsers(Wiring.dir(gpuleaseConfig));

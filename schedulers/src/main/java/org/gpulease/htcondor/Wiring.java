@@ -24,8 +24,8 @@ import org.gpulease.host.doctor.Finding;
 /**
  * The files that connect HTCondor to gpulease, worked out from the site's configuration.
  *
- * <p>Our hooks and wrapper are set with the prefix {@code STARTER.}. That wins wherever the site has its own, and leaves
- * those to be read. Each script still runs the site's, and lets jobs start, when gpulease's tree is gone.
+ * <p>Our settings have the prefix {@code STARTER.} or {@code STARTD.}. That wins wherever the site has its own, and
+ * leaves those to be read. Each script still runs the site's, and lets jobs start, when gpulease's tree is gone.
  */
 final class Wiring {
     static final String DROP_IN = "99-gpulease.conf";
@@ -96,19 +96,24 @@ final class Wiring {
     String configText() {
         var text = new StringBuilder(HEADER);
         if (hasOurKeyword()) {
-            text.append(CondorConfig.DEFAULT_KEYWORD + " = " + KEYWORD + "\n");
+            text.append("STARTER." + CondorConfig.DEFAULT_KEYWORD + " = " + KEYWORD + "\n");
         }
         links().forEach(link -> text.append("STARTER." + link.setting() + " = " + plain(link.script()) + "\n"));
         if (hasOurInventory()) {
-            text.append(CondorConfig.INVENTORY + " = " + plain(inventory()) + "\n");
+            // The startd learns which resources there are from names without a prefix.
+            // That one comes first, since the prefixed name would count as defining it.
+            text.append("""
+                    if ! defined %1$s
+                      %1$s = %2$s
+                    endif
+                    STARTD.%1$s = %2$s
+                    """.formatted(CondorConfig.INVENTORY, plain(inventory())));
         }
         return text + "include ifexist : " + plain(Offline.file(runDir)) + "\n";
     }
 
     private boolean hasOurKeyword() {
-        return site.valueFor("STARTER", CondorConfig.DEFAULT_KEYWORD)
-                .orElse(KEYWORD)
-                .equals(KEYWORD);
+        return site.bothFor("STARTER", CondorConfig.DEFAULT_KEYWORD).allMatch(KEYWORD::equals);
     }
 
     List<Link> links() {
@@ -194,10 +199,9 @@ final class Wiring {
         return site.value("MACHINE_RESOURCE_GPUs").isEmpty()
                 && site.value("GPU_DISCOVERY_EXTRA").isEmpty()
                 && site.value("STARTD_DETECT_GPUS").orElse("-properties").equals("-properties")
-                && site.value(CondorConfig.INVENTORY)
-                        .filter(value ->
-                                !value.equals(inventory().toString()) && !value.endsWith(" " + InventoryAd.NAME))
-                        .isEmpty();
+                && site.bothFor("STARTD", CondorConfig.INVENTORY)
+                        .allMatch(value ->
+                                value.equals(inventory().toString()) || value.endsWith(" " + InventoryAd.NAME));
     }
 
     Path inventory() {

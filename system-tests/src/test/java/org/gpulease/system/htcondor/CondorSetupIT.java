@@ -77,7 +77,7 @@ class CondorSetupIT {
         assertThat(gpuleased("setup").succeed()).contains("Nothing needs to change.");
         assertThat(Scratch.read(scripts.resolve("config")))
                 .contains(
-                        "STARTER_DEFAULT_JOB_HOOK_KEYWORD = GPULEASE",
+                        "STARTER.STARTER_DEFAULT_JOB_HOOK_KEYWORD = GPULEASE",
                         "STARTER.GPULEASE_HOOK_PREPARE_JOB = " + scripts.resolve("prepare-job.GPULEASE"),
                         "STARTER.SITE_HOOK_JOB_EXIT = " + scripts.resolve("job-exit.SITE"));
         node.gpus().setDriverFault("9");
@@ -139,6 +139,16 @@ class CondorSetupIT {
                 .containsPattern("FAIL +hooks .*older than your USER_JOB_WRAPPER")
                 .containsPattern("FAIL +inventory .*bare count");
         assertThat(gpuleased("setup").run().err()).contains("bare count");
+    }
+
+    @Test
+    void aKeywordThatTheSiteSetsLaterIsNoticed() {
+        gpuleased("setup").succeed();
+        Scratch.write(condorConfig, Scratch.read(condorConfig) + "STARTER_DEFAULT_JOB_HOOK_KEYWORD = SITE\n");
+
+        assertThat(gpuleased("doctor").run().out()).containsPattern("FAIL +hooks .*older than your hook keyword");
+        gpuleased("setup").succeed();
+        assertThat(Scratch.read(scripts.resolve("config"))).doesNotContain("KEYWORD");
     }
 
     @Test

@@ -197,6 +197,24 @@ class RealCondorIT {
     }
 
     @Test
+    void theSitesLaterInventoryIsNoticedAndTakesOverAtTheNextSetup() {
+        try (var pool = new Pool(StandIn.v100s(2), "")) {
+            pool.root("echo MACHINE_RESOURCE_INVENTORY_GPUs = /bin/false >/etc/condor/config.d/20-site.conf");
+            String startd = pool.root("condor_status -af DaemonStartTime | head -1");
+            pool.root("condor_restart -fast -startd");
+            Eventually.holds(() -> assertThat(pool.slots("TotalGPUs == 2", "DaemonStartTime"))
+                    .isNotEmpty()
+                    .doesNotContain(startd));
+            assertThat(pool.inside("gpuleased", "doctor").run().out()).contains("older than your hook keyword or inv");
+
+            pool.root("gpuleased setup");
+
+            assertThat(pool.root("condor_config_val -subsystem STARTD MACHINE_RESOURCE_INVENTORY_GPUs"))
+                    .isEqualTo("/bin/false");
+        }
+    }
+
+    @Test
     void aJobThatMeetsAnothersProcessGoesBackToIdleAndGetsTheOtherGpu() {
         try (var pool = new Pool(StandIn.v100s(2), "")) {
             // The startd must not hear of it before the job is matched.
