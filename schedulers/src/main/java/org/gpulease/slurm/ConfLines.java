@@ -1,8 +1,6 @@
 package org.gpulease.slurm;
 
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -63,25 +61,13 @@ record ConfLines(List<Line> lines) {
                                         .last("clustername")
                                         .orElse("%c")
                                         .toLowerCase(Locale.ROOT));
-                for (Path included : matching(file.resolveSibling(name))) {
+                for (Path included : Glob.matching(file.resolveSibling(name))) {
                     read(included, reader, depth + 1, lines);
                 }
             } else if (!line.isBlank()) {
                 lines.add(new Line(file, pairs(line)));
             }
         }
-    }
-
-    private static List<Path> matching(Path pattern) throws IOException {
-        String name = String.valueOf(pattern.getFileName());
-        if (!name.contains("*")) {
-            return List.of(pattern);
-        }
-        List<Path> found = new ArrayList<>();
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(pattern.resolveSibling("."), name)) {
-            files.forEach(file -> found.add(file.normalize()));
-        }
-        return found.stream().sorted().toList();
     }
 
     /** The settings on one line, which may end in a comment. */

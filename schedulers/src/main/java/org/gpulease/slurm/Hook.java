@@ -2,10 +2,12 @@ package org.gpulease.slurm;
 
 import static java.util.stream.Collectors.joining;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import org.gpulease.host.Installation;
+import org.gpulease.host.ScriptChain;
 import org.gpulease.host.doctor.Finding;
 import org.gpulease.host.setup.SignedScript;
 
@@ -52,9 +54,18 @@ enum Hook {
                 .toList();
     }
 
-    /** Whether the program is ours or its wrapper. */
-    boolean isReachedBy(String name) {
-        return name.endsWith("/gpulease-" + program) || name.endsWith("/libexec/slurm/" + program);
+    boolean isWrapper(String name) {
+        return name.endsWith("/gpulease-" + program);
+    }
+
+    /** Whether one of those {@link #named} is our wrapper, even a missing one, or leads to ours in another way. */
+    boolean reaches(String name) {
+        try {
+            return isWrapper(name)
+                    || Glob.matching(Path.of(name)).stream().anyMatch(file -> ScriptChain.reaches(file, ours()));
+        } catch (IOException | IllegalArgumentException unreadable) {
+            return false;
+        }
     }
 
     /**

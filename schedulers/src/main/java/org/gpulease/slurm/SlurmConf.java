@@ -91,6 +91,6 @@ record SlurmConf(Path file, ConfLines lines, String node, Optional<NodeGres> gre
     }
 
     boolean namesOurProlog() {
-        return lines.all("prolog").stream().anyMatch(program -> program.contains("gpulease"));
+        return Hook.PROLOG.named(this).stream().anyMatch(Hook.PROLOG::reaches);
     }
 }

@@ -12,18 +12,19 @@ import java.util.function.Supplier;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
+import org.gpulease.host.ScriptChain;
 import org.gpulease.host.doctor.Check;
 import org.gpulease.host.doctor.Diagnosis;
 import org.gpulease.host.doctor.FileMode;
 import org.gpulease.host.doctor.Finding;
 import org.gpulease.host.doctor.Member;
 import org.gpulease.host.doctor.Shared;
-import org.gpulease.host.setup.Disk;
 import org.gpulease.lease.Gpu;
 
 /** Slurm's part in doctor. */
 public final class SlurmDiagnosis implements Diagnosis {
     private static final Finding HUNG = Finding.fail("Slurm's controller does not answer", "scontrol ping");
+    private static final String SETUP = "gpuleased setup";
     private static final String GENERATE = "gpuleased generate slurm-gres";
 
     private final SlurmHost host;
@@ -107,22 +108,14 @@ public final class SlurmDiagnosis implements Diagnosis {
         SlurmConf conf = host.conf();
         List<Finding> faults = new ArrayList<>();
         for (Hook hook : Hook.values()) {
-            Optional<Path> named = hook.named(conf).stream()
-                    .filter(hook::isReachedBy)
-                    .map(Path::of)
-                    .findFirst();
-            if (named.isEmpty() && conf.gres().isPresent()) {
-                faults.add(Finding.fail("slurm.conf does not name gpulease's " + hook, "gpuleased setup"));
-            } else if (named.isPresent() && !Files.exists(named.get())) {
-                faults.add(Finding.fail(
-                        "the " + hook + ", " + named.get() + ", is missing, which fails every job", "gpuleased setup"));
-            } else if (named.isPresent() && !FileMode.of(named.get()).hasAll(0555)) {
-                faults.add(
-                        Finding.fail("not everyone can run " + named.get(), "chmod 755 " + Finding.word(named.get())));
-            } else if (named.isPresent()
-                    && !Files.isSameFile(named.get(), hook.ours())
-                    && !Disk.read(named.get()).contains(hook.ours().toString())) {
-                faults.add(Finding.fail(named.get() + " does not run " + hook.ours(), "gpuleased setup"));
+            Optional<String> named =
+                    hook.named(conf).stream().filter(hook::reaches).findFirst();
+            if (named.isPresent()) {
+                for (Path file : Glob.matching(Path.of(named.get()))) {
+                    fault(hook, file).ifPresent(faults::add);
+                }
+            } else if (conf.gres().isPresent()) {
+                faults.add(Finding.fail("slurm.conf does not name gpulease's " + hook, SETUP));
             }
         }
         return Finding.orOk(
@@ -130,6 +123,17 @@ public final class SlurmDiagnosis implements Diagnosis {
                 conf.gres().isPresent()
                         ? "the Prolog, Epilog and TaskProlog reach gpulease"
                         : "a node without GPUs needs none of gpulease's");
+    }
+
+    private static Optional<Finding> fault(Hook hook, Path file) throws IOException {
+        if (!Files.exists(file)) {
+            return Optional.of(Finding.fail("the " + hook + ", " + file + ", is missing, which fails every job", SETUP));
+        } else if (!FileMode.of(file).hasAll(hook == Hook.TASK_PROLOG ? 0555 : 0500)) {
+            return Optional.of(Finding.fail("Slurm cannot run " + file, "chmod 755 " + Finding.word(file)));
+        } else if (hook.isWrapper(file.toString()) && !ScriptChain.reaches(file, hook.ours())) {
+            return Optional.of(Finding.fail(file + " does not run " + hook.ours(), SETUP));
+        }
+        return Optional.empty();
     }
 
     static List<Finding> gres(SlurmConf conf, List<Gpu> installed) {

@@ -84,9 +84,9 @@ public final class SlurmSetup implements Integration {
             // The hooks come before the daemon, which would write it.
             plan.quietly(() -> Files.writeString(JobVariables.leaveAloneMarker(run.settings().runDir), ""));
         }
-        // The admin may have named ours by hand.
+        // The admin may have named ours by hand, or call it from a script.
         List<Hook> hooks = Stream.of(Hook.values())
-                .filter(hook -> hook.named(sites).stream().noneMatch(hook::isReachedBy))
+                .filter(hook -> hook.named(sites).stream().noneMatch(hook::reaches))
                 .toList();
         for (Hook hook : hooks) {
             planWrapper(plan, hook, hook.named(sites), dir);
@@ -183,19 +183,11 @@ public final class SlurmSetup implements Integration {
 
     @Override
     public void planUndo(Plan plan) throws IOException {
-        List<String> named = host.file().filter(Files::exists).isEmpty()
-                ? List.of()
-                : Stream.of(Hook.values())
-                        .flatMap(hook -> hook.named(siteConf()).stream())
-                        .toList();
-        for (Hook hook : Hook.values()) {
-            if (named.contains(hook.ours().toString())) {
-                throw new Failure(
-                        ExitCode.FAILED,
-                        "slurm.conf names " + hook.ours()
-                                + " in a line of your own; take that out, run 'scontrol reconfigure', and run this again");
-            }
-        }
+        Optional<SlurmConf> sites = host.file().filter(Files::exists).map(file -> siteConf());
+        sites.ifPresent(SlurmSetup::requireNotByHand);
+        List<String> named = sites.stream()
+                .flatMap(conf -> Stream.of(Hook.values()).flatMap(hook -> hook.named(conf).stream()))
+                .toList();
         var edits = new Plan();
         for (String path : run.journal().under(EDITED).keySet()) {
             new MarkedFile(Path.of(path), run.journal()).planRestoring(edits);
@@ -204,6 +196,20 @@ public final class SlurmSetup implements Integration {
         Optional<Path> dir = run.journal().get(WRAPPERS).map(Path::of).filter(Files::isDirectory);
         if (dir.isPresent()) {
             planDeleting(plan, dir.get(), named);
+        }
+    }
+
+    /** Unlike a wrapper, such a hook would fail once gpulease is gone, and drain the node. */
+    private static void requireNotByHand(SlurmConf sites) {
+        for (Hook hook : Hook.values()) {
+            for (String name : hook.named(sites)) {
+                if (!hook.isWrapper(name) && hook.reaches(name)) {
+                    throw new Failure(
+                            ExitCode.FAILED,
+                            "your own %s=%s runs %s; take that out, run 'scontrol reconfigure', and run this again"
+                                    .formatted(hook, name, hook.ours()));
+                }
+            }
         }
     }
 
