@@ -29,7 +29,8 @@ record ConfLines(List<Line> lines) {
         String read(Path file) throws IOException;
     }
 
-    record Line(Path file, Map<String, String> values) {
+    /** @param isContinued whether it takes several of the file's lines */
+    record Line(Path file, Map<String, String> values, boolean isContinued) {
         Optional<String> get(String key) {
             return Optional.ofNullable(values.get(key));
         }
@@ -65,7 +66,7 @@ record ConfLines(List<Line> lines) {
                     read(included, reader, depth + 1, lines);
                 }
             } else if (!line.isBlank()) {
-                lines.add(new Line(file, pairs(line)));
+                lines.add(new Line(file, pairs(line), written.group().contains("\n")));
             }
         }
     }

@@ -1,11 +1,10 @@
 package org.gpulease.slurm;
 
-import static java.util.stream.Collectors.joining;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.gpulease.host.Installation;
 import org.gpulease.host.ScriptChain;
 import org.gpulease.host.doctor.Finding;
@@ -54,6 +53,16 @@ enum Hook {
                 .toList();
     }
 
+    /** The cause, a semicolon and the remedy, if it has several lines: which of them run depends on Slurm's release. */
+    Optional<String> repetition(SlurmConf conf) {
+        List<String> named = named(conf);
+        return named.size() < 2
+                ? Optional.empty()
+                : Optional.of(
+                        "slurm.conf has several %s lines (%s), and Slurm may run only the last; keep one of your own, and run gpuleased setup"
+                                .formatted(key, String.join(", ", named)));
+    }
+
     boolean isWrapper(String name) {
         return name.endsWith("/gpulease-" + program);
     }
@@ -72,7 +81,7 @@ enum Hook {
      * A wrapper that works where gpulease is not installed, since a missing Prolog drains a node. The site's Prolog
      * comes before ours, which may then set modes undisturbed; its other hooks come after, and have the last word.
      */
-    String script(List<String> sites, Path runDir) {
+    String script(Optional<String> sites, Path runDir) {
         var own = new StringBuilder();
         if (!runDir.equals(USUAL_RUN_DIR)) {
             own.append("export GPULEASE_RUN_DIR=" + Finding.word(runDir) + "\n");
@@ -81,8 +90,7 @@ enum Hook {
         String ours = Finding.word(ours());
         // Only the TaskProlog may fail: the others would drain the node, even if they were killed.
         own.append("[[ ! -x %1$s ]] || %1$s || %2$s\n".formatted(ours, this == TASK_PROLOG ? "exit" : "true"));
-        String theirs =
-                sites.stream().map(site -> "run " + Finding.word(site) + "\n").collect(joining());
+        String theirs = sites.map(site -> "run " + Finding.word(site) + "\n").orElse("");
         String runner = sites.isEmpty() ? "" : """
                 # As slurmd would: all that match the pattern, the last first, until one fails.
                 run() {

@@ -108,6 +108,9 @@ public final class SlurmDiagnosis implements Diagnosis {
         SlurmConf conf = host.conf();
         List<Finding> faults = new ArrayList<>();
         for (Hook hook : Hook.values()) {
+            hook.repetition(conf)
+                    .map(Finding::fail)
+                    .ifPresent(fault -> faults.add(Finding.warn(fault.text(), fault.remedy())));
             Optional<String> named =
                     hook.named(conf).stream().filter(hook::reaches).findFirst();
             if (named.isPresent()) {

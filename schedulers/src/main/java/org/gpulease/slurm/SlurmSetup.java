@@ -74,6 +74,11 @@ public final class SlurmSetup implements Integration {
     @Override
     public void plan(Plan plan, boolean settingsChanged) throws IOException {
         SlurmConf sites = siteConf();
+        for (Hook hook : Hook.values()) {
+            hook.repetition(sites).ifPresent(fault -> {
+                throw new Failure(ExitCode.FAILED, fault);
+            });
+        }
         boolean configless = sites.lines().all("slurmctldparameters").stream()
                 .anyMatch(text -> text.toLowerCase(Locale.ROOT).contains("enable_configless"));
         Path dir = configless ? USUAL_DIR : sites.file().resolveSibling(".").normalize();
@@ -89,7 +94,7 @@ public final class SlurmSetup implements Integration {
                 .filter(hook -> hook.named(sites).stream().noneMatch(hook::reaches))
                 .toList();
         for (Hook hook : hooks) {
-            planWrapper(plan, hook, hook.named(sites), dir);
+            planWrapper(plan, hook, hook.named(sites).stream().findFirst(), dir);
         }
         List<String> lines = hooks.stream().map(hook -> hook.line(dir)).toList();
         if (configless && !hooks.isEmpty()) {
@@ -113,7 +118,7 @@ public final class SlurmSetup implements Integration {
         return host.conf(file -> new MarkedFile(file, run.journal()).siteText());
     }
 
-    private void planWrapper(Plan plan, Hook hook, List<String> sites, Path dir) throws IOException {
+    private void planWrapper(Plan plan, Hook hook, Optional<String> sites, Path dir) throws IOException {
         Path wrapper = hook.wrapper(dir);
         if (Disk.exists(wrapper) && (!SignedScript.isOurs(wrapper) || SignedScript.isEdited(wrapper))) {
             throw new Failure(ExitCode.FAILED, wrapper + " is not as setup wrote it; move it away, and run this again");
@@ -124,7 +129,7 @@ public final class SlurmSetup implements Integration {
         });
         SignedScript.plan(
                 plan,
-                "write the " + hook + (sites.isEmpty() ? "" : ", which also runs " + String.join(" and ", sites)),
+                "write the " + hook + sites.map(own -> ", which also runs " + own).orElse(""),
                 wrapper,
                 hook.script(sites, run.settings().runDir.toAbsolutePath()));
     }
@@ -134,10 +139,10 @@ public final class SlurmSetup implements Integration {
         Set<Path> files = new LinkedHashSet<>(List.of(sites.file()));
         for (ConfLines.Line line : sites.lines().lines()) {
             if (!Collections.disjoint(line.values().keySet(), keys)) {
-                if (!keys.containsAll(line.values().keySet())) {
+                if (line.isContinued() || !keys.containsAll(line.values().keySet())) {
                     throw new Failure(
                             ExitCode.FAILED,
-                            line.file() + " has a hook and another setting on one line; give each a line of its own");
+                            line.file() + " has a hook on a continued line, or beside another setting; give it a line of its own");
                 }
                 files.add(line.file());
             }

@@ -83,4 +83,18 @@ class SlurmSetupIT {
 
         assertThat(gpuleased(n1, "setup").succeed()).contains("write the Prolog, which also runs " + sites);
     }
+
+    @Test
+    void aRepeatedOrContinuedHookIsRefused() {
+        String continued = NODES + "Prolog=\\\n  /bin/true\n";
+        Scratch.write(conf, continued);
+        assertThat(gpuleased(n1, "setup").run().err()).contains("give it a line of its own");
+        assertThat(Scratch.read(conf)).isEqualTo(continued);
+
+        Scratch.write(conf, NODES + "Epilog=/bin/true\n");
+        gpuleased(n1, "setup").succeed();
+        Scratch.write(conf, Scratch.read(conf) + "Epilog=/bin/sync\n");
+        assertThat(gpuleased(n1, "doctor").run().out()).containsPattern("(?i)warn +hooks .*several Epilog lines");
+        assertThat(gpuleased(n1, "setup").run().err()).contains("several Epilog lines (/bin/true, /bin/sync)");
+    }
 }
