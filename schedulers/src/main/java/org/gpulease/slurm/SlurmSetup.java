@@ -163,11 +163,16 @@ public final class SlurmSetup implements Integration {
             plan.advise(
                     "run setup on the controller and every other node too, so that all have the same slurm.conf. If you copy that instead, copy the three gpulease-* scripts beside it first: a node that lacks its Prolog is drained");
         }
-        planRereading(plan, edits);
+        // Another host's set-up may have made the edits, in a file that is shared or was copied.
+        planRereading(plan, edits, isFirst(sites));
     }
 
-    private void planRereading(Plan plan, Plan edits) {
-        if (edits.isEmpty() && !run.journal().has(UNREAD)) {
+    private boolean isFirst(SlurmConf sites) {
+        return !run.journal().has(EDITED + sites.file());
+    }
+
+    private void planRereading(Plan plan, Plan edits, boolean evenUnedited) {
+        if (edits.isEmpty() && !evenUnedited && !run.journal().has(UNREAD)) {
             plan.append(edits);
             return;
         }
@@ -197,7 +202,7 @@ public final class SlurmSetup implements Integration {
         for (String path : run.journal().under(EDITED).keySet()) {
             new MarkedFile(Path.of(path), run.journal()).planRestoring(edits);
         }
-        planRereading(plan, edits);
+        planRereading(plan, edits, false);
         Optional<Path> dir = run.journal().get(WRAPPERS).map(Path::of).filter(Files::isDirectory);
         if (dir.isPresent()) {
             planDeleting(plan, dir.get(), named);

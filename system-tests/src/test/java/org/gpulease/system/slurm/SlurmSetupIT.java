@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Network;
+import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.StandIn;
 import org.gpulease.system.harness.TestNode;
@@ -60,6 +61,34 @@ class SlurmSetupIT {
     private Launch gpuleased(TestNode node, String first, String words) {
         return node.admin("sh", "-ec", "%s exec gpuleased %s --config %s/gpulease.conf".formatted(first, words, own))
                 .env(node.gpus().environment());
+    }
+
+    @Test
+    void aNodeWhoseFileAnotherHasEditedRereadsItOnce() {
+        Running slurmd = n2.admin(site.resolve("bin/slurmd"), Tree.fixture("slurm/slurmd")).start();
+        slurmd.awaitLines(1);
+        gpuleased(n1, "setup").succeed();
+        String edited = Scratch.read(conf);
+
+        gpuleased(n2, "setup").succeed();
+
+        slurmd.awaitLines(2);
+        assertThat(Scratch.read(conf)).isEqualTo(edited);
+        assertThat(gpuleased(n2, "setup").succeed()).contains("Nothing needs to change.");
+    }
+
+    @Test
+    void nodesCanShareOneGresConf() {
+        Scratch.write(
+                site.resolve("gres.conf"),
+                gpuleased(n1, "generate slurm-gres --with-node-name").succeed() + "\n"
+                        + gpuleased(n2, "generate slurm-gres --with-node-name").succeed());
+
+        assertThat(Scratch.read(site.resolve("gres.conf")).lines().filter(line -> !line.startsWith("#")))
+                .map(line -> line.replaceFirst(" Type=.*", ""))
+                .containsExactly(
+                        "NodeName=n1 Name=gpu", "NodeName=n1 Name=gpu", "NodeName=n2 Name=gpu", "NodeName=n2 Name=gpu");
+        assertThat(gpuleased(n2, "doctor").run().out()).contains("Slurm has the driver's 2 GPUs");
     }
 
     @Test
