@@ -29,6 +29,7 @@ import org.gpulease.host.setup.MarkedFile;
 import org.gpulease.host.setup.Plan;
 import org.gpulease.host.setup.SetupRun;
 import org.gpulease.host.setup.SignedScript;
+import org.gpulease.lease.Gpu;
 
 /** Slurm's part in set-up. It makes the same change on every host, since Slurm wants all to have one slurm.conf. */
 public final class SlurmSetup implements Integration {
@@ -104,12 +105,28 @@ public final class SlurmSetup implements Integration {
         } else if (!hooks.isEmpty()) {
             planLines(plan, sites, hooks, lines);
         }
+        if (runsJobs() && !run.journal().has(WRAPPERS) && !hooks.isEmpty() && isTranslated(sites)) {
+            plan.advise(
+                    "Slurm's numbers for this node's GPUs are not CUDA's, so a job that is running may be on another GPU than the one that is now leased to it. If GPU jobs run here, drain the node until they have ended");
+        }
         if (runsJobs()) {
             // Last, since the hooks work without it, and it takes over the jobs that began before them.
             run.daemon().planCurrent(plan, settingsChanged);
         } else if (host.isNode()) {
             plan.advise(
                     "slurm.conf gives this node no GPU; if it has some, see 'gpuleased generate slurm-gres', and run setup again");
+        }
+    }
+
+    private boolean isTranslated(SlurmConf conf) {
+        try {
+            List<Gpu> installed = run.gpus().inventory().leasable();
+            return !conf.constrainsDevices()
+                    && conf.gres()
+                            .filter(gres -> gres.unsupported(installed).isEmpty() && !gres.numbersAsNvml(installed))
+                            .isPresent();
+        } catch (Failure driverDown) {
+            return false;
         }
     }
 

@@ -126,4 +126,11 @@ class SlurmSetupIT {
         assertThat(gpuleased(n1, "doctor").run().out()).containsPattern("(?i)warn +hooks .*several Epilog lines");
         assertThat(gpuleased(n1, "setup").run().err()).contains("several Epilog lines (/bin/true, /bin/sync)");
     }
+
+    @Test
+    void setupTellsOfRunningJobsOnlyWhereNumbersAreTranslated() {
+        assertThat(gpuleased(n1, "setup --dry-run").succeed()).doesNotContain("drain the node until");
+        Scratch.write(site.resolve("gres.conf"), "Name=gpu File=/dev/nvidia1\nName=gpu File=/dev/nvidia0\n");
+        assertThat(gpuleased(n1, "setup --dry-run").succeed()).contains("drain the node until");
+    }
 }
