@@ -3,9 +3,9 @@ package org.gpulease.htcondor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.host.Installation;
@@ -14,6 +14,7 @@ import org.gpulease.host.setup.Disk;
 import org.gpulease.host.setup.Integration;
 import org.gpulease.host.setup.Plan;
 import org.gpulease.host.setup.SetupRun;
+import org.gpulease.host.setup.SharedFiles;
 import org.gpulease.host.setup.SignedScript;
 import org.gpulease.lease.Inventory;
 
@@ -155,8 +156,14 @@ public final class CondorSetup implements Integration {
         if (dropIn.isEmpty() && !Files.exists(dir) && !Files.exists(marker)) {
             return;
         }
-        for (Path file : Stream.concat(Stream.of(marker, dir.resolve("config")), dropIn.stream())
-                .toList()) {
+        List<Path> files = new ArrayList<>(List.of(marker, dir.resolve("config")));
+        if (dropIn.isPresent() && SharedFiles.isShared(dropIn.get())) {
+            plan.advise(dropIn.get()
+                    + " stays, since other hosts may read it, and does nothing here; delete it once none has gpulease");
+        } else {
+            dropIn.ifPresent(files::add);
+        }
+        for (Path file : files) {
             plan.add(Files.exists(file) ? "delete " + file : "", () -> {
                 Disk.dropDraft(file);
                 Files.deleteIfExists(file);

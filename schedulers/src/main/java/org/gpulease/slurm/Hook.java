@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import org.gpulease.api.config.Settings;
 import org.gpulease.host.Installation;
 import org.gpulease.host.ScriptChain;
 import org.gpulease.host.doctor.Finding;
@@ -77,11 +78,17 @@ enum Hook {
         }
     }
 
+    /** While this file exists, wrappers that had to stay after undoing run only the site's hooks on this host. */
+    static Path offMarker(Settings settings) {
+        return settings.stateDir.toAbsolutePath().resolve("slurm-hooks-off");
+    }
+
     /**
      * A wrapper that works where gpulease is not installed, since a missing Prolog drains a node. The site's Prolog
      * comes before ours, which may then set modes undisturbed; its other hooks come after, and have the last word.
      */
-    String script(Optional<String> sites, Path runDir) {
+    String script(Optional<String> sites, Settings settings) {
+        Path runDir = settings.runDir.toAbsolutePath();
         var own = new StringBuilder();
         if (!runDir.equals(USUAL_RUN_DIR)) {
             own.append("export GPULEASE_RUN_DIR=" + Finding.word(runDir) + "\n");
@@ -89,7 +96,8 @@ enum Hook {
         }
         String ours = Finding.word(ours());
         // Only the TaskProlog may fail: the others would drain the node, even if they were killed.
-        own.append("[[ ! -x %1$s ]] || %1$s || %2$s\n".formatted(ours, this == TASK_PROLOG ? "exit" : "true"));
+        own.append("[[ ! -x %1$s || -e %2$s ]] || %1$s || %3$s\n"
+                .formatted(ours, Finding.word(offMarker(settings)), this == TASK_PROLOG ? "exit" : "true"));
         String theirs = sites.map(site -> "run " + Finding.word(site) + "\n").orElse("");
         String runner = sites.isEmpty() ? "" : """
                 # As slurmd would: all that match the pattern, the last first, until one fails.

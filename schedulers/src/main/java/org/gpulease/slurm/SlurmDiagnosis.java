@@ -28,9 +28,11 @@ public final class SlurmDiagnosis implements Diagnosis {
     private static final String GENERATE = "gpuleased generate slurm-gres";
 
     private final SlurmHost host;
+    private final Path offMarker;
 
     public SlurmDiagnosis(Settings settings) {
         host = new SlurmHost(settings);
+        offMarker = Hook.offMarker(settings);
     }
 
     @Override
@@ -52,6 +54,7 @@ public final class SlurmDiagnosis implements Diagnosis {
     public boolean isSetUp() {
         try {
             return host.isNode()
+                    && !Files.exists(offMarker)
                     && host.conf().gres().isPresent()
                     && host.conf().namesOurProlog();
         } catch (Failure unreadable) {
@@ -107,6 +110,9 @@ public final class SlurmDiagnosis implements Diagnosis {
     private List<Finding> hooks() throws IOException {
         SlurmConf conf = host.conf();
         List<Finding> faults = new ArrayList<>();
+        if (Files.exists(offMarker) && conf.gres().isPresent()) {
+            faults.add(Finding.fail("setup --undo has turned gpulease's hooks off on this node", SETUP));
+        }
         for (Hook hook : Hook.values()) {
             hook.repetition(conf)
                     .map(Finding::fail)

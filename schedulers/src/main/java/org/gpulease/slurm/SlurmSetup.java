@@ -1,5 +1,6 @@
 package org.gpulease.slurm;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import java.io.IOException;
@@ -14,7 +15,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
@@ -28,6 +28,7 @@ import org.gpulease.host.setup.Integration;
 import org.gpulease.host.setup.MarkedFile;
 import org.gpulease.host.setup.Plan;
 import org.gpulease.host.setup.SetupRun;
+import org.gpulease.host.setup.SharedFiles;
 import org.gpulease.host.setup.SignedScript;
 import org.gpulease.lease.Gpu;
 
@@ -37,8 +38,6 @@ public final class SlurmSetup implements Integration {
     private static final String EDITED = "slurm.edited.";
     private static final String UNREAD = "slurm.unread";
     private static final Path USUAL_DIR = Path.of("/etc/slurm");
-    private static final Pattern SHARED_FILE_SYSTEM =
-            Pattern.compile("nfs.*|lustre|gpfs|beegfs|ceph|cifs|panfs|wekafs|fuse.*");
 
     /** slurmd does not say when it has read its configuration again. */
     private static final Duration REREADING = Duration.ofSeconds(3);
@@ -97,6 +96,10 @@ public final class SlurmSetup implements Integration {
         for (Hook hook : hooks) {
             planWrapper(plan, hook, hook.named(sites).stream().findFirst(), dir);
         }
+        Path off = Hook.offMarker(run.settings());
+        if (Files.exists(off)) {
+            plan.add("turn gpulease's hooks on again", () -> Files.delete(off));
+        }
         List<String> lines = hooks.stream().map(hook -> hook.line(dir)).toList();
         if (configless && !hooks.isEmpty()) {
             plan.advise(
@@ -148,7 +151,7 @@ public final class SlurmSetup implements Integration {
                 plan,
                 "write the " + hook + sites.map(own -> ", which also runs " + own).orElse(""),
                 wrapper,
-                hook.script(sites, run.settings().runDir.toAbsolutePath()));
+                hook.script(sites, run.settings()));
     }
 
     private void planLines(Plan plan, SlurmConf sites, List<Hook> hooks, List<String> lines) throws IOException {
@@ -215,15 +218,33 @@ public final class SlurmSetup implements Integration {
         List<String> named = sites.stream()
                 .flatMap(conf -> Stream.of(Hook.values()).flatMap(hook -> hook.named(conf).stream()))
                 .toList();
-        var edits = new Plan();
-        for (String path : run.journal().under(EDITED).keySet()) {
-            new MarkedFile(Path.of(path), run.journal()).planRestoring(edits);
-        }
-        planRereading(plan, edits, false);
+        boolean linesStay = planRestoring(plan);
         Optional<Path> dir = run.journal().get(WRAPPERS).map(Path::of).filter(Files::isDirectory);
         if (dir.isPresent()) {
-            planDeleting(plan, dir.get(), named);
+            planDeleting(plan, dir.get(), linesStay || SharedFiles.isShared(dir.get()), named);
         }
+    }
+
+    /** Gives whether our lines stay. They all do if other hosts may read any, lest those lose or double a hook. */
+    private boolean planRestoring(Plan plan) throws IOException {
+        List<MarkedFile> files = run.journal().under(EDITED).keySet().stream()
+                .map(path -> new MarkedFile(Path.of(path), run.journal()))
+                .toList();
+        var edits = new Plan();
+        boolean isShared = false;
+        for (MarkedFile file : files) {
+            file.planRestoring(edits);
+            isShared |= SharedFiles.isShared(file.path());
+        }
+        if (isShared && !edits.isEmpty()) {
+            plan.advise(
+                    "gpulease's lines stay in slurm.conf, which other hosts may share. Once all are undone, run: "
+                            + files.stream().map(MarkedFile::restoringCommand).collect(joining("; "))
+                            + "; scontrol reconfigure");
+            return true;
+        }
+        planRereading(plan, edits, false);
+        return false;
     }
 
     /** Unlike a wrapper, such a hook would fail once gpulease is gone, and drain the node. */
@@ -240,19 +261,24 @@ public final class SlurmSetup implements Integration {
         }
     }
 
-    private static void planDeleting(Plan plan, Path dir, List<String> named) throws IOException {
-        boolean isShared =
-                SHARED_FILE_SYSTEM.matcher(Files.getFileStore(dir).type()).matches();
+    private void planDeleting(Plan plan, Path dir, boolean isShared, List<String> named) throws IOException {
+        boolean someStay = false;
         for (Hook hook : Hook.values()) {
             Path wrapper = hook.wrapper(dir);
             if (SignedScript.isOurs(wrapper)
                     && (isShared || named.contains(wrapper.toString()) || SignedScript.isEdited(wrapper))) {
+                someStay = true;
                 plan.advise(
                         wrapper
                                 + " stays, since Slurm may still run it; delete it once no slurm.conf names it and 'scontrol reconfigure' has run");
             } else if (SignedScript.isOurs(wrapper)) {
                 plan.add("delete " + wrapper, () -> Files.delete(wrapper));
             }
+        }
+        if (someStay) {
+            plan.add(
+                    "have the scripts in " + dir + " run only your own hooks on this host",
+                    () -> Disk.create(Hook.offMarker(run.settings()), "", "rw-r--r--"));
         }
         plan.quietly(() -> Disk.dropDraft(Hook.PROLOG.wrapper(dir)));
     }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.gpulease.host.doctor.Finding;
 
 /**
  * A site's configuration file in which set-up has lines of its own. Those are marked, and so are the site's lines that
@@ -96,6 +97,12 @@ public final class MarkedFile {
     public void planRestoring(Plan plan) throws IOException {
         planEdit(plan, "take gpulease's lines out of " + path, siteText());
         plan.quietly(this::tidy);
+    }
+
+    /** How an admin gives the site its text back, once the journal is gone. */
+    public String restoringCommand() {
+        return "sed -i --follow-symlinks -e '/%s[[:space:]]*$/d' -e 's/^%s//' %s"
+                .formatted(OURS, TURNED_OFF, Finding.word(path));
     }
 
     /** Deletes the file if it was made for lines that are gone. */

@@ -15,6 +15,7 @@ import org.gpulease.system.harness.Snapshot;
 import org.gpulease.system.harness.StandIn;
 import org.gpulease.system.harness.TestNode;
 import org.gpulease.system.harness.Tree;
+import org.gpulease.system.setup.Nfs;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -55,7 +56,14 @@ class CondorSetupIT {
     }
 
     private Launch gpuleased(String words) {
-        return node.admin("sh", "-c", "PATH=$PATH:%s/bin exec gpuleased %s --config %s".formatted(site, words, config))
+        return gpuleased("", words);
+    }
+
+    private Launch gpuleased(String first, String words) {
+        return node.admin(
+                        "sh",
+                        "-ec",
+                        "%s PATH=$PATH:%s/bin exec gpuleased %s --config %s".formatted(first, site, words, config))
                 .env(node.gpus().environment());
     }
 
@@ -139,6 +147,16 @@ class CondorSetupIT {
                 .containsPattern("FAIL +hooks .*older than your USER_JOB_WRAPPER")
                 .containsPattern("FAIL +inventory .*bare count");
         assertThat(gpuleased("setup").run().err()).contains("bare count");
+    }
+
+    @Test
+    void undoLeavesTheDropInOfASharedDirectory() {
+        gpuleased("setup").succeed();
+
+        assertThat(gpuleased(Nfs.PRETEND, "setup --undo").succeed()).contains("99-gpulease.conf stays");
+
+        assertThat(site.resolve("condor/config.d/99-gpulease.conf")).exists();
+        assertThat(scripts).doesNotExist();
     }
 
     @Test

@@ -11,6 +11,7 @@ import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.StandIn;
 import org.gpulease.system.harness.TestNode;
 import org.gpulease.system.harness.Tree;
+import org.gpulease.system.setup.Nfs;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -75,6 +76,35 @@ class SlurmSetupIT {
         slurmd.awaitLines(2);
         assertThat(Scratch.read(conf)).isEqualTo(edited);
         assertThat(gpuleased(n2, "setup").succeed()).contains("Nothing needs to change.");
+    }
+
+    @Test
+    void undoingOneNodeLeavesASharedFileToTheOthers() {
+        String sites = NODES + "TaskProlog=" + Scratch.script(site.resolve("task"), "#!/bin/sh\necho site\n") + "\n";
+        Scratch.write(conf, sites);
+        gpuleased(n1, "setup").succeed();
+        gpuleased(n2, "setup").succeed();
+        String edited = Scratch.read(conf);
+
+        String said = gpuleased(n1, Nfs.PRETEND, "setup --undo").succeed();
+
+        assertThat(Scratch.read(conf)).isEqualTo(edited);
+        assertThat(taskProlog(n1)).endsWith("site").doesNotContain("CUDA");
+        assertThat(taskProlog(n2)).endsWith("site").contains("CUDA");
+        assertThat(gpuleased(n1, "doctor").run().out()).contains("turned gpulease's hooks off");
+
+        gpuleased(n1, "setup").succeed();
+        assertThat(taskProlog(n1)).contains("CUDA");
+
+        n1.admin("sh", "-ec", said.replaceFirst("(?s).*run: (sed .*); scontrol reconfigure.*", "$1"))
+                .succeed();
+        assertThat(Scratch.read(conf)).isEqualTo(sites);
+    }
+
+    private String taskProlog(TestNode node) {
+        return node.user(site.resolve("gpulease-task-prolog"))
+                .env("SLURM_JOB_ID", 7)
+                .succeed();
     }
 
     @Test
