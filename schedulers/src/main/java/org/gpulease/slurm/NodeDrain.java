@@ -116,7 +116,7 @@ final class NodeDrain {
         }
         SlurmCommands slurm = site.commands(conf);
         SlurmCommands.NodeState node = slurm.node(conf.node());
-        boolean isOurs = node.has("DRAIN") && node.reason().startsWith(OURS);
+        boolean isOurs = node.isDrainedByUs();
         if (wanted.isEmpty() && isOurs) {
             slurm.undrain(conf.node());
             LOG.info("gave the node back to Slurm");

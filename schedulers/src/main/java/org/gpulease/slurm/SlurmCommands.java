@@ -21,6 +21,10 @@ record SlurmCommands(Optional<Path> bin, Path conf) {
         boolean has(String flag) {
             return state.contains(flag);
         }
+
+        boolean isDrainedByUs() {
+            return has("DRAIN") && reason.startsWith(NodeDrain.OURS);
+        }
     }
 
     /** A node as sinfo lists it. */

@@ -65,7 +65,7 @@ public final class SlurmDiagnosis implements Diagnosis {
     @Override
     public Report begin(Shared shared) {
         CompletableFuture<List<SlurmCommands.Listed>> nodes =
-                shared.begin(() -> commands().nodes());
+                shared.begin(() -> host.commands().nodes());
         Supplier<List<Member>> members = () -> Shared.ifAny(nodes).orElse(List.of()).stream()
                 .map(node -> new Member(Slurm.NAME, node.name(), node.isUp(), node.hasGpus()))
                 .toList();
@@ -87,16 +87,12 @@ public final class SlurmDiagnosis implements Diagnosis {
                         && members.get().stream().filter(Member::hasGpus).count() > 1);
     }
 
-    private SlurmCommands commands() {
-        return new SlurmCommands(host.unusualBin(), host.conf().file());
-    }
-
     private Finding membership(List<SlurmCommands.Listed> nodes) {
         if (!host.isNode()) {
             return Finding.ok("slurmctld answers, and lists " + nodes.size() + " nodes");
         }
         String name = host.conf().node();
-        SlurmCommands.NodeState node = commands().node(name);
+        SlurmCommands.NodeState node = host.commands().node(name);
         if (!node.has("DRAIN") && !node.has("DOWN")) {
             return Finding.ok("slurmctld answers, and has this node in service");
         }

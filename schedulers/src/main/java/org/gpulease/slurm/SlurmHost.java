@@ -72,6 +72,10 @@ final class SlurmHost {
         }
     }
 
+    SlurmCommands commands() {
+        return new SlurmCommands(unusualBin(), conf().file());
+    }
+
     /** The name that slurmd was started with. */
     Optional<String> givenName() {
         return slurmd.flatMap(daemon -> daemon.option("-N"));

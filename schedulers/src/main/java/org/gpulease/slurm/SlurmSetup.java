@@ -23,6 +23,7 @@ import org.gpulease.api.config.Settings;
 import org.gpulease.host.Installation;
 import org.gpulease.host.Patience;
 import org.gpulease.host.RunningProgram;
+import org.gpulease.host.doctor.Finding;
 import org.gpulease.host.setup.Disk;
 import org.gpulease.host.setup.Integration;
 import org.gpulease.host.setup.MarkedFile;
@@ -222,6 +223,27 @@ public final class SlurmSetup implements Integration {
         Optional<Path> dir = run.journal().get(WRAPPERS).map(Path::of).filter(Files::isDirectory);
         if (dir.isPresent()) {
             planDeleting(plan, dir.get(), linesStay || SharedFiles.isShared(dir.get()), named);
+        }
+        if (sites.isPresent() && runsJobs() && (dir.isPresent() || run.daemon().isRunning())) {
+            // It would drain the node again.
+            run.daemon().planStop(plan);
+            String node = sites.get().node();
+            plan.add("lift gpulease's drain of " + node + " in Slurm, if there is one", () -> liftDrain(plan, node));
+        }
+    }
+
+    private void liftDrain(Plan plan, String node) {
+        try {
+            SlurmCommands slurm = host.commands();
+            SlurmCommands.NodeState state = slurm.node(node);
+            if (state.isDrainedByUs()) {
+                slurm.undrain(node);
+                plan.advise("Slurm gives out all of this node's GPUs again. It was drained for " + state.reason());
+            }
+        } catch (Failure unanswered) {
+            plan.advise(
+                    "Slurm did not answer; if 'sinfo -R' shows this node as drained by gpulease, run: scontrol update NodeName="
+                            + Finding.word(node) + " State=UNDRAIN");
         }
     }
 

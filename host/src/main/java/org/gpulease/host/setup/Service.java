@@ -32,6 +32,7 @@ public final class Service {
     private final Programs commands = new Programs(Optional.empty(), PATIENCE);
     private boolean startPlanned;
     private boolean restartPlanned;
+    private boolean stopPlanned;
 
     private Service(String name, String asUser, Path config, Finder process) {
         // The units name no other configuration than the usual one.
@@ -121,7 +122,12 @@ public final class Service {
         return process.find().isPresent();
     }
 
+    /** Adds the steps that stop it for good, unless they are planned. */
     public void planStop(Plan plan) throws IOException {
+        if (stopPlanned) {
+            return;
+        }
+        stopPlanned = true;
         if (hasSystemd && (is("is-enabled") || is("is-active"))) {
             plan.add("stop and disable " + unit, () -> {
                 systemctl("stop", unit);

@@ -330,9 +330,12 @@ class SlurmIT {
                 .contains("slurmctld answers", "reach gpulease", "the driver's 2 GPUs")
                 .doesNotContain("FAIL");
         List<String> setUp = Snapshot.of(node.host(), cluster.confDir(node));
+        node.admin("gpulease", "drain", "1").succeed();
+        cluster.awaitState(node, "drained gpulease: .*");
 
-        cluster.tool(node, "setup", "--undo").succeed();
+        assertThat(cluster.tool(node, "setup", "--undo").succeed()).contains("drained for gpulease: GPU 1 drained");
 
+        cluster.awaitState(node, "idle none");
         assertThat(Scratch.read(cluster.confDir(node).resolve("slurm.conf"))).isEqualTo(cluster.siteConf(node));
         assertThat(Snapshot.of(node.host(), cluster.confDir(node)))
                 .noneMatch(line -> line.contains("/slurm/gpulease-"));
@@ -341,6 +344,7 @@ class SlurmIT {
 
         cluster.tool(node, "setup").succeed();
         node.start();
+        node.admin("gpulease", "resume", "1").succeed();
         assertThat(Snapshot.of(node.host(), cluster.confDir(node))).isEqualTo(setUp);
         assertThat(siteHooksOf("exclusive_process ours")).isEqualTo(siteHooks);
     }
