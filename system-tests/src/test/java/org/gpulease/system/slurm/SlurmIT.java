@@ -66,6 +66,12 @@ class SlurmIT {
         cluster.finish(jobs.get(1));
         assertThat(cluster.finish(jobs.get(2))).containsExactly("n1:1", "n1-gpu1");
         assertThat(cluster.n1.gpus().modes()).containsExactly(EXCLUSIVE, DEFAULT);
+        Eventually.holds(() -> assertThat(cluster.n1
+                        .admin("gpulease", "usage", "--by", "job", "--csv", "--job", jobs.get(1))
+                        .succeed()
+                        .lines())
+                .as("the header and one row")
+                .hasSize(2));
     }
 
     @Test
