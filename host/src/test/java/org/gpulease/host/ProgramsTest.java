@@ -46,7 +46,11 @@ class ProgramsTest {
 
     @Test
     void ourVariablesCanBeKeptFromAProgram() {
-        assertThat(new Programs(Optional.empty()).withOnly("A", "b c").run("env").out().lines())
+        assertThat(new Programs(Optional.empty())
+                        .withOnly("A", "b c")
+                        .run("env")
+                        .out()
+                        .lines())
                 .containsExactlyInAnyOrder("A=b c", "PATH=" + System.getenv("PATH"), "TZ=UTC0");
     }
 }

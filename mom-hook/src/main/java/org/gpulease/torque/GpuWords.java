@@ -42,7 +42,9 @@ final class GpuWords {
 
     /** Whether the word is a mode, or {@code reseterr}, which is accepted and does nothing. */
     static boolean isOption(String word) {
-        return ModeWords.named(word).isPresent() || word.equalsIgnoreCase(PROHIBITED) || word.equalsIgnoreCase("reseterr");
+        return ModeWords.named(word).isPresent()
+                || word.equalsIgnoreCase(PROHIBITED)
+                || word.equalsIgnoreCase("reseterr");
     }
 
     static Optional<ComputeMode> modeAfter(String option, Optional<ComputeMode> before) {

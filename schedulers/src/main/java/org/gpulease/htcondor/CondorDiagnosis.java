@@ -120,8 +120,8 @@ public final class CondorDiagnosis implements Diagnosis {
             }
         }
         if (faults.isEmpty() && !Disk.read(wiring.config()).equals(wiring.configText())) {
-            faults.add(Finding.fail(
-                    wiring.config() + " is edited, or older than your hook keyword or inventory", SETUP));
+            faults.add(
+                    Finding.fail(wiring.config() + " is edited, or older than your hook keyword or inventory", SETUP));
         }
         if (faults.isEmpty()) {
             Installation.requireOpenToUsers(Wiring.libexec());

@@ -132,7 +132,8 @@ public final class SlurmDiagnosis implements Diagnosis {
 
     private static Optional<Finding> fault(Hook hook, Path file) throws IOException {
         if (!Files.exists(file)) {
-            return Optional.of(Finding.fail("the " + hook + ", " + file + ", is missing, which fails every job", SETUP));
+            return Optional.of(
+                    Finding.fail("the " + hook + ", " + file + ", is missing, which fails every job", SETUP));
         } else if (!FileMode.of(file).hasAll(hook == Hook.TASK_PROLOG ? 0555 : 0500)) {
             return Optional.of(Finding.fail("Slurm cannot run " + file, "chmod 755 " + Finding.word(file)));
         } else if (hook.isWrapper(file.toString()) && !ScriptChain.reaches(file, hook.ours())) {

@@ -150,7 +150,8 @@ public final class SlurmSetup implements Integration {
         });
         SignedScript.plan(
                 plan,
-                "write the " + hook + sites.map(own -> ", which also runs " + own).orElse(""),
+                "write the " + hook
+                        + sites.map(own -> ", which also runs " + own).orElse(""),
                 wrapper,
                 hook.script(sites, run.settings()));
     }
@@ -163,7 +164,8 @@ public final class SlurmSetup implements Integration {
                 if (line.isContinued() || !keys.containsAll(line.values().keySet())) {
                     throw new Failure(
                             ExitCode.FAILED,
-                            line.file() + " has a hook on a continued line, or beside another setting; give it a line of its own");
+                            line.file()
+                                    + " has a hook on a continued line, or beside another setting; give it a line of its own");
                 }
                 files.add(line.file());
             }
@@ -259,10 +261,9 @@ public final class SlurmSetup implements Integration {
             isShared |= SharedFiles.isShared(file.path());
         }
         if (isShared && !edits.isEmpty()) {
-            plan.advise(
-                    "gpulease's lines stay in slurm.conf, which other hosts may share. Once all are undone, run: "
-                            + files.stream().map(MarkedFile::restoringCommand).collect(joining("; "))
-                            + "; scontrol reconfigure");
+            plan.advise("gpulease's lines stay in slurm.conf, which other hosts may share. Once all are undone, run: "
+                    + files.stream().map(MarkedFile::restoringCommand).collect(joining("; "))
+                    + "; scontrol reconfigure");
             return true;
         }
         planRereading(plan, edits, false);

@@ -66,7 +66,8 @@ class SlurmSetupIT {
 
     @Test
     void aNodeWhoseFileAnotherHasEditedRereadsItOnce() {
-        Running slurmd = n2.admin(site.resolve("bin/slurmd"), Tree.fixture("slurm/slurmd")).start();
+        Running slurmd = n2.admin(site.resolve("bin/slurmd"), Tree.fixture("slurm/slurmd"))
+                .start();
         slurmd.awaitLines(1);
         gpuleased(n1, "setup").succeed();
         String edited = Scratch.read(conf);
@@ -125,8 +126,8 @@ class SlurmSetupIT {
     void hooksThatTheSitesScriptsCallAreLeftAsTheyAre() {
         Scratch.script(site.resolve("prolog.d/gpus"), "#!/bin/sh\n" + OURS + "/prolog\n");
         Scratch.script(site.resolve("epilog"), "#!/bin/sh\nexec " + OURS + "/epilog\n");
-        String byHand =
-                NODES + "Prolog=%1$s/prolog.d/*\nEpilog=%1$s/epilog\nTaskProlog=%2$s/task-prolog\n".formatted(site, OURS);
+        String byHand = NODES
+                + "Prolog=%1$s/prolog.d/*\nEpilog=%1$s/epilog\nTaskProlog=%2$s/task-prolog\n".formatted(site, OURS);
         Scratch.write(conf, byHand);
 
         assertThat(gpuleased(n1, "doctor").run().out()).contains("the Prolog, Epilog and TaskProlog reach gpulease");

@@ -13,7 +13,8 @@ class TaskPrologIT {
     void aJobWithAmdGpusIsLeftAlone() {
         try (var node = new TestNode(1)) {
             assertThat(taskProlog(node).succeed()).contains("export CUDA_VISIBLE_DEVICES=-1");
-            assertThat(taskProlog(node).env("ROCR_VISIBLE_DEVICES", 0).succeed()).isEmpty();
+            assertThat(taskProlog(node).env("ROCR_VISIBLE_DEVICES", 0).succeed())
+                    .isEmpty();
         }
     }
 
