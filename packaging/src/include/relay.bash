@@ -13,6 +13,8 @@ _gpulease_dir=${GPULEASE_RUN_DIR:-/run/gpulease}
 _gpulease_grace=3
 # Seconds after which to give up whatever happens; empty for never.
 _gpulease_limit=
+# The caller's trap for SIGPIPE, which the relay sets aside while it writes.
+_gpulease_on_broken_pipe=-
 
 _gpulease_relay() {
   local LC_ALL=C IFS=' ' TMOUT=0 PATH=/usr/bin:/bin:$PATH
@@ -78,7 +80,8 @@ _gpulease_ask_at_door() {
 # A caller that blocks the signal, as slurmd does, leaves it pending until it is ignored.
 _gpulease_forget_broken_pipe() {
   trap '' PIPE
-  trap - PIPE
+  # shellcheck disable=SC2064
+  trap "$_gpulease_on_broken_pipe" PIPE
 }
 
 # The daemon greets, and then serves only a relay that still holds the door. So after letting go, one look is enough.

@@ -12,7 +12,7 @@ import org.gpulease.host.Programs;
 final class MauiClient implements Maui {
     /** sethold replaces all of a job's holds, so a batch hold beside a deferral is Maui's own. */
     private static final Pattern SETBACK =
-            Pattern.compile("(?m)^job (\\S+) +has the following hold\\(s\\) in place: +(Batch +)?Defer *$");
+            Pattern.compile("(?md)^job (\\S+) +has the following hold\\(s\\) in place: +(Batch +)?Defer *$");
 
     /** Maui copies the expression into 1,024 bytes, and a name takes up to 25. */
     private static final int NAMES_AT_ONCE = 36;

@@ -19,11 +19,11 @@ import org.gpulease.torque.maui.TorqueXml;
 
 /** Reaches pbs_server through Torque's own commands. */
 final class TorqueClient implements PbsServer {
-    private static final Pattern QUEUE_COUNTS = Pattern.compile("(?m)^ *(state_count|next_job_number) = .*");
-    private static final Pattern SCHEDULING = Pattern.compile("(?m)^ *scheduling = True");
+    private static final Pattern QUEUE_COUNTS = Pattern.compile("(?md)^ *(state_count|next_job_number) = .*");
+    private static final Pattern SCHEDULING = Pattern.compile("(?md)^ *scheduling = True");
     private static final String USER = System.getProperty("user.name");
     private static final Pattern TRUSTED =
-            Pattern.compile("(?m)^ *(operators|managers) = (.*,)?" + Pattern.quote(USER) + "@");
+            Pattern.compile("(?md)^ *(operators|managers) = (.*,)?" + Pattern.quote(USER) + "@");
 
     private final Programs commands;
 

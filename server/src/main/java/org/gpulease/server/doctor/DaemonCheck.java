@@ -32,7 +32,7 @@ record DaemonCheck(Path runDir, Path tree) {
     /** The driver's idea of root. */
     private static final int CAP_SYS_ADMIN = 21;
 
-    private static final Pattern CAPABILITIES = Pattern.compile("(?m)^CapEff:\\s+(\\p{XDigit}+)");
+    private static final Pattern CAPABILITIES = Pattern.compile("(?md)^CapEff:\\s+(\\p{XDigit}+)");
 
     Path socket() {
         return RunDir.socketIn(runDir);

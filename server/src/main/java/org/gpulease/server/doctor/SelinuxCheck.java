@@ -17,7 +17,7 @@ import org.gpulease.host.doctor.Finding;
 record SelinuxCheck(Path enforce, Programs commands, Path tree) {
     static final Path SWITCH = Path.of("/sys/fs/selinux/enforce");
 
-    private static final Pattern DENIAL = Pattern.compile("(?m)avc: +(denied .*)");
+    private static final Pattern DENIAL = Pattern.compile("(?md)avc: +(denied .*)");
     private static final Pattern OURS = Pattern.compile("gpulease|gpu-free|job-starter|\"(pro|epi)logue\"");
 
     /** With --input-logs it reads the logs even if its stdin is a pipe. "recent" is ten minutes. */

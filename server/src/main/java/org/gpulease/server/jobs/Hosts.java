@@ -35,9 +35,7 @@ final class Hosts {
                 ? serve(order)
                 : courier.send(order.host(), Json.write(order), ALLOWED).handle((text, thrown) -> {
                     if (thrown != null) {
-                        throw new Failure(
-                                ExitCode.NONE_FREE,
-                                Failure.within(thrown).map(Failure::getMessage).orElseGet(thrown::toString));
+                        throw new Failure(ExitCode.NONE_FREE, Threads.explain(thrown));
                     }
                     return parse(text);
                 });

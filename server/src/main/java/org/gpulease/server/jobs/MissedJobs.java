@@ -10,7 +10,6 @@ import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import org.gpulease.api.Adoption;
 import org.gpulease.api.BatchSystem;
-import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.server.core.Threads;
@@ -58,9 +57,7 @@ final class MissedJobs {
                         LOG.warn(
                                 "cannot tell yet which jobs {} runs here: {}",
                                 system.name(),
-                                Text.printable(Failure.within(thrown)
-                                        .map(Failure::getMessage)
-                                        .orElseGet(thrown::toString)));
+                                Text.printable(Threads.explain(thrown)));
                     }
                     Threads.whenDone(Threads.delay(RETRY), () -> Threads.inBackground(attempt(system, false)));
                     return null;
