@@ -23,7 +23,7 @@ read_options() {
   while (($#)); do
     case $1 in
       --help | -h) usage && exit ;;
-      --quick) runs=10 crowd=100 idle_seconds=4 ;;
+      --quick) runs=10 crowd=100 idle_seconds=2 ;;
       --tree | --ts | --canhazgpu)
         [[ -x ${2-} ]] || die "$1 needs the path of something that is built already, not '${2-}'; see --help"
         printf -v "${1#--}" %s "$(readlink -f -- "$2")"

@@ -5,16 +5,18 @@ section_idle() {
 }
 
 idle() {
-  local before used resident
+  local start before used resident
   make_node
   start_used_daemon
-  # Java goes on compiling what the timers run for about a minute.
-  pause $((idle_seconds * 3 / 2))
+  # At first Java still compiles what the timers run, ends spare threads and gives memory back.
+  start=$(cpu-time "$daemon")
+  pause $((idle_seconds * 3))
   before=$(cpu-time "$daemon")
   pause "$idle_seconds"
   used=$(($(cpu-time "$daemon") - before))
   resident=$(awk '/^VmRSS/ { print $2 }' "/proc/$daemon/status")
-  record "CPU time in $idle_seconds s" "$used"
+  record "CPU time in the first $((idle_seconds * 3)) s" $((before - start))
+  record "CPU time in the next $idle_seconds s" "$used"
   report
   remark "resident: $resident KiB, with $(awk '/^Threads/ { print $2 }' "/proc/$daemon/status") threads"
   target 'the idle daemon: resident memory' "$resident * 1024 / 1e6" MB at-most 80

@@ -61,7 +61,7 @@ final class Lobby implements Closeable {
     void serve(Reception reception) throws IOException {
         port.register(selector, SelectionKey.OP_ACCEPT);
         while (!Thread.currentThread().isInterrupted()) {
-            selector.select(TICK.toMillis());
+            selector.select(visitors.isEmpty() ? 0 : TICK.toMillis());
             long nowNs = System.nanoTime();
             for (SelectionKey key : selector.selectedKeys()) {
                 if (key.attachment() instanceof Visitor visitor) {
