@@ -28,6 +28,8 @@ class InstallIT {
         try (var machine = Machine.plain()) {
             installer.install(machine);
             assertThat(machine.root("id -un gpulease").succeed()).isEqualTo("gpulease");
+            assertThat(machine.root("cat /etc/gpulease/gpulease.conf").succeed())
+                    .contains("cores-per-gpu");
             Running daemon = machine.root("gpuleased").start().awaitErr("serving");
             Running holder = machine.user("export X=$(gpu-free -n 2); echo $X; read -r || :")
                     .start();
