@@ -12,8 +12,11 @@ public final class SharedFiles {
     private SharedFiles() {}
 
     /** Whether it is on a network file system, after following links. */
-    public static boolean isShared(Path file) throws IOException {
-        return Files.exists(file)
-                && TYPE.matcher(Files.getFileStore(file).type()).matches();
+    public static boolean isShared(Path file) {
+        try {
+            return TYPE.matcher(Files.getFileStore(file).type()).matches();
+        } catch (IOException absentOrInAChroot) {
+            return false;
+        }
     }
 }

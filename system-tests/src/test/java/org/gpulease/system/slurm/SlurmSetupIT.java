@@ -102,6 +102,15 @@ class SlurmSetupIT {
         assertThat(Scratch.read(conf)).isEqualTo(sites);
     }
 
+    @Test
+    void undoWorksWhereNoMountsAreListedAsInAChroot() {
+        gpuleased(n1, "setup").succeed();
+
+        gpuleased(n1, "mount --bind /dev/null /proc/$$/mounts;", "setup --undo").succeed();
+
+        assertThat(Scratch.read(conf)).isEqualTo(NODES);
+    }
+
     private String taskProlog(TestNode node) {
         return node.user(site.resolve("gpulease-task-prolog"))
                 .env("SLURM_JOB_ID", 7)
