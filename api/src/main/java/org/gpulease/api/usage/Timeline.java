@@ -11,9 +11,11 @@ import java.util.List;
 public record Timeline(long startMillis, long bucketMillis, List<Track> gpus) {
     public static final int BUCKETS = 48;
     public static final int UNMEASURED = -1;
+    /** All of a bucket's time. Percentages would be too coarse for a node's first minutes. */
+    public static final int WHOLE = 10_000;
 
     /**
-     * One GPU's buckets, oldest first, as percentages of the time that has passed in each.
+     * One GPU's buckets, oldest first, as shares of the time that has passed in each, up to {@link #WHOLE}.
      *
      * @param used never more than the leased; {@link #UNMEASURED} where it was leased and gave no utilisation
      */

@@ -57,12 +57,12 @@ final class LastDay {
         for (int number = 0; number < Timeline.BUCKETS; number++) {
             Use use = buckets.getOrDefault(new Bucket(uuid, number), Use.NONE);
             double seconds = Math.max(1, Math.min(BUCKET_MS, passedMs - number * BUCKET_MS)) / 1000.0;
-            int percent = (int) Math.min(100, Math.round(100 * use.leasedSeconds() / seconds));
-            leased.add(percent);
+            int share = (int) Math.round(Timeline.WHOLE * Math.min(1, use.leasedSeconds() / seconds));
+            leased.add(share);
             used.add(
-                    percent > 0 && use.utilisation().isEmpty()
+                    share > 0 && use.utilisation().isEmpty()
                             ? Timeline.UNMEASURED
-                            : (int) Math.round(percent * use.utilisation().orElse(0)));
+                            : (int) Math.round(share * use.utilisation().orElse(0)));
         }
         return new Timeline.Track(uuid, leased, used);
     }

@@ -4,7 +4,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import org.gpulease.api.usage.Use;
@@ -36,6 +38,7 @@ final class Ledger {
     private final Queue<Happening> happenings = new ConcurrentLinkedQueue<>();
     private final OpenEntries open = new OpenEntries();
     private final Map<String, Use> byUser = new TreeMap<>();
+    private final Set<String> outlasted = ConcurrentHashMap.newKeySet();
     private volatile boolean metering;
     private boolean leaseEnded;
 
@@ -90,6 +93,11 @@ final class Ledger {
         metering = !meter.isIdle();
     }
 
+    /** A recovered lease was seen to be alive, so the time without a daemon counts however soon it ends. */
+    void outlasted(Lease lease) {
+        outlasted.add(lease.id());
+    }
+
     synchronized void reopen(List<Entry> entries) {
         entries.forEach(open::add);
     }
@@ -103,7 +111,7 @@ final class Ledger {
         catchUp();
         var gap = new Meter(accounted - clocks.offset(), this::charge);
         recovered.stream()
-                .filter(meter::holds)
+                .filter(lease -> meter.holds(lease) || outlasted.contains(lease.id()))
                 .sorted(Comparator.comparing(Lease::since))
                 .forEach(lease -> {
                     gap.advance(Math.min(start, lease.since().toEpochMilli()));

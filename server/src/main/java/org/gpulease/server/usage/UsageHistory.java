@@ -36,7 +36,7 @@ public final class UsageHistory implements Conductor.Listener {
     private static final Duration SAVE_AT_LEAST_EVERY = Duration.ofSeconds(10);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(2);
 
-    /** By then, each recovered lease whose owner or job is gone has been ended. */
+    /** By then, each recovered lease whose job is gone has been ended. */
     private static final Duration RECOVERY = Duration.ofSeconds(5);
 
     private final Node node;
@@ -104,10 +104,16 @@ public final class UsageHistory implements Conductor.Listener {
         // A recovered lease may know its GPUs only by their indices until the driver has described them.
         saving = node.hardware()
                 .settled()
-                .thenCompose(settled -> node.conductor()
-                        .query(table -> recovered.stream()
-                                .map(lease -> table.lease(lease.id()).orElse(lease))
-                                .toList()))
+                .thenCompose(settled -> node.owners().caughtUp())
+                .thenCompose(reviewed -> node.conductor().query(table -> {
+                    recovered.stream()
+                            .filter(lease -> lease.owner() instanceof Owner.Program
+                                    && table.lease(lease.id()).isPresent())
+                            .forEach(ledger::outlasted);
+                    return recovered.stream()
+                            .map(lease -> table.lease(lease.id()).orElse(lease))
+                            .toList();
+                }))
                 .thenCompose(this::resume);
         Threads.inBackground(saving);
     }
@@ -128,7 +134,8 @@ public final class UsageHistory implements Conductor.Listener {
                 },
                 disk);
         resumed.complete(null);
-        return Threads.atMost(leases.isEmpty() ? Duration.ZERO : RECOVERY, recoveryOver)
+        boolean anyJob = leases.stream().anyMatch(lease -> lease.owner() instanceof Owner.Job);
+        return Threads.atMost(anyJob ? RECOVERY : Duration.ZERO, recoveryOver)
                 .thenAcceptBoth(accounted, (over, until) -> ledger.fillGap(leases, until));
     }
 

@@ -19,7 +19,7 @@ import org.gpulease.lease.GpuStatus;
  */
 public record Day(String node, long fromSeconds, long stepSeconds, long untilSeconds, List<Series> series) {
     /**
-     * For each step, percentages of one GPU's time, summed over the GPUs.
+     * For each step, ten-thousandths of one GPU's time, summed over the GPUs.
      *
      * @param name a GPU's UUID, or a host's name
      * @param unmeasured the part of the leased for which there is no utilisation

@@ -3,7 +3,7 @@
 import { count, make, percent } from "./dom.js";
 
 /**
- * @typedef {object} Series for each step, percentages of one GPU's time, summed over the GPUs
+ * @typedef {object} Series for each step, ten-thousandths of one GPU's time, summed over the GPUs
  * @property {string} name a GPU's UUID, or a node's name
  * @property {number} gpus
  * @property {number[]} leased
@@ -13,6 +13,7 @@ import { count, make, percent } from "./dom.js";
  */
 
 const HOUR = 3600;
+const ONE_GPU = 10_000;
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const AMOUNT = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 3, maximumFractionDigits: 1, roundingPriority: "lessPrecision" });
 
@@ -35,7 +36,7 @@ export function efficiency(day, series) {
   /** @param {number} at */
   const seconds = (at) => Math.max(0, Math.min(day.stepSeconds, day.untilSeconds - day.fromSeconds - at * day.stepSeconds));
   const [leased, used, unmeasured] = [series.leased, series.used, series.unmeasured]
-    .map((values) => sum(values.map((value, at) => value * seconds(at))) / 100 / HOUR);
+    .map((values) => sum(values.map((value, at) => value * seconds(at))) / ONE_GPU / HOUR);
   const measured = leased - unmeasured;
   return {
     share: measured > 0 ? `${Math.round((100 * used) / measured)}%` : "–",
@@ -60,7 +61,7 @@ function areas(day, series) {
   for (const [name, values] of Object.entries(layers)) {
     const area = document.createElementNS(picture.namespaceURI, "path");
     area.setAttribute("class", name);
-    area.setAttribute("d", `M0 0${values.map((value) => `V${-value / 100}h1`).join("")}V0`);
+    area.setAttribute("d", `M0 0${values.map((value) => `V${-value / ONE_GPU}h1`).join("")}V0`);
     picture.append(area);
   }
   return picture;
@@ -117,7 +118,7 @@ export function chart(day, readout) {
     const time = CLOCK.format((day.fromSeconds + at * day.stepSeconds) * 1000);
     cursor.hidden = false;
     cursor.style.left = percent(at + 0.5, steps);
-    readout.textContent = `${time}: ${AMOUNT.format(series.leased[at] / 100)} leased, ${AMOUNT.format(series.used[at] / 100)} used`;
+    readout.textContent = `${time}: ${AMOUNT.format(series.leased[at] / ONE_GPU)} leased, ${AMOUNT.format(series.used[at] / ONE_GPU)} used`;
   });
   plot.addEventListener("pointerleave", rest);
   rest();

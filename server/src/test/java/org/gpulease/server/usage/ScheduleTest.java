@@ -377,14 +377,14 @@ class ScheduleTest {
         Lease lease = grant("2", "bob", 0);
         pass(38 * MINUTE);
         ledger.ended(lease);
-        assertThat(lastDay.of(history(), now).of("GPU-0").leased()).endsWith(0, 77, 100);
+        assertThat(lastDay.of(history(), now).of("GPU-0").leased()).endsWith(0, 7667, 10_000);
         pass(50 * MINUTE);
         restart(List.of());
         Timeline timeline = lastDay.of(history(), now);
         assertThat(Instant.ofEpochMilli(timeline.startMillis())).isEqualTo("2027-03-01T00:00:00Z");
-        assertThat(timeline.of("GPU-0").leased()).endsWith(0, 77, 50, 0, 0);
-        assertThat(timeline.of("GPU-0").used()).endsWith(0, 39, 25, 0, 0);
-        assertThat(timeline.of("GPU-1").leased()).endsWith(0, 77, 100, 100, 100);
+        assertThat(timeline.of("GPU-0").leased()).endsWith(0, 7667, 5000, 0, 0);
+        assertThat(timeline.of("GPU-0").used()).endsWith(0, 3834, 2500, 0, 0);
+        assertThat(timeline.of("GPU-1").leased()).endsWith(0, 7667, 10_000, 10_000, 10_000);
         assertThat(timeline.of("GPU-1").used()).endsWith(0, -1, -1, -1, -1);
         assertThat(timeline.of("GPU-2").leased()).hasSize(48).containsOnly(0);
     }

@@ -136,6 +136,19 @@ class UsageIT {
     }
 
     @Test
+    void aLeaseThatEndsRightAfterARestartIsChargedForTheTimeBetween() throws InterruptedException {
+        Running holder = node.start().hold("");
+        long granted = System.nanoTime();
+        node.daemon().close();
+        Thread.sleep(3000);
+        double atLeast = secondsSince(granted);
+        node.start().bash("gpulease usage").succeed();
+        holder.finish();
+
+        Eventually.holds(() -> assertThat(Usages.of(node, "").leasedSeconds()).isGreaterThan(atLeast));
+    }
+
+    @Test
     void aFullDiskStopsNoLeaseAndLosesNothingOnceThereIsRoom() throws IOException {
         try (var network = new Network("n1");
                 var full = new TestNode(network.host("n1"), StandIn.v100s(1))) {
