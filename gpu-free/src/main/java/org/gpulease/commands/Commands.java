@@ -8,6 +8,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
+import org.gpulease.api.Version;
 import org.gpulease.api.config.Mistake;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
@@ -86,7 +87,7 @@ public final class Commands {
             if (part.isUsageHelpRequested()) {
                 return printing(part.getUsageMessage(CommandLine.Help.Ansi.OFF));
             } else if (part.isVersionHelpRequested()) {
-                return printing("gpulease " + Commands.class.getPackage().getImplementationVersion() + "\n");
+                return printing(Version.LINE + "\n");
             }
         }
         return parsed.get(parsed.size() - 1).getCommand();

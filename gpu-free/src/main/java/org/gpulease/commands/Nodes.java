@@ -32,7 +32,13 @@ final class Nodes implements Action {
     public CompletableFuture<Outcome> run(Session session) {
         return session.cluster()
                 .allNodes()
-                .thenApply(this::chosen)
+                .thenApply(all -> {
+                    ClusterReport some = chosen(all);
+                    if (some.totals().gpus() == 0 && all.totals().gpus() > 0) {
+                        session.caller().tell("none of the " + all.totals().gpus() + " GPUs matches these options");
+                    }
+                    return some;
+                })
                 .thenApply(cluster -> view.show(
                         session.caller(), cluster, sheet -> ClusterView.write(cluster, sheet), cluster.hostsFault()));
     }

@@ -69,7 +69,9 @@ final class Usage implements Action {
         if (csv && json) {
             throw Commands.usage("gpulease usage", "give --csv or --json, not both");
         } else if (!start.isBefore(end.orElse(now))) {
-            throw Commands.usage("gpulease usage", "the period must start before it ends; give an earlier --since");
+            throw Commands.usage(
+                    "gpulease usage",
+                    "the period must start before it ends; give an earlier --since or a later --until");
         }
         var query = new UsageQuery(start, end, by, user.map(String::strip), job.map(String::strip));
         return session.history().report(query).thenApply(report -> {

@@ -1,9 +1,11 @@
 package org.gpulease.manuals;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.config.Settings;
+import org.gpulease.api.config.TimeSpan;
 import org.gpulease.api.config.Xids;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
@@ -16,7 +18,7 @@ record Setting(String key, String label, Optional<String> usual, String descript
     }
 
     private static Setting of(OptionSpec option) {
-        Object value = option.getValue();
+        Object value = option.getValue() instanceof Duration time ? TimeSpan.format(time) : option.getValue();
         // The others stand for "not set", which no line of the file can say.
         boolean plain = value instanceof Number
                 || value instanceof Boolean

@@ -89,7 +89,7 @@ public final class SlurmDiagnosis implements Diagnosis {
 
     private Finding membership(List<SlurmCommands.Listed> nodes) {
         if (!host.isNode()) {
-            return Finding.ok("slurmctld answers, and lists " + nodes.size() + " nodes");
+            return Finding.ok("slurmctld answers, and lists " + Text.count(nodes.size(), "node"));
         }
         String name = host.conf().node();
         SlurmCommands.NodeState node = host.commands().node(name);

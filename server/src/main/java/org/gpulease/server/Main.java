@@ -5,6 +5,7 @@ import java.util.Arrays;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
+import org.gpulease.api.Version;
 import org.gpulease.api.config.ConfigFile;
 import org.gpulease.api.config.Mistake;
 import org.gpulease.api.config.Settings;
@@ -113,7 +114,7 @@ public final class Main {
         if (help) {
             command.usage(System.out);
         } else if (version) {
-            System.out.println("gpulease " + Main.class.getPackage().getImplementationVersion());
+            System.out.println(Version.LINE);
         } else {
             Service.run(settings);
         }

@@ -158,10 +158,10 @@ public final class Settings {
 
     @Option(
             names = "--cluster-timeout",
-            paramLabel = "SECONDS",
-            converter = AtLeastOne.class,
+            paramLabel = "TIME",
+            converter = TimeSpan.class,
             description = "How long 'gpulease nodes' waits for each host.")
-    public int clusterTimeoutSeconds = 3;
+    public Duration clusterTimeout = Duration.ofSeconds(3);
 
     /** What this host goes by. */
     public String ownName() throws IOException {

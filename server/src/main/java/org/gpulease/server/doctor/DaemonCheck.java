@@ -17,6 +17,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpulease.api.Text;
+import org.gpulease.api.Version;
 import org.gpulease.host.Programs;
 import org.gpulease.host.doctor.Finding;
 import org.gpulease.node.proc.Credentials;
@@ -40,15 +41,14 @@ record DaemonCheck(Path runDir, Path tree) {
 
     /** Judges its answer, given how many GPUs the driver shows to this process, if that is known. */
     List<Finding> answer(Supplier<Optional<Integer>> gpuCount) throws IOException {
-        Programs.Result result = new Programs(Optional.empty(), Programs.USUAL_DEADLINE)
-                .run(
-                        "env",
-                        "GPULEASE_RUN_DIR=" + runDir,
-                        tree.resolve("bin/gpulease").toString(),
-                        "status",
-                        "--json");
+        Programs.Result result = ask("status --json");
         if (!result.succeeded()) {
             return List.of(silence(result.complaint()));
+        }
+        String running = ask("--version").out().strip();
+        if (!running.equals(Version.LINE)) {
+            return List.of(
+                    Finding.fail("the daemon is " + running + ", but " + Version.LINE + " is installed", RESTART));
         }
         Map<String, Object> status = JSON.std.mapFrom(result.out());
         if (status.containsKey("driverFault")) {
@@ -66,6 +66,13 @@ record DaemonCheck(Path runDir, Path tree) {
                         "gpuleased has %s, but the driver finds %d".formatted(Text.gpus(gpus.size()), count),
                         RESTART)));
         return Finding.orOk(faults, "gpuleased answers at " + socket() + ", and has " + Text.gpus(gpus.size()));
+    }
+
+    private Programs.Result ask(String words) {
+        List<String> command = new ArrayList<>(List.of(
+                "GPULEASE_RUN_DIR=" + runDir, tree.resolve("bin/gpulease").toString()));
+        command.addAll(List.of(words.split(" ")));
+        return new Programs(Optional.empty(), Programs.USUAL_DEADLINE).run("env", command.toArray(String[]::new));
     }
 
     private Finding silence(String complaint) {

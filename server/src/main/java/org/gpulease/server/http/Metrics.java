@@ -26,6 +26,7 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Text;
+import org.gpulease.api.Version;
 import org.gpulease.api.usage.Account;
 import org.gpulease.api.usage.Use;
 import org.gpulease.lease.GpuStatus;
@@ -65,7 +66,7 @@ final class Metrics {
                 "The node's name, gpulease's version, and whether the GPUs are simulated.",
                 Stream.of(labels(
                         "node", node.node(),
-                        "version", Metrics.class.getPackage().getImplementationVersion(),
+                        "version", Version.NUMBER,
                         "simulated", node.simulated().isPresent())));
         gauge(
                 "driver_up",

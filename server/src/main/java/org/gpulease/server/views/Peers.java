@@ -87,7 +87,7 @@ final class Peers {
         if (HostNames.same(host, node.name())) {
             return question.here().get();
         }
-        return courier.send(host, question.text(), Duration.ofSeconds(node.settings().clusterTimeoutSeconds))
+        return courier.send(host, question.text(), node.settings().clusterTimeout)
                 .thenApply(reply -> {
                     try {
                         return Json.read(question.type(), reply, Function.identity());

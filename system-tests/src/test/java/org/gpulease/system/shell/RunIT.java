@@ -82,6 +82,7 @@ class RunIT {
         assertThat(result.status()).isEqualTo(2);
         assertThat(result.err()).contains("no command");
         assertThat(node.bash("gpulease run -- no-such-program").run().status()).isEqualTo(127);
+        assertThat(node.bash("gpulease run -- 'echo hi'").run().err()).contains("no command echo\\ hi", "sh -c");
     }
 
     @Test

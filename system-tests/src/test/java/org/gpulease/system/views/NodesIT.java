@@ -116,6 +116,7 @@ class NodesIT {
                     .doesNotContain("n1");
             assertThat(result.apply("--min-capability 9").lines())
                     .containsExactly("3 of 3 hosts answered", "0 GPUs: 0 available");
+            assertThat(result.apply("--min-capability 9").err()).contains("GPUs matches these options");
             assertThat(result.apply("n1").status()).as("a user names no host").isEqualTo(2);
         }
     }
