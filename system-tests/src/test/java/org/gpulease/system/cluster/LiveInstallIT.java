@@ -108,6 +108,8 @@ class LiveInstallIT {
                     .stream()
                     .filter(line ->
                             !line.matches(".*/torque/(\\w+_logs|aux|spool|mom_priv/jobs|server_priv/(?!nodes)).*"))
+                    // The usage history is the site's, and outlasts a removal.
+                    .filter(line -> !line.matches(".*/var/lib/gpulease( d .*|/usage.*)"))
                     .forEach(line -> state.add(host + " " + line));
         }
         NODES.forEach(name -> state.add(cluster.root(name, "sh", "-c", "momctl -q rcpcmd; momctl -d 0 | grep Host:")
