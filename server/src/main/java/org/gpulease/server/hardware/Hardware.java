@@ -247,6 +247,8 @@ public final class Hardware {
 
     /** Killing a client in mid-call has wedged GPUs, so the driver is let go if it will answer. */
     public void stop() {
+        // From now on a GPU that cannot be read has not failed.
+        listeners.clear();
         Threads.atMost(RETRY, CompletableFuture.runAsync(driver::shutDown, thread))
                 .join();
     }

@@ -15,7 +15,6 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
-import org.gpulease.server.hardware.Hardware;
 
 /** Tells the schedulers of each change in what jobs could have here. Changes that come during a report make one more. */
 final class Capacity implements Conductor.Listener {
@@ -36,21 +35,30 @@ final class Capacity implements Conductor.Listener {
 
     private final BatchSystems systems;
     private final JobFiles files;
-    private final Hardware hardware;
+
     private final Executor thread = Threads.serial("capacity");
     private final Map<BatchSystem, Supply> reported = new HashMap<>();
     private volatile Optional<View> latest = Optional.empty();
 
-    Capacity(BatchSystems systems, JobFiles files, Hardware hardware) {
+    private boolean begun;
+
+    Capacity(BatchSystems systems, JobFiles files) {
         this.systems = systems;
         this.files = files;
-        this.hardware = hardware;
+    }
+
+    /**
+     * For the conductor's thread, once the table has heard all of the driver's start. Earlier counts would have Maui
+     * defer jobs, and Slurm drain the node.
+     */
+    void begin(LeaseTable table) {
+        begun = true;
+        applied(table);
     }
 
     @Override
     public void applied(LeaseTable table) {
-        // Counts from a driver that is still starting would have Maui defer jobs.
-        if (hardware.settled().isDone()) {
+        if (begun) {
             List<GpuStatus> gpus = table.gpus();
             var now = new View(
                     gpus,

@@ -62,14 +62,14 @@ public final class JobService {
         fences = new Fences(runDir);
         systems = new BatchSystems(batchSystems);
         files = new JobFiles(runDir);
-        var capacity = new Capacity(systems, files, node.hardware());
+        var capacity = new Capacity(systems, files);
         local = new LocalHost(node, files, capacity, systems, fences, thread);
         List<JobRecord> guessed = recover(stored);
         node.conductor().listen(capacity);
         Threads.inBackground(node.hardware()
                 .settled()
                 .thenCompose(settled -> node.conductor().query(table -> {
-                    capacity.applied(table);
+                    capacity.begin(table);
                     return true;
                 })));
 

@@ -24,6 +24,28 @@ class CapacityIT {
     }
 
     @Test
+    void aStartingDaemonReportsNoGpuAsMissing() {
+        try (var node = new TestNode(8)) {
+            Path torque = node.dir().resolve("torque");
+            Path pushed = Scratch.write(torque.resolve("pushed"), "");
+            Scratch.write(torque.resolve("mom_priv/config"), "gpulease !capacity\n");
+            Scratch.script(
+                    torque.resolve("momctl"),
+                    "#!/bin/sh\ncat %s/capacity >>%s\necho Last Msg To Server: 9\n".formatted(node.runDir(), pushed));
+            node.flags("--torque-home", torque, "--torque-bin", torque);
+
+            for (int start = 0; start < 6; start++) {
+                node.start();
+                awaitReport(node, "up", 8, 8);
+                node.daemon().close();
+            }
+
+            assertThat(Scratch.read(pushed).lines().map(line -> line.split(" ", -1)[2]))
+                    .containsOnly(DiskStandIn.size(new Capacity(8, 8)));
+        }
+    }
+
+    @Test
     void followsLeasesAndOffersNothingWhileTheDaemonIsDown() {
         try (var node = new TestNode(4)) {
             Path torque = node.dir().resolve("torque");
