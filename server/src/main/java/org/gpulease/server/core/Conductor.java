@@ -1,6 +1,5 @@
 package org.gpulease.server.core;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,8 +25,6 @@ import org.gpulease.server.store.LeaseStore;
 
 /** The one thread that owns the lease table. It never blocks: other threads carry out effects and send back events. */
 public final class Conductor {
-
-    private static final Duration CONTESTED_POLL = Duration.ofMillis(100);
 
     /** Hears, on the conductor's thread, of what the table did. */
     public interface Listener {
@@ -65,13 +62,14 @@ public final class Conductor {
     private final Hardware hardware;
     private final Explain explain;
     private final SteadyClock clock;
-    private boolean pollingContested;
+    private final ContestedPolls contested;
 
     public Conductor(LeaseStore store, Hardware hardware, Explain explain, SteadyClock clock) {
         this.clock = clock;
         this.store = store;
         this.hardware = hardware;
         this.explain = explain;
+        contested = new ContestedPolls(hardware::refresh, Threads::delay, thread);
     }
 
     public void listen(Listener listener) {
@@ -177,7 +175,7 @@ public final class Conductor {
                 && effects.get(0) instanceof Effect.Step step
                 && !(step instanceof Effect.Inspect))) {
             listeners.forEach(listener -> listener.applied(table));
-            pollContested();
+            contested.follow(table.contested());
         }
         return Threads.all(work.stream());
     }
@@ -228,20 +226,5 @@ public final class Conductor {
 
     private CompletableFuture<Void> onStore(String purpose, FileWork work) {
         return CompletableFuture.runAsync(() -> FileWork.attempt(purpose, work), storeThread);
-    }
-
-    private void pollContested() {
-        List<Gpu> contested = pollingContested ? List.of() : table.contested();
-        if (!contested.isEmpty()) {
-            pollingContested = true;
-            Threads.inBackground(Threads.delay(CONTESTED_POLL)
-                    .thenCompose(elapsed -> hardware.refresh(contested))
-                    .thenRunAsync(
-                            () -> {
-                                pollingContested = false;
-                                pollContested();
-                            },
-                            thread));
-        }
     }
 }
