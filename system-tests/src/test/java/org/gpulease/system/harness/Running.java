@@ -119,7 +119,12 @@ public final class Running implements AutoCloseable {
 
     /** kill -9, of this process alone. */
     public void kill() {
-        process.destroyForcibly().onExit().join();
+        try {
+            // Not onExit(), which for a process that has long ended waits for whoever has its pid now.
+            process.destroyForcibly().waitFor();
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
     }
 
     /** Kills the process and its descendants. */
