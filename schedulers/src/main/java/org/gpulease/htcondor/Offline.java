@@ -122,10 +122,11 @@ final class Offline {
             done = !isSetUp.getAsBoolean() || (tell(ids()) && withheld.isEmpty() && unknownSinceNs.isEmpty());
             trouble = "";
         } catch (IOException | Failure e) {
-            if (!trouble.equals(Text.cause(e))) {
-                LOG.warn("cannot tell HTCondor which GPUs are offline, and will keep trying: {}", Text.cause(e));
+            String cause = Text.cause(e);
+            if (!trouble.equals(cause)) {
+                LOG.warn("cannot tell HTCondor which GPUs are offline, and will keep trying: {}", cause);
             }
-            trouble = Text.cause(e);
+            trouble = cause;
         }
         Duration pause = process.isPresent() && trouble.isEmpty() ? ROUND : SEARCH_PAUSE;
         next = done

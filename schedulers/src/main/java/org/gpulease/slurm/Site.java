@@ -67,10 +67,11 @@ final class Site {
             lastProblem = "";
         } catch (IOException | Failure e) {
             conf = Optional.empty();
-            if (callsOurHooks && !Text.cause(e).equals(lastProblem)) {
-                LOG.warn("cannot read Slurm's configuration ({}); check the setting slurm-conf", Text.cause(e));
+            String cause = Text.cause(e);
+            if (callsOurHooks && !cause.equals(lastProblem)) {
+                LOG.warn("cannot read Slurm's configuration ({}); check the setting slurm-conf", cause);
             }
-            lastProblem = Text.cause(e);
+            lastProblem = cause;
         }
     }
 

@@ -12,7 +12,7 @@ public enum Grouping {
     public Account rowOf(Account account) {
         return switch (this) {
             case USER -> new Account(0, "", account.user(), "", "");
-            case JOB -> new Account(0, "", account.user(), account.job(), account.jobName());
+            case JOB -> new Account(0, "", account.user(), account.job(), "");
             case GPU -> new Account(account.gpu(), account.uuid(), "", "", "");
         };
     }

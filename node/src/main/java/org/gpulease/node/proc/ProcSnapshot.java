@@ -163,7 +163,7 @@ public final class ProcSnapshot implements Processes {
                 unused -> unblocked.contains(pid)
                         ? readEnvironment(pid)
                         : SLOW_FILES
-                                .read(Integer.toString(pid), name -> readEnvironment(pid))
+                                .read(pid, () -> readEnvironment(pid))
                                 .orElse(Environment.unread(Environment.Sight.MISSED)));
     }
 

@@ -8,7 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Reads files of /proc that wait for a lock on a process's memory, which a hung file server or driver can hold. */
 final class SlowFiles {
@@ -17,24 +17,24 @@ final class SlowFiles {
         thread.setDaemon(true);
         return thread;
     });
-    private final Set<String> underWay = ConcurrentHashMap.newKeySet();
+    private final Set<Integer> underWay = ConcurrentHashMap.newKeySet();
     private final Duration patience;
 
     SlowFiles(Duration patience) {
         this.patience = patience;
     }
 
-    /** Empty if the reader takes too long, and at once while an earlier one is still at it. */
-    <T> Optional<T> read(String name, Function<String, T> reader) {
-        if (!underWay.add(name)) {
+    /** Empty if the reader takes too long, and at once while an earlier one is still at that process. */
+    <T> Optional<T> read(int pid, Supplier<T> reader) {
+        if (!underWay.add(pid)) {
             return Optional.empty();
         }
         return CompletableFuture.supplyAsync(
                         () -> {
                             try {
-                                return Optional.of(reader.apply(name));
+                                return Optional.of(reader.get());
                             } finally {
-                                underWay.remove(name);
+                                underWay.remove(pid);
                             }
                         },
                         readers)

@@ -12,10 +12,10 @@ class SlowFilesTest {
         var files = new SlowFiles(Duration.ofSeconds(1));
         var answer = new CompletableFuture<String>();
 
-        assertThat(files.read("7/environ", name -> answer.join())).isEmpty();
-        assertThat(files.read("7/environ", name -> "read again")).isEmpty();
-        assertThat(files.read("8/environ", name -> "first")).contains("first");
-        assertThat(files.read("8/environ", name -> "second")).contains("second");
+        assertThat(files.read(7, () -> answer.join())).isEmpty();
+        assertThat(files.read(7, () -> "read again")).isEmpty();
+        assertThat(files.read(8, () -> "first")).contains("first");
+        assertThat(files.read(8, () -> "second")).contains("second");
         answer.complete("late");
     }
 }

@@ -22,6 +22,8 @@ import org.slf4j.LoggerFactory;
  * daemon: the store is sound, and memory may not be.
  */
 public final class Threads {
+    public static final String INTERNAL_FAULT = "internal fault; ask the admin to report it, with gpuleased's log";
+
     private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
 
     /** For timers alone: what it runs must not block. */
@@ -122,7 +124,7 @@ public final class Threads {
     public static String explain(Throwable thrown) {
         return Failure.within(thrown).map(Failure::getMessage).orElseGet(() -> {
             LOG.error("internal fault", thrown);
-            return "internal fault; ask the admin to report it, with gpuleased's log";
+            return INTERNAL_FAULT;
         });
     }
 

@@ -41,7 +41,7 @@ record DaemonCheck(Path runDir, Path tree) {
 
     /** Judges its answer, given how many GPUs the driver shows to this process, if that is known. */
     List<Finding> answer(Supplier<Optional<Integer>> gpuCount) throws IOException {
-        Programs.Result result = ask("status --json");
+        Programs.Result result = ask("status", "--json");
         if (!result.succeeded()) {
             return List.of(silence(result.complaint()));
         }
@@ -68,11 +68,11 @@ record DaemonCheck(Path runDir, Path tree) {
         return Finding.orOk(faults, "gpuleased answers at " + socket() + ", and has " + Text.gpus(gpus.size()));
     }
 
-    private Programs.Result ask(String words) {
+    private Programs.Result ask(String... words) {
         List<String> command = new ArrayList<>(List.of(
                 "GPULEASE_RUN_DIR=" + runDir, tree.resolve("bin/gpulease").toString()));
-        command.addAll(List.of(words.split(" ")));
-        return new Programs(Optional.empty(), Programs.USUAL_DEADLINE).run("env", command.toArray(String[]::new));
+        command.addAll(List.of(words));
+        return new Programs(Optional.empty(), Programs.USUAL_DEADLINE).run("env", command);
     }
 
     private Finding silence(String complaint) {

@@ -105,7 +105,7 @@ public final class Dispatcher {
             if (!(thrown.getCause() instanceof CancellationException)) {
                 LOG.error("internal fault in {}", Text.printable(frame.program()), thrown);
             }
-            return new Failure(ExitCode.FAILED, "internal fault; ask the admin to report it, with gpuleased's log");
+            return new Failure(ExitCode.FAILED, Threads.INTERNAL_FAULT);
         });
         return List.of(
                 "err " + Relay.message(frame, failure.getMessage()),

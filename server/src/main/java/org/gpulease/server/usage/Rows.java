@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.gpulease.api.usage.Account;
+import org.gpulease.api.usage.Grouping;
 import org.gpulease.api.usage.UsageQuery;
 import org.gpulease.api.usage.UsageReport;
 import org.gpulease.api.usage.Use;
@@ -25,12 +26,11 @@ final class Rows {
 
     void add(Entry entry) {
         if (query.covers(entry.account())) {
-            Account named = query.by().rowOf(entry.account());
-            Account row = named.withJobName("");
+            Account row = query.by().rowOf(entry.account());
             if (rows.size() < UsageReport.MOST_ROWS || rows.containsKey(row)) {
                 rows.merge(row, entry.use(), Use::plus);
-                if (!named.jobName().isEmpty()) {
-                    jobNames.putIfAbsent(row, named.jobName());
+                if (query.by() == Grouping.JOB && !entry.account().jobName().isEmpty()) {
+                    jobNames.putIfAbsent(row, entry.account().jobName());
                 }
             } else {
                 others = Optional.of(others.orElse(Use.NONE).plus(entry.use()));

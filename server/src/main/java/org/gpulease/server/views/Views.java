@@ -3,10 +3,8 @@ package org.gpulease.server.views;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.gpulease.api.BatchSystem;
@@ -19,6 +17,7 @@ import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Text;
 import org.gpulease.api.usage.Timeline;
 import org.gpulease.server.core.Threads;
+import org.gpulease.server.core.UserTally;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
 import org.gpulease.server.store.Json;
@@ -41,7 +40,7 @@ public final class Views {
     /** Apart, so that formatting for many callers does not make hosts seem slow. */
     private final Executor callersThread = Threads.serial("nodes");
 
-    private final Map<Integer, Integer> callsByUid = new ConcurrentHashMap<>();
+    private final UserTally calls = new UserTally();
     private final List<Peers.Question<?>> questions;
     private final Shared<ClusterReport> cluster;
     private final Shared<Day> clusterDay;
@@ -88,12 +87,10 @@ public final class Views {
         };
     }
 
-    private void admit(Relay relay) {
-        int calls = callsByUid.merge(relay.uid(), 1, Integer::sum);
-        Threads.whenDone(
-                relay.gone(),
-                () -> callsByUid.computeIfPresent(relay.uid(), (uid, left) -> left == 1 ? null : left - 1));
-        if (calls > MOST_CALLS_PER_USER) {
+    private synchronized void admit(Relay relay) {
+        long earlier = calls.of(relay.uid());
+        calls.addUntil(relay.uid(), 1, relay.gone());
+        if (earlier >= MOST_CALLS_PER_USER) {
             throw new Failure(
                     ExitCode.NONE_FREE,
                     "you have " + MOST_CALLS_PER_USER + " calls of 'gpulease nodes' under way; let them end first");
