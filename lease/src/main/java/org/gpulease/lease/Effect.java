@@ -27,7 +27,12 @@ public sealed interface Effect {
     /** Store a lease again. */
     record Update(Lease lease) implements Effect {}
 
-    record Forget(Lease lease) implements Effect {}
+    /**
+     * Delete a stored lease.
+     *
+     * @param granted false if its grant was given up, so that nobody has heard of it
+     */
+    record Forget(Lease lease, boolean granted) implements Effect {}
 
     record Granted(Lease lease) implements Effect {}
 

@@ -2,10 +2,12 @@ package org.gpulease.lease;
 
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.gpulease.lease.Effect.SetMode;
 
@@ -32,6 +34,10 @@ final class Grants {
     private final Consumer<Effect> effects;
     private final Map<String, Attempt> attempts = new LinkedHashMap<>();
     private final Map<String, Optional<ComputeMode>> commanded = new HashMap<>();
+
+    /** The attempts for new leases. The others repeat a grant for a caller that asks again. */
+    private final Set<String> reserved = new HashSet<>();
+
     private long lastNumber;
 
     Grants(Books books, Consumer<Effect> effects) {
@@ -49,6 +55,7 @@ final class Grants {
                 request.mode(),
                 now,
                 request.tenure()));
+        reserved.add(request.id());
         enter(Step.INSPECT, request, holdings);
     }
 
@@ -75,6 +82,20 @@ final class Grants {
 
     void drop(String id) {
         attempts.remove(id);
+        reserved.remove(id);
+    }
+
+    boolean isReserved(String id) {
+        return reserved.contains(id);
+    }
+
+    GpuStatus withoutReservations(GpuStatus status) {
+        return new GpuStatus(
+                status.gpu(),
+                status.reading(),
+                status.leases().stream()
+                        .filter(lease -> !isReserved(lease.id()))
+                        .toList());
     }
 
     /** Whether one of the attempt's GPUs has turned out to be unfit. */
@@ -88,10 +109,7 @@ final class Grants {
 
     /** Processes are welcome only beside a shared lease that has been granted. */
     private boolean isFit(GpuStatus status) {
-        List<Lease> granted = status.leases().stream()
-                .filter(lease -> !attempts.containsKey(lease.id()))
-                .toList();
-        var without = new GpuStatus(status.gpu(), status.reading(), granted);
+        GpuStatus without = withoutReservations(status);
         return without.state() == GpuStatus.State.FREE || (without.inService() && without.isShared());
     }
 

@@ -55,13 +55,14 @@ public final class LeaseTable {
         return result;
     }
 
+    /** The node's GPUs, with leases that are only reserved too, since nobody else can have those GPUs. */
     public List<GpuStatus> gpus() {
         return books.view(NODE);
     }
 
-    /** A GPU that has just been observed, with its leases. */
+    /** A GPU that has just been observed, with its granted leases. A reservation has no claim on what runs there. */
     public GpuStatus status(Event.Observed observed) {
-        return books.status(observed.gpu(), observed.reading());
+        return grants.withoutReservations(books.status(observed.gpu(), observed.reading()));
     }
 
     public Topology topology() {
@@ -212,11 +213,11 @@ public final class LeaseTable {
                 update(inner.mode().or(lease::mode).map(moved::withMode).orElse(moved));
             }
         }
+        if (stored) {
+            effects.add(new Effect.Forget(lease, !grants.isReserved(lease.id())));
+        }
         grants.drop(lease.id());
         books.remove(lease.id());
-        if (stored) {
-            effects.add(new Effect.Forget(lease));
-        }
     }
 
     private void update(Lease lease) {

@@ -42,6 +42,9 @@ final class World {
     /** Every pool that a lease was ever beneath. */
     private final Map<String, Set<String>> enclosing = new HashMap<>();
 
+    /** The leases that a listener has heard of: granted, or recovered from the disk. */
+    private final Set<String> announced = new HashSet<>();
+
     private final Map<Object, Deque<Runnable>> lanes = new LinkedHashMap<>();
     private LeaseTable table;
     private long serial;
@@ -133,6 +136,8 @@ final class World {
         table = new LeaseTable();
         List<String> stored = List.copyOf(disk.keySet());
         assertThat(stored).as("no lease is lost").containsAll(held.keySet());
+        announced.clear();
+        announced.addAll(stored);
         apply(new Event.Recovered(List.copyOf(disk.values())));
         stored.stream()
                 .filter(id -> !held.containsKey(id) && !asking.containsKey(id))
@@ -183,6 +188,11 @@ final class World {
 
     private void apply(Event event) {
         table.apply(event, Instant.EPOCH).forEach(this::carryOut);
+        if (event instanceof Event.Observed observed) {
+            assertThat(table.status(observed).leases())
+                    .as("listeners see granted leases only")
+                    .allMatch(lease -> announced.contains(lease.id()));
+        }
     }
 
     private void carryOut(Effect effect) {
@@ -202,8 +212,12 @@ final class World {
         } else if (effect instanceof Effect.Update update) {
             lane("store").add(() -> disk.put(update.lease().id(), update.lease()));
         } else if (effect instanceof Effect.Forget forget) {
+            assertThat(forget.granted())
+                    .as("listeners hear the end of just the leases that they know")
+                    .isEqualTo(announced.remove(forget.lease().id()));
             lane("store").add(() -> disk.remove(forget.lease().id()));
         } else if (effect instanceof Effect.Granted granted) {
+            announced.add(granted.lease().id());
             check(granted.lease(), asking.remove(granted.lease().id()));
         } else if (effect instanceof Effect.Refused refused) {
             String id = refused.refusal().obstacles().request().id();

@@ -193,8 +193,9 @@ public final class Conductor {
             listeners.forEach(listener -> listener.updated(update.lease()));
             return onStore("update a lease file", () -> store.save(update.lease()));
         } else if (effect instanceof Effect.Forget forget) {
-            listeners.forEach(listener -> listener.ended(forget.lease()));
-
+            if (forget.granted()) {
+                listeners.forEach(listener -> listener.ended(forget.lease()));
+            }
             return onStore("delete a lease file", () -> store.delete(forget.lease()));
         } else if (effect instanceof Effect.Granted granted) {
             listeners.forEach(listener -> listener.granted(granted.lease()));

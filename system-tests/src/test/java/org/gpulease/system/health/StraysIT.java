@@ -12,6 +12,7 @@ import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.TestNode;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -74,5 +75,25 @@ class StraysIT {
         }
         assertThat(intruder.out()).isEqualTo(kills ? "started\nTERM\n" : "started\n");
         assertThat(holder.isAlive()).isTrue();
+    }
+
+    @Test
+    void unleasedWorkThatAGrantComesUponIsNoIntruder() {
+        assumeTrue(Launch.ROOT);
+        node.flags("--kill-intruders", true).start();
+        Running work =
+                node.bash("echo started; read -r; echo done").as("daemon").start();
+        work.awaitLines(1);
+        node.gpus().addProcess(0, work.pid());
+
+        assertThat(node.hold("").out()).isEqualTo("1\n");
+        // Intruders are dealt with in turn, so this one's end comes after any verdict on the other.
+        Running intruder = node.bash("echo started; read -r").as("daemon").start();
+        intruder.awaitLines(1);
+        node.gpus().addProcess(1, intruder.pid());
+        node.awaitStates("busy", "leased", "free");
+        Eventually.holds(() -> assertThat(intruder.isAlive()).isFalse());
+        assertThat(work.isAlive()).isTrue();
+        assertThat(node.daemon().err()).doesNotContain("pid " + work.pid() + " ");
     }
 }
