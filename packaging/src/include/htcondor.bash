@@ -36,6 +36,12 @@ _gpulease_adopt() {
   esac
 }
 
+# Tells the daemon that the job has no GPU, so that the job cannot later call a hook itself and claim one.
+_gpulease_report_no_gpus() {
+  local _gpulease_grace=0 _gpulease_limit=3
+  _gpulease_relay htcondor-prepare 0 "$_gpulease_id" '' 2>/dev/null
+}
+
 # Ends a hook. After --then, the site's own takes its place, and so has the starter for its parent.
 _gpulease_pass_on() {
   [[ ${1-} == --then ]] || exit 0

@@ -60,6 +60,11 @@ record CondorConfig(Map<String, String> values) {
         return list("DAEMON_LIST").stream().anyMatch("STARTD"::equalsIgnoreCase);
     }
 
+    /** Whether the starter keeps a job from opening GPUs that were not assigned to it. It does unless told not to. */
+    boolean hidesGpus() {
+        return !valueFor("STARTER", "STARTER_HIDE_GPU_DEVICES").orElse("true").matches("(?i)false|f|no|0");
+    }
+
     /** Every keyword whose hooks a starter may run. It runs those of one: the site's, the job's, or the default. */
     Set<String> hookKeywords() {
         Set<String> keywords = new TreeSet<>();

@@ -91,13 +91,18 @@ public final class CondorDiagnosis implements Diagnosis {
                 .toList();
     }
 
-    private static List<Finding> inventory(CondorConfig site) {
+    private List<Finding> inventory(CondorConfig site) {
         List<Finding> faults = new ArrayList<>();
         site.inventoryFault().map(Finding::fail).ifPresent(faults::add);
         site.valueFor("STARTD", CondorConfig.OFFLINE)
                 .ifPresent(ids -> faults.add(Finding.warn(
                         CondorConfig.OFFLINE + " is set, and can hide gpulease's drains from HTCondor",
                         "gpulease drain GPU  # for each of " + ids + ", and remove that line")));
+        if (site.hidesGpus() && (settings.lendGpus || settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE)) {
+            faults.add(Finding.warn(
+                    "HTCondor hides all GPUs from a job that asks for none, whatever lend-gpus and unrequested-jobs say",
+                    "if such jobs are to use GPUs, set STARTER_HIDE_GPU_DEVICES = false, and run condor_reconfig"));
+        }
         return Finding.orOk(faults, "nothing in HTCondor's list of GPUs upsets leases");
     }
 

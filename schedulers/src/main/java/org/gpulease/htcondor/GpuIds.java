@@ -18,12 +18,16 @@ final class GpuIds {
 
     private GpuIds() {}
 
-    /** The ids in a slot's AssignedGPUs. */
+    /** The ids in a slot's AssignedGPUs; none unless they are NVIDIA's. */
+    static List<String> split(String assigned) {
+        return assigned.matches("(?s)(GPU-|MIG-|CUDA[0-9]).*")
+                ? Pattern.compile("[,\\s]+").splitAsStream(assigned).distinct().toList()
+                : List.of();
+    }
+
+    /** Like {@link #split}, but fails unless all have one form that is understood. */
     static List<String> parse(String assigned) {
-        List<String> ids = Pattern.compile("[,\\s]+")
-                .splitAsStream(assigned.strip())
-                .distinct()
-                .toList();
+        List<String> ids = split(assigned);
         if (Stream.of(UUID, INDEX).noneMatch(form -> ids.stream().allMatch(form.asMatchPredicate()))) {
             throw new Failure(
                     ExitCode.USAGE,

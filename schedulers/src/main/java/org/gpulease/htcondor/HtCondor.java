@@ -21,7 +21,6 @@ import org.gpulease.api.PublicFile;
 import org.gpulease.api.Withheld;
 import org.gpulease.api.config.Settings;
 import org.gpulease.gpufile.GpuFile;
-import org.gpulease.host.RunningProgram;
 import org.gpulease.lease.Gpu;
 
 /** All that the daemon has to do with HTCondor. A job is tied to its condor_starter, and has one host. */
@@ -35,8 +34,9 @@ public final class HtCondor implements BatchSystem {
         Path runDir = settings.runDir.toAbsolutePath();
         marker = marker(settings);
         offline = new Offline(runDir, this::ownsGpus);
-        prepare = new PrepareJob(runDir, host, offline);
-        running = new RunningJobs(runDir, host);
+        var starters = new Starters(runDir);
+        prepare = new PrepareJob(runDir, host, offline, starters);
+        running = new RunningJobs(runDir, host, starters);
     }
 
     /** Set-up keeps this file for as long as HTCondor hands out the node's GPUs. */
@@ -76,15 +76,9 @@ public final class HtCondor implements BatchSystem {
         return caller.variable("GPULEASE_JOB_ID");
     }
 
-    /** Any user can start a condor_starter, but not with root's real user id. */
     @Override
     public boolean vouchesFor(Caller caller) {
-        return caller.lineage().stream()
-                .skip(1)
-                .findFirst()
-                .flatMap(parent -> RunningProgram.withPid(parent.pid()))
-                .filter(parent -> parent.runs("condor_starter"))
-                .isPresent();
+        return Starters.parentOf(caller).isPresent();
     }
 
     @Override

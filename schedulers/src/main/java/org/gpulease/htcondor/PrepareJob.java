@@ -39,8 +39,10 @@ final class PrepareJob implements Program {
     private final Path runDir;
     private final String host;
     private final Offline offline;
+    private final Starters starters;
 
-    PrepareJob(Path runDir, String host, Offline offline) {
+    PrepareJob(Path runDir, String host, Offline offline, Starters starters) {
+        this.starters = starters;
         this.runDir = runDir;
         this.host = host;
         this.offline = offline;
@@ -54,6 +56,14 @@ final class PrepareJob implements Program {
         }
         String id = arguments.get(0);
         List<String> gpus = GpuIds.parse(arguments.get(1));
+        if (Starters.parentOf(session.caller())
+                .filter(starter -> !starters.agrees(starter, gpus))
+                .isPresent()) {
+            throw new Failure(
+                    ExitCode.NOT_ALLOWED, "HTCondor did not give this job those GPUs; submit a job with request_gpus");
+        } else if (gpus.isEmpty()) {
+            return completedFuture(Outcome.SUCCESS);
+        }
         Map<String, String> ad = ClassAd.parse(arguments.subList(2, arguments.size()));
         Optional<String> asked = Optional.ofNullable(ad.get(MODE)).map(String::strip);
         Optional<ComputeMode> mode = asked.flatMap(ModeWords::named);

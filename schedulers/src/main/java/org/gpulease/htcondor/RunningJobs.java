@@ -14,11 +14,10 @@ import org.gpulease.host.RunningProgram;
 import org.gpulease.lease.Gpu;
 
 /** Finds the jobs that have GPUs here, for a daemon that was not there when they began. */
-record RunningJobs(Path runDir, String host) {
+record RunningJobs(Path runDir, String host, Starters starters) {
     /** The starter's own files belong to the job's user, so this goes by the variables that it gave the job. */
     List<Adoption> on(List<Gpu> installed) {
-        return RunningProgram.all("condor_starter")
-                .filter(starter -> starter.runs("condor_starter"))
+        return Starters.all()
                 .flatMap(starter -> ProcessHandle.of(starter.pid()).stream()
                         .flatMap(ProcessHandle::children)
                         .flatMap(child -> adoption(starter, child, installed).stream())
@@ -28,8 +27,12 @@ record RunningJobs(Path runDir, String host) {
 
     private Optional<Adoption> adoption(RunningProgram starter, ProcessHandle child, List<Gpu> installed) {
         Function<String, Optional<String>> variable = name -> RunningProgram.variableOf(child.pid(), name);
-        List<String> ids =
-                List.of(variable.apply("_CONDOR_AssignedGPUs").orElse("").split("[,\\s]+", -1));
+        List<String> ids = GpuIds.split(variable.apply("_CONDOR_AssignedGPUs").orElse(""));
+        // A child with neither may be a file transfer, whose job's hooks are yet to run.
+        boolean isJob = !ids.isEmpty() || variable.apply("GPULEASE_JOB_ID").isPresent();
+        if (!isJob || !starters.agrees(starter, ids)) {
+            return Optional.empty();
+        }
         List<Gpu> gpus = installed.stream()
                 .filter(gpu -> !Collections.disjoint(GpuIds.of(gpu), ids))
                 .toList();

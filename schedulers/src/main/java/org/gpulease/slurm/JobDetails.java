@@ -17,8 +17,11 @@ import org.gpulease.api.Ranges;
  * @param parts by node, in Slurm's order
  */
 record JobDetails(String name, String user, Map<String, Part> parts) {
-    /** The name runs to the end of its line, and users' text comes before the nodes nowhere else. */
+    /** The name may have several lines, and users' text comes before the nodes nowhere else. */
     private static final Pattern HEAD = Pattern.compile("(?s)JobName=(.*)\n +UserId=([^\\s(]+)\\([0-9]+\\) GroupId=");
+
+    /** Slurm's own lines between the name and the user, such as HetJobIdSet= and SLUID=. */
+    private static final Pattern AFTER_NAME = Pattern.compile("(?d)(?:\n {3}\\w+=.*)++\\z");
 
     private static final Pattern PART =
             Pattern.compile("(?md)^ +Nodes=(\\S+) CPU_IDs=([0-9,-]+) Mem=\\S+ GRES(?:_IDX)?=(\\S*)$");
@@ -54,7 +57,7 @@ record JobDetails(String name, String user, Map<String, Part> parts) {
                     ExitCode.FAILED,
                     "scontrol lists no node for job " + id + "; see 'scontrol --details show job " + id + "'");
         }
-        return new JobDetails(head.group(1), head.group(2), parts);
+        return new JobDetails(AFTER_NAME.matcher(head.group(1)).replaceFirst(""), head.group(2), parts);
     }
 
     List<Integer> gpusOn(String node) {

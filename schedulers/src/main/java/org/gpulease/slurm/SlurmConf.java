@@ -86,8 +86,9 @@ record SlurmConf(Path file, ConfLines lines, String node, Optional<NodeGres> gre
         return new SlurmConf(file, lines, node, gres, constrains);
     }
 
+    /** PrologFlags has Alloc, or a flag that implies it. */
     boolean runsPrologsAtAllocation() {
-        return lines.last("prologflags").orElse("").matches("(?i).*(alloc|contain|x11).*");
+        return lines.last("prologflags").orElse("").matches("(?i).*(alloc|contain|x11|runinjob|forcerequeueonfail).*");
     }
 
     boolean namesOurProlog() {

@@ -9,6 +9,7 @@ import org.gpulease.lease.ComputeMode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class JobDetailsTest {
     @Test
@@ -36,6 +37,19 @@ class JobDetailsTest {
                         "ann",
                         Map.of("n08", three, "n09", three, "m1", new JobDetails.Part(1, List.of()))));
         assertThat(job.parts().keySet()).containsExactly("n08", "n09", "m1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"HetJobIdSet=7-8", "SLUID=s5K1KKYAYG5D00", "SLUID=s5K1KKYAYG5D00\n   HetJobIdSet=7-8"})
+    void slurmsLinesAfterTheNameAreNoPartOfIt(String lines) {
+        JobDetails job = JobDetails.parse("7", """
+                JobId=7 JobName=a=b c
+                   %s
+                   UserId=ann(1000) GroupId=ann(1000) MCS_label=N/A
+                     Nodes=n9 CPU_IDs=0 Mem=0 GRES=gpu:1(IDX:0)
+                """.formatted(lines));
+
+        assertThat(job.name()).isEqualTo("a=b c");
     }
 
     @ParameterizedTest

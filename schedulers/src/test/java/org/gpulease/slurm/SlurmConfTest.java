@@ -48,6 +48,9 @@ class SlurmConfTest {
             gpu:2           | Name=gpu File=/dev/nvidia[0-3]                                                | 2,3
             gpu             | NodeName=n01 Name=gpu File=/dev/nvidia0;NodeName=n[02] Name=gpu File=/dev/nvidia1 | 3
             gpu:4           | AutoDetect=nvml                                                               | 0,1,2,3
+            gpu:4           | AutoDetect=nvidia                                                             | 2,3,0,1
+            gpu:2           | AutoDetect=nvidia;Name=gpu File=/dev/nvidia2;Name=gpu File=/dev/nvidia1       | 3,0
+            gpu:3           | AutoDetect=nvidia;Name=gpu File=/dev/nvidia0;Name=gpu File=/dev/nvidia1 Links=0,-1,0;Name=gpu File=/dev/nvidia2 Links=-1,0,0 | 0,3,2
             gpu:2           | AutoDetect=nvml;Name=gpu File=/dev/nvidia[1-2]                                | 0,3
             gpu:2           | NodeName=n02 AutoDetect=off Name=gpu File=/dev/nvidia[1-2];AutoDetect=nvml    | 3,0
             """)
@@ -86,6 +89,19 @@ class SlurmConfTest {
         assertThat(conf.node()).isEqualTo("gpu2");
         assertThat(conf.constrainsDevices()).isTrue();
         assertThat(order(conf)).isEqualTo("2,3");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "Alloc, true",
+        "contain, true",
+        "X11, true",
+        "RunInJob, true",
+        "'NoHold,ForceRequeueOnFail', true",
+        "Serial, false"
+    })
+    void someFlagsImplyAlloc(String flags, boolean atAllocation) throws IOException {
+        assertThat(read("PrologFlags=" + flags, "").runsPrologsAtAllocation()).isEqualTo(atAllocation);
     }
 
     @Test

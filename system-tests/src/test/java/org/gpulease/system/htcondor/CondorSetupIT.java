@@ -140,7 +140,12 @@ class CondorSetupIT {
         Eventually.holds(() -> assertThat(restarted.out()).endsWith("read " + uuid(9) + "\n"));
 
         assertThat(gpuleased("doctor").succeed())
-                .contains("checked as an HTCondor node", "the starter runs gpulease's");
+                .contains("checked as an HTCondor node", "the starter runs gpulease's")
+                .doesNotContain("STARTER_HIDE_GPU_DEVICES");
+        assertThat(gpuleased("doctor --unrequested-jobs leave").run().out())
+                .containsPattern("WARN +inventory +HTCondor hides all GPUs");
+        Scratch.write(condorConfig, Scratch.read(condorConfig) + "STARTER_HIDE_GPU_DEVICES = False\n");
+        assertThat(gpuleased("doctor --unrequested-jobs leave").run().out()).doesNotContain("HTCondor hides");
         Scratch.write(
                 condorConfig, Scratch.read(condorConfig) + "USER_JOB_WRAPPER = /new\nMACHINE_RESOURCE_GPUS = 2\n");
         assertThat(gpuleased("doctor").run().out())

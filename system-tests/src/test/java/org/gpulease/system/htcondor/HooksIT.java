@@ -121,6 +121,22 @@ class HooksIT {
     }
 
     @Test
+    void aJobThatRunsAHookItselfGetsNoOtherGpu() {
+        node.start();
+        String claim = "_CONDOR_AssignedGPUs=CUDA2 exec " + Starter.HOOKS.resolve("prepare-job");
+        Starter withoutGpus = Starter.of(node, 1, "10000");
+        Starter withOne = Starter.of(node, 2, uuid(0));
+        withOne.prepare();
+
+        assertThat(withoutGpus.job(claim).err()).contains("HTCondor did not give this job those GPUs");
+        assertThat(withOne.job(claim).err()).contains("HTCondor did not give this job those GPUs");
+        node.daemon().kill();
+        node.start();
+        assertThat(withoutGpus.run("env " + claim.replace("exec ", "")).err()).contains("did not give this job");
+        assertThat(node.states()).containsExactly("leased", "free", "free", "free");
+    }
+
+    @Test
     void onlyTheSystemsStarterCounts() {
         assumeTrue(Launch.ROOT, "needs a second user");
         node.start();
