@@ -22,10 +22,11 @@
     <module>node</module>
     <module>gpufile</module>
     <module>gpu-free</module>
-    <module>host</module>
+    <module>batch/common</module>
     <module>mom-hook</module>
-    <module>schedulers</module>
-    <module>maui-gate</module>
+    <module>batch/slurm</module>
+    <module>batch/htcondor</module>
+    <module>batch/maui-gate</module>
     <module>server</module>
     <module>manuals</module>
     <module>packaging</module>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-host</artifactId>
+      <artifactId>gpulease-batch-common</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -7,7 +7,9 @@
   <macrodef name="paste">
     <attribute name="file"/>
     <sequential>
-      <loadfile property="text.@{file}" srcFile="src/include/@{file}"/>
+      <loadresource property="text.@{file}">
+        <fileset dir=".." includes="packaging/src/include/@{file} */src/main/bash/include/@{file} batch/*/src/main/bash/include/@{file}"/>
+      </loadresource>
       <replace dir="${tree}" includes="bin/** libexec/**" token="source @{file}${line.separator}" value="${text.@{file}}"/>
     </sequential>
   </macrodef>
@@ -26,6 +28,11 @@
     <delete dir="${tree}"/>
     <copy todir="${tree}">
       <fileset dir="src/tree"/>
+    </copy>
+    <!-- Each module's scripts lie in its src/main/bash as they do in the tree. -->
+    <copy todir="${tree}">
+      <fileset dir=".." includes="*/src/main/bash/** batch/*/src/main/bash/**" excludes="**/include/**"/>
+      <regexpmapper from="/src/main/bash/(.*)" to="\1"/>
     </copy>
     <paste file="htcondor.bash"/>
     <paste file="relay.bash"/>

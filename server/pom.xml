@@ -29,7 +29,12 @@
     </dependency>
     <dependency>
       <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-schedulers</artifactId>
+      <artifactId>gpulease-slurm</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.gpulease</groupId>
+      <artifactId>gpulease-htcondor</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

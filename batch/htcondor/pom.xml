@@ -7,20 +7,25 @@
     <groupId>org.gpulease</groupId>
     <artifactId>gpulease</artifactId>
     <version>0.2.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
-  <artifactId>gpulease-maui-gate</artifactId>
-  <description>gpulease-gate, which makes stock Maui schedule GPUs.</description>
+  <artifactId>gpulease-htcondor</artifactId>
+  <description>HTCondor: hooks, set-up, checks and generators.</description>
 
   <dependencies>
     <dependency>
       <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-mom-hook</artifactId>
+      <artifactId>gpulease-batch-common</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.gpulease</groupId>
+      <artifactId>gpulease-gpufile</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-simple</artifactId>
-      <scope>runtime</scope>
+      <artifactId>slf4j-api</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -7,24 +7,21 @@
     <groupId>org.gpulease</groupId>
     <artifactId>gpulease</artifactId>
     <version>0.2.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
-  <artifactId>gpulease-schedulers</artifactId>
-  <description>Slurm and HTCondor.</description>
+  <artifactId>gpulease-maui-gate</artifactId>
+  <description>gpulease-gate, which makes stock Maui schedule GPUs.</description>
 
   <dependencies>
     <dependency>
       <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-host</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-gpufile</artifactId>
+      <artifactId>gpulease-mom-hook</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
+      <artifactId>slf4j-simple</artifactId>
+      <scope>runtime</scope>
     </dependency>
   </dependencies>
 </project>

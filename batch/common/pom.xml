@@ -7,8 +7,9 @@
     <groupId>org.gpulease</groupId>
     <artifactId>gpulease</artifactId>
     <version>0.2.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
-  <artifactId>gpulease-host</artifactId>
+  <artifactId>gpulease-batch-common</artifactId>
   <description>What every batch system needs of its host: running programs, setup, doctor and generate.</description>
 
   <dependencies>
