@@ -73,7 +73,7 @@ public final class GpuFileCommand {
     boolean slots;
 
     @Mixin
-    Usage.Help help = new Usage.Help();
+    AnyArguments.Help help = new AnyArguments.Help();
 
     /** Fills in the options and returns true, or changes nothing if that takes picocli. */
     boolean readPlainly(List<String> words) {

@@ -9,21 +9,22 @@ public final class Main {
 
     public static void main(String[] arguments) {
         var command = new GpuFileCommand();
-        OptionalInt ended =
-                command.readPlainly(List.of(arguments)) ? OptionalInt.empty() : Usage.parse(command, false, arguments);
+        OptionalInt ended = command.readPlainly(List.of(arguments))
+                ? OptionalInt.empty()
+                : AnyArguments.parse(command, false, arguments);
         int status = ended.isPresent() ? ended.getAsInt() : answer(command);
         if (status != 0) {
-            System.out.print(new Answer(command).afterFailure());
+            System.out.print(new Query(command).afterFailure());
         }
         Console.exit(status);
     }
 
     private static int answer(GpuFileCommand command) {
         if (command.misuse().isPresent()) {
-            return Usage.complain("gpufile", command.misuse().get());
+            return AnyArguments.complain("gpufile", command.misuse().get());
         }
         try {
-            System.out.print(new Answer(command).text());
+            System.out.print(new Query(command).text());
             return 0;
         } catch (GpuFileException e) {
             Console.say("gpufile", e.getMessage());

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A command line of the usual sort, read without picocli, which takes several times as long to load as the JVM does.
- * Anything else is left to {@link Usage}: help, mistakes, a repeated option, or {@code --name=value}.
+ * Anything else is left to {@link AnyArguments}: help, mistakes, a repeated option, or {@code --name=value}.
  */
 public final class PlainArguments {
     private final Map<String, String> options = new HashMap<>();

@@ -22,7 +22,7 @@ class GpuFileCommandTest {
         var plain = new GpuFileCommand();
         var expected = new GpuFileCommand();
         if (plain.readPlainly(words)) {
-            assertThat(Usage.parse(expected, false, words.toArray(String[]::new)))
+            assertThat(AnyArguments.parse(expected, false, words.toArray(String[]::new)))
                     .isEmpty();
         }
         assertThat(plain).usingRecursiveComparison().isEqualTo(expected);

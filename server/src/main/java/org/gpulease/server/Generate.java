@@ -2,10 +2,10 @@ package org.gpulease.server;
 
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.htcondor.InventoryAd;
-import org.gpulease.htcondor.Slots;
-import org.gpulease.slurm.GresLines;
-import org.gpulease.torque.NodesLine;
+import org.gpulease.htcondor.setup.InventoryAd;
+import org.gpulease.htcondor.setup.Slots;
+import org.gpulease.slurm.setup.GresLines;
+import org.gpulease.torque.setup.NodesLine;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

@@ -10,7 +10,7 @@ import org.gpulease.api.config.ConfigFile;
 import org.gpulease.api.config.Mistake;
 import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.Tool;
-import org.gpulease.host.generate.Generator;
+import org.gpulease.batch.generate.Generator;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.Simulator;
 import org.gpulease.node.proc.Umask;

@@ -39,19 +39,19 @@ class ArchitectureIT {
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("org.gpulease");
 
-    /** By package: gpu-free's is commands, mom-hook's torque, maui-gate's gate, and schedulers has two. */
+    /** By package: gpu-free's is commands, batch/common's batch, mom-hook's torque, and maui-gate's gate. */
     private static final Map<String, String> MAY_USE = Map.ofEntries(
             Map.entry("lease", ""),
             Map.entry("api", "lease"),
             Map.entry("node", "lease"),
             Map.entry("gpufile", ""),
             Map.entry("commands", "api lease"),
-            Map.entry("host", "api lease"),
-            Map.entry("torque", "host api lease gpufile"),
-            Map.entry("slurm", "host api lease gpufile"),
-            Map.entry("htcondor", "host api lease gpufile"),
-            Map.entry("gate", "torque host api lease gpufile"),
-            Map.entry("server", "commands torque slurm htcondor host node api lease gpufile"));
+            Map.entry("batch", "api lease"),
+            Map.entry("torque", "batch api lease gpufile"),
+            Map.entry("slurm", "batch api lease gpufile"),
+            Map.entry("htcondor", "batch api lease gpufile"),
+            Map.entry("gate", "torque batch api lease gpufile"),
+            Map.entry("server", "commands torque slurm htcondor batch node api lease gpufile"));
 
     /** Files, sockets, processes, native code, the environment, system properties and the standard streams. */
     private static final DescribedPredicate<JavaClass> THE_MACHINE = resideInAnyPackage(

@@ -2,8 +2,8 @@ package org.gpulease.gate;
 
 import java.util.regex.Pattern;
 import org.gpulease.api.Text;
-import org.gpulease.torque.GpuRequest;
-import org.gpulease.torque.Submission;
+import org.gpulease.torque.request.GpuRequest;
+import org.gpulease.torque.request.Submission;
 
 /** What the gate says in a job's comment. The comment is also its only record of which holds are its own. */
 final class Comments {

@@ -10,7 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.gpulease.torque.GpuRequest;
+import org.gpulease.torque.request.GpuRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +34,7 @@ final class Deferrals {
     }
 
     /** Lifts those that are due among these jobs, which go by Torque's ids, and says whether there were any. */
-    boolean lift(Map<String, GpuRequest> gpuJobs, Fleet fleet) {
+    boolean lift(Map<String, GpuRequest> gpuJobs, ClusterNodes fleet) {
         tries.keySet().retainAll(gpuJobs.keySet());
         Map<String, Maui.Setback> setbacks = maui.setbacks();
         Map<String, Integer> free = fleet.freeGpus();

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.gpulease.api.Text;
-import org.gpulease.torque.GpuRequest;
+import org.gpulease.torque.request.GpuRequest;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,13 +31,13 @@ final class Gate {
     private static final int JOBS_A_ROUND = 100;
 
     private final PbsServer server;
-    private final Planner planner;
+    private final JobRewriter planner;
     private final Deferrals deferrals;
-    private final Pace sweeps;
-    private final Pace listings;
-    private final Pace nodeReadings;
-    private final Pace mauiReadings;
-    private final Pace wakings;
+    private final Throttle sweeps;
+    private final Throttle listings;
+    private final Throttle nodeReadings;
+    private final Throttle mauiReadings;
+    private final Throttle wakings;
     private final Trouble serverTrouble = new Trouble("pbs_server answers again");
     private final Trouble settingsTrouble = new Trouble("pbs_server's settings are in order again");
     private final Trouble mauiTrouble = new Trouble("Maui answers again");
@@ -47,20 +47,20 @@ final class Gate {
     private final Map<String, QueuedJob> known = new HashMap<>();
     private final Map<String, GpuRequest> gpuJobs = new LinkedHashMap<>();
     private final Set<String> unread = new LinkedHashSet<>();
-    private Fleet fleet = new Fleet(List.of());
+    private ClusterNodes fleet = new ClusterNodes(List.of());
     private String queueMark = "";
     private boolean mauiHasNews;
     private boolean mauiNeedsWaking;
 
-    Gate(PbsServer server, Maui maui, Planner planner, InstantSource clock) {
+    Gate(PbsServer server, Maui maui, JobRewriter planner, InstantSource clock) {
         this.server = server;
         this.planner = planner;
         deferrals = new Deferrals(maui, clock);
-        sweeps = new Pace(clock, Duration.ofSeconds(3), 50);
-        listings = new Pace(clock, Duration.ZERO, 5);
-        nodeReadings = new Pace(clock, Duration.ofMillis(500), 20);
-        mauiReadings = new Pace(clock, Duration.ofSeconds(1), 10);
-        wakings = new Pace(clock, Duration.ofMillis(200), 5);
+        sweeps = new Throttle(clock, Duration.ofSeconds(3), 50);
+        listings = new Throttle(clock, Duration.ZERO, 5);
+        nodeReadings = new Throttle(clock, Duration.ofMillis(500), 20);
+        mauiReadings = new Throttle(clock, Duration.ofSeconds(1), 10);
+        wakings = new Throttle(clock, Duration.ofMillis(200), 5);
     }
 
     void round() {
@@ -106,7 +106,7 @@ final class Gate {
 
     /** A job that needs changing is read again first, since this reading of it may be old. */
     private void review(QueuedJob job) {
-        Plan plan = planner.plan(job, fleet);
+        JobChange plan = planner.plan(job, fleet);
         if (plan.changesJob()) {
             unread.add(job.id());
         } else {
@@ -115,7 +115,7 @@ final class Gate {
         }
     }
 
-    private void remember(QueuedJob job, Plan plan) {
+    private void remember(QueuedJob job, JobChange plan) {
         known.put(job.id(), job);
         plan.counted().ifPresentOrElse(request -> gpuJobs.put(job.id(), request), () -> gpuJobs.remove(job.id()));
     }
@@ -124,9 +124,9 @@ final class Gate {
         List<String> ids = unread.stream().limit(JOBS_A_ROUND).toList();
         watchNodes();
         ids.forEach(unread::remove);
-        Map<Plan, List<String>> alike = new LinkedHashMap<>();
+        Map<JobChange, List<String>> alike = new LinkedHashMap<>();
         for (QueuedJob job : server.waitingJobs(ids)) {
-            Plan plan = planner.plan(job, fleet);
+            JobChange plan = planner.plan(job, fleet);
             remember(job, plan);
             if (plan.changesJob()) {
                 alike.computeIfAbsent(plan, any -> new ArrayList<>()).add(job.id());
@@ -136,7 +136,7 @@ final class Gate {
     }
 
     /** A change that fails is tried again after the next sweep. */
-    private void apply(Plan plan, List<String> ids) {
+    private void apply(JobChange plan, List<String> ids) {
         Optional<String> complaint = server.apply(plan, ids);
         changeTrouble.set(complaint.map(text -> "a job could not be changed (" + text
                 + "); unless it has just started or ended, check that this user is among the server's operators"));
@@ -146,10 +146,10 @@ final class Gate {
             return;
         }
         LOG.info("{}: {}", String.join(" ", changed), Text.printable(plan.describe()));
-        if (plan.hold() == Plan.Hold.LIFT) {
+        if (plan.hold() == JobChange.Hold.LIFT) {
             unread.addAll(changed);
         }
-        if (plan.hold() != Plan.Hold.PLACE) {
+        if (plan.hold() != JobChange.Hold.PLACE) {
             mauiHasNews = true;
             mauiNeedsWaking = true;
         }
@@ -173,7 +173,7 @@ final class Gate {
     }
 
     private void readNodes() {
-        Fleet before = fleet;
+        ClusterNodes before = fleet;
         fleet = nodeReadings.ask(server::fleet);
         nodeTrouble.set(fleet.fault());
         if (!fleet.outline().equals(before.outline())) {

@@ -9,7 +9,7 @@ import org.gpulease.api.Text;
 import org.gpulease.api.config.ConfigFile;
 import org.gpulease.api.config.Mistake;
 import org.gpulease.api.config.Settings;
-import org.gpulease.host.Programs;
+import org.gpulease.batch.Programs;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -102,7 +102,7 @@ public final class Main {
         var gate = new Gate(
                 server(),
                 new MauiClient(new Programs(settings.mauiBin, MAUI_DEADLINE)),
-                new Planner(settings.impliedGpus),
+                new JobRewriter(settings.impliedGpus),
                 clock);
         LoggerFactory.getLogger(Main.class).info("watching the queue");
         while (true) {

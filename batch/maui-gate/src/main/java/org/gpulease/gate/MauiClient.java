@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.host.Programs;
+import org.gpulease.batch.Programs;
 
 /** Reaches Maui through its own commands. */
 final class MauiClient implements Maui {

@@ -28,7 +28,7 @@ final class Restoration {
         Set<String> left = new LinkedHashSet<>();
         List<String> complaints = new ArrayList<>();
         for (int pass = 0; pass <= PASSES; pass++) {
-            Map<Plan, List<String>> alike = plans(server.waitingJobs(), left);
+            Map<JobChange, List<String>> alike = plans(server.waitingJobs(), left);
             if (alike.isEmpty()) {
                 left.forEach(tell);
                 return;
@@ -46,11 +46,11 @@ final class Restoration {
                         + "; stop every gate, and run this again as an operator");
     }
 
-    private static Map<Plan, List<String>> plans(List<QueuedJob> jobs, Set<String> left) {
-        Map<Plan, List<String>> alike = new LinkedHashMap<>();
+    private static Map<JobChange, List<String>> plans(List<QueuedJob> jobs, Set<String> left) {
+        Map<JobChange, List<String>> alike = new LinkedHashMap<>();
         for (QueuedJob job : jobs) {
             try {
-                Plan plan = Planner.restore(job);
+                JobChange plan = JobRewriter.restore(job);
                 if (plan.changesJob()) {
                     alike.computeIfAbsent(plan, any -> new ArrayList<>()).add(job.id());
                 }

@@ -13,8 +13,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.host.Programs;
-import org.gpulease.torque.maui.Node;
+import org.gpulease.batch.Programs;
+import org.gpulease.torque.maui.PbsNode;
 import org.gpulease.torque.maui.TorqueXml;
 
 /** Reaches pbs_server through Torque's own commands. */
@@ -67,18 +67,18 @@ final class TorqueClient implements PbsServer {
     }
 
     @Override
-    public Fleet fleet() {
-        return new Fleet(TorqueXml.read(answer("pbsnodes", "-x"), "Node", Node::of));
+    public ClusterNodes fleet() {
+        return new ClusterNodes(TorqueXml.read(answer("pbsnodes", "-x"), "Node", PbsNode::of));
     }
 
     @Override
-    public Optional<String> apply(Plan plan, List<String> ids) {
+    public Optional<String> apply(JobChange plan, List<String> ids) {
         Optional<String> complaint =
                 plan.alteration().isEmpty() ? Optional.empty() : change("qalter", plan.alteration(), ids);
-        if (complaint.isPresent() || plan.hold() == Plan.Hold.KEEP) {
+        if (complaint.isPresent() || plan.hold() == JobChange.Hold.KEEP) {
             return complaint;
         }
-        return change(plan.hold() == Plan.Hold.PLACE ? "qhold" : "qrls", List.of("-h", "o"), ids);
+        return change(plan.hold() == JobChange.Hold.PLACE ? "qhold" : "qrls", List.of("-h", "o"), ids);
     }
 
     /** The exit status speaks only for the last job. */

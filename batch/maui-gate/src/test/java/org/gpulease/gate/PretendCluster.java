@@ -19,7 +19,7 @@ final class PretendCluster implements PbsServer, Maui {
     final Map<String, QueuedJob> jobs = new LinkedHashMap<>();
     final Map<String, Setback> setbacks = new HashMap<>();
     final List<String> calls = new ArrayList<>();
-    Fleet fleet = Samples.TWO_NODES;
+    ClusterNodes fleet = Samples.TWO_NODES;
     Instant now = Instant.EPOCH;
     boolean serverIsUp = true;
     boolean mauiIsUp = true;
@@ -66,13 +66,13 @@ final class PretendCluster implements PbsServer, Maui {
     }
 
     @Override
-    public Fleet fleet() {
+    public ClusterNodes fleet() {
         call("nodes", serverIsUp);
         return fleet;
     }
 
     @Override
-    public Optional<String> apply(Plan plan, List<String> ids) {
+    public Optional<String> apply(JobChange plan, List<String> ids) {
         calls.add("apply");
         if (!takesChanges) {
             return Optional.of("Unauthorized Request");

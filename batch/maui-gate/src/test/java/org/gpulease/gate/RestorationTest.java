@@ -14,7 +14,7 @@ class RestorationTest {
     private final List<String> told = new ArrayList<>();
 
     private void letTheGateSettle() {
-        var planner = new Planner(ImpliedGpus.NONE);
+        var planner = new JobRewriter(ImpliedGpus.NONE);
         cluster.jobs.replaceAll((id, job) -> Samples.after(planner.plan(job, cluster.fleet), job));
     }
 

@@ -4,18 +4,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.DiskStandIn;
-import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.maui.GpuCount;
+import org.gpulease.torque.maui.PbsNode;
 
 /** Jobs and nodes for tests. */
 final class Samples {
-    static final Fleet TWO_NODES = new Fleet(List.of(node("n1", 4, 4), node("n2", 4, 4)));
+    static final ClusterNodes TWO_NODES = new ClusterNodes(List.of(node("n1", 4, 4), node("n2", 4, 4)));
 
     private Samples() {}
 
-    static Node node(String name, int inService, int free) {
-        return new Node(name, true, 8, Set.of("gpulease", "ib"), 4, DiskStandIn.size(new Capacity(inService, free)));
+    static PbsNode node(String name, int inService, int free) {
+        return new PbsNode(name, true, 8, Set.of("gpulease", "ib"), 4, DiskStandIn.size(new GpuCount(inService, free)));
     }
 
     /** A queued job with resources such as "nodes=1:gpus=1". */
@@ -39,7 +39,7 @@ final class Samples {
     }
 
     /** The job as pbs_server would leave it. */
-    static QueuedJob after(Plan plan, QueuedJob before) {
+    static QueuedJob after(JobChange plan, QueuedJob before) {
         QueuedJob job = before;
         for (int at = 0; at < plan.alteration().size(); at += 2) {
             String value = plan.alteration().get(at + 1);

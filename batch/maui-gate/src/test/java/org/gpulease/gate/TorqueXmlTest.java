@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.gpulease.torque.maui.Capacity;
-import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.maui.GpuCount;
+import org.gpulease.torque.maui.PbsNode;
 import org.gpulease.torque.maui.TorqueXml;
 import org.junit.jupiter.api.Test;
 
@@ -40,15 +40,17 @@ class TorqueXmlTest {
             <status>gres=gpulease:up,size=1500000mb:4500000mb,size=9kb:10kb</status></Node>\
             <Node><name>n3</name><state>offline,job-exclusive</state><np>8</np><properties>gpulease</properties>\
             <status>size=1500000mb:4500000mb</status></Node></Data>""";
-        List<Node> nodes = TorqueXml.read(xml, "Node", Node::of);
-        assertThat(nodes).extracting(Node::capacity).containsExactly(new Capacity(4, 1), Capacity.NONE, Capacity.NONE);
-        assertThat(new Fleet(nodes).fault()).get().asString().contains("of n2;", "no size line");
+        List<PbsNode> nodes = TorqueXml.read(xml, "Node", PbsNode::of);
+        assertThat(nodes)
+                .extracting(PbsNode::capacity)
+                .containsExactly(new GpuCount(4, 1), GpuCount.NONE, GpuCount.NONE);
+        assertThat(new ClusterNodes(nodes).fault()).get().asString().contains("of n2;", "no size line");
     }
 
     @Test
     void diskBeyondMauisSumIsAFault() {
-        var big = new Node("store", true, 8, Set.of(), 0, "1kb:2200000000000kb");
-        assertThat(new Fleet(List.of(big)).fault()).get().asString().contains("more disk than Maui can add up");
+        var big = new PbsNode("store", true, 8, Set.of(), 0, "1kb:2200000000000kb");
+        assertThat(new ClusterNodes(List.of(big)).fault()).get().asString().contains("more disk than Maui can add up");
         assertThat(Samples.TWO_NODES.fault()).isEmpty();
     }
 }

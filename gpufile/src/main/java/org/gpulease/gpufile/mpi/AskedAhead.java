@@ -27,7 +27,7 @@ enum AskedAhead {
         try (InputStream in = new DataInputStream(new FileInputStream("/proc/self/fd/" + descriptor))) {
             return new String(in.readAllBytes(), UTF_8);
         } catch (IOException e) {
-            throw new Refusal(Console.FAILED, "cannot read " + e.getMessage() + "; mount /proc");
+            throw new LaunchException(Console.FAILED, "cannot read " + e.getMessage() + "; mount /proc");
         }
     }
 }

@@ -20,15 +20,15 @@ final class Launcher {
     private static Flavour ask(String program) {
         String version;
         try {
-            version = Programs.probe(List.of(program, "--version"));
+            version = ChildProcess.probe(List.of(program, "--version"));
         } catch (IOException | IllegalArgumentException e) {
-            throw new Refusal(
+            throw new LaunchException(
                     Console.FAILED,
                     "cannot run '" + program + "'; load the MPI module that the program was built with, or name its"
                             + " launcher with --launcher");
         }
         return Flavour.ofVersion(version)
-                .orElseThrow(() -> new Refusal(
+                .orElseThrow(() -> new LaunchException(
                         Console.FAILED,
                         "%s is not the launcher of Open MPI, MPICH, MVAPICH or Intel MPI (--version says '%.200s');"
                                         .formatted(

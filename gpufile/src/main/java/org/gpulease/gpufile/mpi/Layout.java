@@ -25,8 +25,9 @@ record Layout(List<Host> hosts) {
             gpus += count;
         }
         long left = ranks.isPresent() ? ranks.get() : gpus * ranksPerGpu;
-        if (left > Count.MOST) {
-            throw new Refusal(Console.FAILED, left + " ranks are over the limit of " + Count.MOST + "; give -np");
+        if (left > RankCount.MOST) {
+            throw new LaunchException(
+                    Console.FAILED, left + " ranks are over the limit of " + RankCount.MOST + "; give -np");
         }
         long each = Math.max(ranksPerGpu, left / gpus);
         long extra = Math.max(0, left - each * gpus);

@@ -8,9 +8,9 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
+import org.gpulease.gpufile.AnyArguments;
 import org.gpulease.gpufile.Console;
 import org.gpulease.gpufile.GpuFileException;
-import org.gpulease.gpufile.Usage;
 
 /** The part of gpu-mpirun that is Java. It writes a plan, which bin/gpu-mpirun carries out. */
 public final class Main {
@@ -23,16 +23,16 @@ public final class Main {
         var command = new MpirunCommand();
         String[] users = Arrays.copyOfRange(arguments, OURS, arguments.length);
         OptionalInt ended =
-                command.readPlainly(List.of(users)) ? OptionalInt.empty() : Usage.parse(command, true, users);
+                command.readPlainly(List.of(users)) ? OptionalInt.empty() : AnyArguments.parse(command, true, users);
         Console.exit(ended.isPresent() ? ended.getAsInt() : plan(command, arguments));
     }
 
     private static int plan(MpirunCommand command, String[] arguments) {
         int programPosition = arguments.length - OURS - command.command.size() + 1;
         try {
-            new Planner(command, Path.of(arguments[0]).toRealPath()).write(arguments[1], arguments[2], programPosition);
+            new Launch(command, Path.of(arguments[0]).toRealPath()).write(arguments[1], arguments[2], programPosition);
             return 0;
-        } catch (Refusal e) {
+        } catch (LaunchException e) {
             Console.say(NAME, String.valueOf(e.getMessage()));
             return e.status();
         } catch (GpuFileException e) {

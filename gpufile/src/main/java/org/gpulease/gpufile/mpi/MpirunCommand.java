@@ -6,8 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.gpulease.gpufile.AnyArguments;
 import org.gpulease.gpufile.PlainArguments;
-import org.gpulease.gpufile.Usage;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -33,14 +33,14 @@ public final class MpirunCommand {
     @Option(
             names = {"-np", "-n"},
             paramLabel = "N",
-            converter = Count.Converter.class,
+            converter = RankCount.Converter.class,
             description = "The number of ranks. Default: AMBER's -ng, or else as many as the GPUs take.")
     Optional<Integer> ranks = Optional.empty();
 
     @Option(
             names = "--ranks-per-gpu",
             paramLabel = "K",
-            converter = Count.Converter.class,
+            converter = RankCount.Converter.class,
             description = "How many ranks share each GPU. Default: 1.")
     int ranksPerGpu = 1;
 
@@ -63,7 +63,7 @@ public final class MpirunCommand {
     boolean dryRun;
 
     @Mixin
-    Usage.Help help = new Usage.Help();
+    AnyArguments.Help help = new AnyArguments.Help();
 
     @Parameters(
             arity = "1..*",
@@ -79,8 +79,8 @@ public final class MpirunCommand {
             return false;
         }
         PlainArguments plain = usual.get();
-        Optional<Integer> inAll = Count.of(requireNonNullElse(plain.value("-np"), ""));
-        Optional<Integer> perGpu = Count.of(requireNonNullElse(plain.value("--ranks-per-gpu"), "1"));
+        Optional<Integer> inAll = RankCount.of(requireNonNullElse(plain.value("-np"), ""));
+        Optional<Integer> perGpu = RankCount.of(requireNonNullElse(plain.value("--ranks-per-gpu"), "1"));
         if (inAll.isPresent() != plain.has("-np") || perGpu.isEmpty()) {
             return false;
         }

@@ -73,7 +73,7 @@ class LayoutTest {
 
     @Test
     void refusesTooManyRanks() {
-        assertThatThrownBy(() -> Layout.of(hosts(List.of(4)), Optional.empty(), Count.MOST))
+        assertThatThrownBy(() -> Layout.of(hosts(List.of(4)), Optional.empty(), RankCount.MOST))
                 .hasMessageContaining("over the limit");
     }
 }

@@ -8,7 +8,7 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
-import org.gpulease.gpufile.Usage;
+import org.gpulease.gpufile.AnyArguments;
 
 class MpirunCommandTest {
     @Provide
@@ -35,7 +35,7 @@ class MpirunCommandTest {
         var plain = new MpirunCommand();
         var expected = new MpirunCommand();
         if (plain.readPlainly(words)) {
-            assertThat(Usage.parse(expected, true, words.toArray(String[]::new)))
+            assertThat(AnyArguments.parse(expected, true, words.toArray(String[]::new)))
                     .isEmpty();
         }
         assertThat(plain).usingRecursiveComparison().isEqualTo(expected);

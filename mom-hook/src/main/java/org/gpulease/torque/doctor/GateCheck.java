@@ -1,16 +1,16 @@
 package org.gpulease.torque.doctor;
 
 import static java.util.stream.Collectors.joining;
-import static org.gpulease.host.doctor.Finding.word;
+import static org.gpulease.batch.doctor.Finding.word;
 
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.host.Programs;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.host.setup.Service;
-import org.gpulease.torque.setup.Host;
+import org.gpulease.batch.Programs;
+import org.gpulease.batch.doctor.Finding;
+import org.gpulease.batch.setup.SystemService;
+import org.gpulease.torque.site.TorqueHost;
 
 /**
  * The gate, and its rights with pbs_server and Maui.
@@ -21,16 +21,16 @@ record GateCheck(Optional<ProcessHandle> running) {
     private static final Pattern ADMINS = Pattern.compile("(?md)^ADMIN[12] +(.*)");
 
     static GateCheck find() {
-        return new GateCheck(Service.runningGate());
+        return new GateCheck(SystemService.runningGate());
     }
 
     private String user() {
-        return running.flatMap(process -> process.info().user()).orElse(Host.GATE_USER);
+        return running.flatMap(process -> process.info().user()).orElse(TorqueHost.GATE_USER);
     }
 
     /** Anyone can start a gate, and should not get rights by that alone. */
     private String ifMeant() {
-        return user().equals(Host.GATE_USER) ? "" : "only if " + user() + " is meant to run the gate: ";
+        return user().equals(TorqueHost.GATE_USER) ? "" : "only if " + user() + " is meant to run the gate: ";
     }
 
     List<Finding> process() {

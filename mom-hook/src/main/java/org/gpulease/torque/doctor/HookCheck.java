@@ -1,7 +1,7 @@
 package org.gpulease.torque.doctor;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static org.gpulease.host.doctor.Finding.word;
+import static org.gpulease.batch.doctor.Finding.word;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,9 +13,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.api.config.Settings;
-import org.gpulease.host.doctor.FileMode;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.torque.MomConfig;
+import org.gpulease.batch.doctor.FileMode;
+import org.gpulease.batch.doctor.Finding;
+import org.gpulease.torque.site.MomConfig;
 
 /** The prologue and epilogue: that they are ours, that pbs_mom will run them, and that nothing stands in for them. */
 record HookCheck(Path momPriv, MomConfig config, Scripts scripts, Path runDir) {

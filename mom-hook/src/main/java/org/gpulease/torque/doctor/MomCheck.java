@@ -1,6 +1,6 @@
 package org.gpulease.torque.doctor;
 
-import static org.gpulease.host.doctor.Finding.word;
+import static org.gpulease.batch.doctor.Finding.word;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,13 +10,13 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.gpulease.host.doctor.FileMode;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.torque.MomConfig;
-import org.gpulease.torque.setup.Host;
+import org.gpulease.batch.doctor.FileMode;
+import org.gpulease.batch.doctor.Finding;
+import org.gpulease.torque.site.MomConfig;
+import org.gpulease.torque.site.TorqueHost;
 
 /** What pbs_mom's configuration says of the job starter, the hooks' time limit and the capacity report. */
-record MomCheck(Host host, MomConfig config, Scripts scripts) {
+record MomCheck(TorqueHost host, MomConfig config, Scripts scripts) {
     private static final String PRIVILEGED = MomConfig.PRIVILEGED_STARTER;
     private static final String ALARM = "$prologalarm";
 

@@ -1,7 +1,7 @@
 package org.gpulease.torque.doctor;
 
 import java.nio.file.Path;
-import org.gpulease.host.ScriptChain;
+import org.gpulease.batch.ScriptChain;
 
 /** The scripts in a tree's libexec/torque, and whether a file that pbs_mom runs leads to one. */
 record Scripts(Path tree) {

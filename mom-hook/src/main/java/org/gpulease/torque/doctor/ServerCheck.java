@@ -1,17 +1,17 @@
 package org.gpulease.torque.doctor;
 
-import static org.gpulease.host.doctor.Finding.word;
+import static org.gpulease.batch.doctor.Finding.word;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.Text;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.torque.Operators;
-import org.gpulease.torque.Submission;
-import org.gpulease.torque.maui.Capacity;
+import org.gpulease.batch.doctor.Finding;
 import org.gpulease.torque.maui.DiskStandIn;
-import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.maui.GpuCount;
+import org.gpulease.torque.maui.PbsNode;
+import org.gpulease.torque.request.Submission;
+import org.gpulease.torque.site.Operators;
 
 /** What pbs_server must know of the nodes, and allow them. */
 record ServerCheck(ServerView server) {
@@ -37,14 +37,16 @@ record ServerCheck(ServerView server) {
     List<Finding> counts() {
         List<Finding> faults = new ArrayList<>();
         server.nodes().forEach(node -> count(node).ifPresent(faults::add));
-        List<String> ready =
-                server.nodes().stream().filter(Node::isReady).map(Node::name).toList();
+        List<String> ready = server.nodes().stream()
+                .filter(PbsNode::isReady)
+                .map(PbsNode::name)
+                .toList();
         if (ready.isEmpty()) {
             faults.add(Finding.fail(
                     "no node has the property " + Submission.READY_PROPERTY + ", so the gate holds every GPU job",
                     "gpuleased setup, on a GPU node and then here"));
         }
-        if (DiskStandIn.overflows(server.nodes().stream().map(Node::size))) {
+        if (DiskStandIn.overflows(server.nodes().stream().map(PbsNode::size))) {
             faults.add(Finding.fail(
                     "the nodes report more disk than Maui can add up, so it defers jobs that must wait",
                     "remove the size and gpulease lines from mom_priv/config on nodes without GPUs"));
@@ -53,7 +55,7 @@ record ServerCheck(ServerView server) {
     }
 
     /** For a node whose configuration is right: whether its count has really arrived. */
-    static Optional<Finding> ownCount(Node node) {
+    static Optional<Finding> ownCount(PbsNode node) {
         if (node.report().isEmpty()) {
             return Optional.of(Finding.fail(
                     "pbs_server has no count of this node's GPUs",
@@ -72,9 +74,9 @@ record ServerCheck(ServerView server) {
                         "on the head: gpuleased setup"));
     }
 
-    private static Optional<Finding> count(Node node) {
+    private static Optional<Finding> count(PbsNode node) {
         String name = node.name();
-        int reported = node.report().map(Capacity::inService).orElse(0);
+        int reported = node.report().map(GpuCount::inService).orElse(0);
         if (!node.isUp() || (!node.isReady() && reported == 0)) {
             return Optional.empty();
         }

@@ -4,12 +4,12 @@ import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.host.Programs;
-import org.gpulease.torque.Operators;
-import org.gpulease.torque.maui.Node;
+import org.gpulease.batch.Programs;
+import org.gpulease.torque.maui.PbsNode;
+import org.gpulease.torque.site.Operators;
 
 /** pbs_server's settings and nodes at one moment. */
-public record ServerView(String printed, List<Node> nodes) {
+public record ServerView(String printed, List<PbsNode> nodes) {
     public ServerView {
         nodes = List.copyOf(nodes);
     }
@@ -25,7 +25,7 @@ public record ServerView(String printed, List<Node> nodes) {
             throw unanswered(printed);
         }
         Programs.Result listed = commands.run("pbsnodes", "-x");
-        return new ServerView(printed.out(), Node.listed(listed).orElseThrow(() -> unanswered(listed)));
+        return new ServerView(printed.out(), PbsNode.listed(listed).orElseThrow(() -> unanswered(listed)));
     }
 
     private static Failure unanswered(Programs.Result result) {
@@ -36,7 +36,7 @@ public record ServerView(String printed, List<Node> nodes) {
     }
 
     /** The node of this name, or else the one whose name differs only by a domain. */
-    public Optional<Node> node(String name) {
+    public Optional<PbsNode> node(String name) {
         return nodes.stream()
                 .filter(node -> node.name().equalsIgnoreCase(name))
                 .findFirst()

@@ -7,15 +7,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.gpulease.host.Installation;
-import org.gpulease.host.Programs;
-import org.gpulease.host.doctor.Check;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.torque.MomConfig;
+import org.gpulease.batch.Installation;
+import org.gpulease.batch.Programs;
+import org.gpulease.batch.doctor.Check;
+import org.gpulease.batch.doctor.Finding;
 import org.gpulease.torque.maui.Conflict;
 import org.gpulease.torque.maui.Conflicts;
-import org.gpulease.torque.maui.Node;
-import org.gpulease.torque.setup.Host;
+import org.gpulease.torque.maui.PbsNode;
+import org.gpulease.torque.site.MomConfig;
+import org.gpulease.torque.site.TorqueHost;
 
 /** The checks of Torque and Maui that apply to a host. They need root. */
 public final class TorqueChecks {
@@ -23,7 +23,7 @@ public final class TorqueChecks {
             Finding.fail("pbs_server does not answer", "on the head: systemctl restart pbs_server");
     private static final Finding HUNG_MAUI = Finding.fail("Maui does not answer", "systemctl restart maui");
 
-    private final Host host;
+    private final TorqueHost host;
     private final String name;
     private final Path runDir;
     private final Scripts scripts;
@@ -35,7 +35,7 @@ public final class TorqueChecks {
      * @param name this host's
      * @param server waits for pbs_server's answer; whoever gives it reports that there was none
      */
-    public TorqueChecks(Host host, String name, Path runDir, Supplier<Optional<ServerView>> server) {
+    public TorqueChecks(TorqueHost host, String name, Path runDir, Supplier<Optional<ServerView>> server) {
         this.host = host;
         this.name = name;
         this.scripts = new Scripts(Installation.tree());
@@ -52,7 +52,7 @@ public final class TorqueChecks {
                 // Root on the server's own host needs no entry.
                 operators(view -> host.isHead()
                         ? List.of()
-                        : List.of(view.node(name).map(Node::name).orElse(name))));
+                        : List.of(view.node(name).map(PbsNode::name).orElse(name))));
     }
 
     public List<Check> ofHead() {
@@ -75,14 +75,14 @@ public final class TorqueChecks {
 
     /** A node cannot see which scheduler runs, so it goes by the signs of the gate. */
     private List<Finding> capacity() throws IOException {
-        Optional<Node> own = server.get().flatMap(view -> view.node(name));
+        Optional<PbsNode> own = server.get().flatMap(view -> view.node(name));
         if (host.momConfig().value(MomConfig.CAPACITY).isEmpty()
-                && own.filter(Node::isReady).isEmpty()) {
+                && own.filter(PbsNode::isReady).isEmpty()) {
             return List.of();
         }
         List<Finding> faults = mom().capacity();
         if (faults.isEmpty()) {
-            faults = own.filter(Node::isUp).flatMap(ServerCheck::ownCount).stream()
+            faults = own.filter(PbsNode::isUp).flatMap(ServerCheck::ownCount).stream()
                     .toList();
         }
         return Finding.orOk(faults, "pbs_mom reports this node's GPUs for Maui");
@@ -93,10 +93,10 @@ public final class TorqueChecks {
     }
 
     private List<String> otherGpuNodes(ServerView view) {
-        Optional<Node> own = view.node(name);
+        Optional<PbsNode> own = view.node(name);
         return view.nodes().stream()
                 .filter(node -> (node.isReady() || node.report().isPresent()) && !own.equals(Optional.of(node)))
-                .map(Node::name)
+                .map(PbsNode::name)
                 .toList();
     }
 

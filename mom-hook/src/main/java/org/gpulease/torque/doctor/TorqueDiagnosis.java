@@ -1,6 +1,6 @@
 package org.gpulease.torque.doctor;
 
-import static org.gpulease.host.doctor.Shared.ifAny;
+import static org.gpulease.batch.doctor.DoctorRun.ifAny;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,22 +12,22 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.ConfigFile;
 import org.gpulease.api.config.Settings;
-import org.gpulease.host.Installation;
-import org.gpulease.host.doctor.Check;
-import org.gpulease.host.doctor.Diagnosis;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.host.doctor.Member;
-import org.gpulease.host.doctor.Shared;
-import org.gpulease.torque.setup.Host;
+import org.gpulease.batch.Installation;
+import org.gpulease.batch.doctor.BatchChecks;
+import org.gpulease.batch.doctor.Check;
+import org.gpulease.batch.doctor.DoctorRun;
+import org.gpulease.batch.doctor.Finding;
+import org.gpulease.batch.doctor.Member;
+import org.gpulease.torque.site.TorqueHost;
 
 /** Torque's and Maui's part in doctor. */
-public final class TorqueDiagnosis implements Diagnosis {
-    private final Host host;
+public final class TorqueDiagnosis implements BatchChecks {
+    private final TorqueHost host;
     private final boolean isNode;
     private final Path runDir;
 
     public TorqueDiagnosis(Settings settings) {
-        host = Host.find(settings);
+        host = TorqueHost.find(settings);
         isNode = host.isNode();
         runDir = settings.runDir.toAbsolutePath();
     }
@@ -57,7 +57,7 @@ public final class TorqueDiagnosis implements Diagnosis {
     }
 
     @Override
-    public Report begin(Shared shared) {
+    public Report begin(DoctorRun shared) {
         CompletableFuture<ServerView> server = shared.begin(() -> ServerView.read(host.torque()));
         var torque = new TorqueChecks(host, shared.hostName(), runDir, () -> ifAny(server));
         BooleanSupplier servesJobs = () -> isNode && shared.needsDaemon();

@@ -8,9 +8,9 @@ import java.util.regex.Pattern;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
-import org.gpulease.host.Programs;
-import org.gpulease.torque.MomConfig;
-import org.gpulease.torque.setup.Host;
+import org.gpulease.batch.Programs;
+import org.gpulease.torque.site.MomConfig;
+import org.gpulease.torque.site.TorqueHost;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,7 +29,7 @@ public final class CapacityReport {
     private boolean failing;
 
     public CapacityReport(Settings settings) {
-        momConfig = settings.torqueHome.orElse(Host.USUAL_TORQUE_HOME).resolve("mom_priv/config");
+        momConfig = settings.torqueHome.orElse(TorqueHost.USUAL_TORQUE_HOME).resolve("mom_priv/config");
         file = settings.runDir.resolve("capacity");
         commands = new Programs(settings.torqueBin);
     }
@@ -41,7 +41,7 @@ public final class CapacityReport {
         if (config.isEmpty()) {
             return;
         }
-        Optional<String> fault = write(new Capacity(inService, free)).or(() -> push(config.get()));
+        Optional<String> fault = write(new GpuCount(inService, free)).or(() -> push(config.get()));
         if (fault.isPresent() && !failing) {
             LOG.warn("{}", fault.get());
         }
@@ -58,12 +58,12 @@ public final class CapacityReport {
     }
 
     /** The script takes the second size if this process is gone, so that Maui sends no GPU job to a dead daemon. */
-    private Optional<String> write(Capacity capacity) {
+    private Optional<String> write(GpuCount capacity) {
         String text = "1 %d %s %s\n"
                 .formatted(
                         ProcessHandle.current().pid(),
                         DiskStandIn.size(capacity),
-                        DiskStandIn.size(new Capacity(capacity.inService(), 0)));
+                        DiskStandIn.size(new GpuCount(capacity.inService(), 0)));
         try {
             PublicFile.write(file, text, Instant.now());
             return Optional.empty();

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.torque.Submission;
+import org.gpulease.torque.request.Submission;
 
 /** Finds the settings of Maui and of pbs_server that {@link DiskStandIn} upsets, or that upset it. */
 public final class Conflicts {

@@ -4,8 +4,8 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.torque.GpuRequest;
-import org.gpulease.torque.NodeSpec;
+import org.gpulease.torque.request.GpuRequest;
+import org.gpulease.torque.request.NodeSpec;
 
 /**
  * Stock Maui cannot count GPUs but can count disk, so nodes report their GPUs as {@code size=} and jobs ask for them
@@ -55,7 +55,7 @@ public final class DiskStandIn {
     }
 
     /** The value of a node's {@code size=}. */
-    public static String size(Capacity capacity) {
+    public static String size(GpuCount capacity) {
         return megabytes(capacity.free()) + "mb:" + megabytes(capacity.inService()) + "mb";
     }
 
@@ -64,10 +64,10 @@ public final class DiskStandIn {
     }
 
     /** Reads what {@link #size} wrote; empty for a real disk's size, which Torque gives in kb. */
-    public static Optional<Capacity> capacity(String size) {
+    public static Optional<GpuCount> capacity(String size) {
         Matcher parts = SIZE.matcher(size);
         return parts.matches() && parts.group(2).equals("m")
-                ? Optional.of(new Capacity(gpus(parts.group(3)), gpus(parts.group(1))))
+                ? Optional.of(new GpuCount(gpus(parts.group(3)), gpus(parts.group(1))))
                 : Optional.empty();
     }
 

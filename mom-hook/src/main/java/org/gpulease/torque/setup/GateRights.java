@@ -10,25 +10,26 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpulease.host.Programs;
-import org.gpulease.host.setup.Disk;
-import org.gpulease.host.setup.Journal;
-import org.gpulease.host.setup.Plan;
+import org.gpulease.batch.Programs;
+import org.gpulease.batch.setup.Disk;
+import org.gpulease.batch.setup.Journal;
+import org.gpulease.batch.setup.SetupPlan;
 import org.gpulease.torque.maui.Conflicts;
+import org.gpulease.torque.site.TorqueHost;
 
 /** Makes the gate's user one of Maui's admins, which it must be to lift deferrals, and takes that back. */
 final class GateRights {
-    private static final String USER = Host.GATE_USER;
+    private static final String USER = TorqueHost.GATE_USER;
 
     private static final String EDITED = "maui.config";
     private static final String UNTOLD = "maui.untold";
     private static final Pattern ADMINS = Pattern.compile("(?md)^ADMIN1[ \\t=]+([^#\\r\\n\\\\]*[^#\\s\\\\])");
     private static final Pattern OUR_WORD = Pattern.compile("[ \\t]" + USER + "(?![^ \\t])");
 
-    private final Host host;
+    private final TorqueHost host;
     private final Journal journal;
 
-    GateRights(Host host, Journal journal) {
+    GateRights(TorqueHost host, Journal journal) {
         this.host = host;
         this.journal = journal;
     }
@@ -42,7 +43,7 @@ final class GateRights {
         return List.of(line.group(1).split("[ \\t]+", -1));
     }
 
-    void plan(Plan plan) throws IOException {
+    void plan(SetupPlan plan) throws IOException {
         Optional<Path> file = host.mauiHome().map(home -> home.resolve("maui.cfg"));
         String text = file.isPresent() ? Disk.read(file.get()) : "";
         Optional<MatchResult> line = admins(text);
@@ -67,7 +68,7 @@ final class GateRights {
         }
     }
 
-    void planUndo(Plan plan) throws IOException {
+    void planUndo(SetupPlan plan) throws IOException {
         Optional<Path> config = journal.get(EDITED).map(Path::of).filter(Files::exists);
         if (config.isEmpty()) {
             return;
@@ -86,7 +87,7 @@ final class GateRights {
     }
 
     /** Maui reads its file only when it starts, and a restart makes it undercount the jobs that run. */
-    private void planTelling(Plan plan, String text) {
+    private void planTelling(SetupPlan plan, String text) {
         List<String> arguments = new ArrayList<>(List.of("ADMIN1"));
         admins(text).ifPresent(line -> arguments.addAll(names(line)));
         String command = "changeparam " + String.join(" ", arguments);

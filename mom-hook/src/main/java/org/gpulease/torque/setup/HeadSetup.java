@@ -11,20 +11,21 @@ import java.util.Optional;
 import java.util.TreeSet;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.host.HostNames;
-import org.gpulease.host.Installation;
-import org.gpulease.host.Patience;
-import org.gpulease.host.Programs;
-import org.gpulease.host.setup.Disk;
-import org.gpulease.host.setup.Journal;
-import org.gpulease.host.setup.Plan;
-import org.gpulease.host.setup.Service;
-import org.gpulease.torque.Operators;
-import org.gpulease.torque.Submission;
-import org.gpulease.torque.maui.Capacity;
+import org.gpulease.batch.HostNames;
+import org.gpulease.batch.Installation;
+import org.gpulease.batch.Polling;
+import org.gpulease.batch.Programs;
+import org.gpulease.batch.setup.Disk;
+import org.gpulease.batch.setup.Journal;
+import org.gpulease.batch.setup.SetupPlan;
+import org.gpulease.batch.setup.SystemService;
 import org.gpulease.torque.maui.Conflicts;
-import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.maui.GpuCount;
+import org.gpulease.torque.maui.PbsNode;
 import org.gpulease.torque.maui.TorqueXml;
+import org.gpulease.torque.request.Submission;
+import org.gpulease.torque.site.Operators;
+import org.gpulease.torque.site.TorqueHost;
 
 /** Tells pbs_server what the nodes that are set up have reported, starts the gate, and undoes both. */
 final class HeadSetup {
@@ -37,15 +38,15 @@ final class HeadSetup {
     private static final Duration DEADLINE = Duration.ofMinutes(2);
     private static final Duration REPORT_PATIENCE = Duration.ofSeconds(10);
 
-    private final Host host;
+    private final TorqueHost host;
     private final String hostName;
     private final Journal journal;
-    private final Service gate;
+    private final SystemService gate;
     private final GateRights rights;
     private final Programs torque;
     private final Path nodesFile;
 
-    HeadSetup(Host host, String hostName, Journal journal, Service gate) {
+    HeadSetup(TorqueHost host, String hostName, Journal journal, SystemService gate) {
         this.host = host;
         this.hostName = hostName;
         this.journal = journal;
@@ -56,25 +57,25 @@ final class HeadSetup {
     }
 
     /** @param settingsChanged whether a gate that runs has yet to read them */
-    void plan(Plan plan, boolean settingsChanged) throws IOException {
+    void plan(SetupPlan plan, boolean settingsChanged) throws IOException {
         String server = answer("qmgr", "-c", "print server");
-        List<Node> nodes = nodes();
+        List<PbsNode> nodes = nodes();
         planNodes(plan, server, nodes);
         if (host.needsGate()) {
             requireGateUser();
-            planOperator(plan, server, Host.GATE_USER + "@" + hostName);
+            planOperator(plan, server, TorqueHost.GATE_USER + "@" + hostName);
             planGate(plan, server, nodes, settingsChanged);
         }
     }
 
     /** For a head that the same plan sets up as a node, and that has therefore yet to report its GPUs. */
-    void planOwnNode(Plan plan, Service daemon) {
+    void planOwnNode(SetupPlan plan, SystemService daemon) {
         plan.quietly(() -> {
-            Patience.Condition reported = () -> nodes().stream()
+            Polling.Condition reported = () -> nodes().stream()
                     .anyMatch(node -> HostNames.same(hostName, node.name())
-                            && node.report().orElse(Capacity.NONE).inService() > 0);
-            if (daemon.isRunning() && Patience.await(REPORT_PATIENCE, reported)) {
-                var later = new Plan();
+                            && node.report().orElse(GpuCount.NONE).inService() > 0);
+            if (daemon.isRunning() && Polling.await(REPORT_PATIENCE, reported)) {
+                var later = new SetupPlan();
                 planNodes(later, answer("qmgr", "-c", "print server"), nodes());
                 later.carryOut();
             } else {
@@ -83,8 +84,8 @@ final class HeadSetup {
         });
     }
 
-    private void planNodes(Plan plan, String server, List<Node> nodes) {
-        for (Node node : nodes) {
+    private void planNodes(SetupPlan plan, String server, List<PbsNode> nodes) {
+        for (PbsNode node : nodes) {
             if (node.report().isPresent() || (!host.needsGate() && node.declaredGpus() > 0)) {
                 planOperator(plan, server, "root@" + node.name());
             }
@@ -92,15 +93,15 @@ final class HeadSetup {
         }
     }
 
-    private void planOperator(Plan plan, String server, String operator) {
+    private void planOperator(SetupPlan plan, String server, String operator) {
         if (Operators.of(server).naming(operator).isEmpty()) {
             planQmgr(plan, "set server operators += " + operator, () -> journal.note(OPERATOR + operator));
         }
     }
 
-    private void planNode(Plan plan, Node node) {
+    private void planNode(SetupPlan plan, PbsNode node) {
         boolean hasProperty = node.isReady();
-        int reported = node.report().map(Capacity::inService).orElse(0);
+        int reported = node.report().map(GpuCount::inService).orElse(0);
         // A GPU that has failed is not reported, so a count is never lowered.
         if (reported > node.declaredGpus()) {
             planQmgr(plan, "set node %s gpus = %d".formatted(node.name(), reported), () -> {
@@ -125,7 +126,7 @@ final class HeadSetup {
     }
 
     /** Offline or not. One that is down may only be silent for now. */
-    private boolean isHeardFrom(Node node) {
+    private boolean isHeardFrom(PbsNode node) {
         return TorqueXml.read(
                         answer("pbsnodes", "-x", node.name()),
                         "Node",
@@ -134,12 +135,12 @@ final class HeadSetup {
                 .contains(true);
     }
 
-    private static String withProperty(Node node) {
+    private static String withProperty(PbsNode node) {
         return "set node " + node.name() + " properties += " + Submission.READY_PROPERTY;
     }
 
     /** Once -= has taken a node's last property, pbs_server refuses every change to that node, even going offline. */
-    private static String withoutProperty(Node node) {
+    private static String withoutProperty(PbsNode node) {
         return "set node " + node.name() + " properties "
                 + (node.properties().size() == 1 ? "= \" \"" : "-= " + Submission.READY_PROPERTY);
     }
@@ -164,11 +165,12 @@ final class HeadSetup {
                 .collect(joining("\n"));
     }
 
-    private boolean hadNoCount(Node node) {
+    private boolean hadNoCount(PbsNode node) {
         return journal.get(GPUS + node.name()).equals(Optional.of("0"));
     }
 
-    private void planGate(Plan plan, String server, List<Node> nodes, boolean settingsChanged) throws IOException {
+    private void planGate(SetupPlan plan, String server, List<PbsNode> nodes, boolean settingsChanged)
+            throws IOException {
         rights.plan(plan);
         Conflicts.inServer(server).forEach(conflict -> plan.advise(conflict.toString()));
         if (!host.isNode() && nodes.stream().allMatch(node -> node.report().isEmpty())) {
@@ -182,11 +184,11 @@ final class HeadSetup {
     }
 
     private void requireGateUser() {
-        if (!torque.run("id", Host.GATE_USER).succeeded()) {
+        if (!torque.run("id", TorqueHost.GATE_USER).succeeded()) {
             throw new Failure(
                     ExitCode.FAILED,
                     "the gate runs as the user %1$s, who does not exist; run useradd --system %1$s"
-                            .formatted(Host.GATE_USER));
+                            .formatted(TorqueHost.GATE_USER));
         }
     }
 
@@ -195,7 +197,7 @@ final class HeadSetup {
     }
 
     /** Only what set-up added is taken away, and only if it is still there. */
-    void planUndo(Plan plan) throws IOException {
+    void planUndo(SetupPlan plan) throws IOException {
         if (journal.has(GATE)) {
             gate.planStop(plan);
             plan.add("give waiting jobs their own requests back", () -> restoreRequests(plan));
@@ -207,7 +209,7 @@ final class HeadSetup {
                     .naming(operator)
                     .forEach(entry -> planQmgr(plan, "set server operators -= " + entry, () -> {}));
         }
-        for (Node node : nodes()) {
+        for (PbsNode node : nodes()) {
             // A count cannot be unset, and setting it to 0 crashes pbs_server 6.1.3.
             if (hadNoCount(node)) {
                 plan.advise("pbs_server cannot drop a node's gpus= while it runs; it shows those that setup gave until"
@@ -226,7 +228,7 @@ final class HeadSetup {
         }
     }
 
-    private void restoreRequests(Plan plan) {
+    private void restoreRequests(SetupPlan plan) {
         List<String> arguments = new ArrayList<>(List.of("--restore", "--config", "/dev/null"));
         host.torqueBin().ifPresent(dir -> arguments.add("--torque-bin=" + dir));
         Programs.Result result = new Programs(Optional.of(Installation.tree().resolve("bin")), Duration.ofMinutes(30))
@@ -237,7 +239,7 @@ final class HeadSetup {
         result.out().lines().forEach(plan::advise);
     }
 
-    private void restoreNodesFile(Plan plan) throws IOException {
+    private void restoreNodesFile(SetupPlan plan) throws IOException {
         String before = journal.get(NODES_FILE).orElse("");
         if (before.isEmpty()) {
             return;
@@ -252,16 +254,16 @@ final class HeadSetup {
         }
     }
 
-    private void planQmgr(Plan plan, String command, Plan.Work noting) {
+    private void planQmgr(SetupPlan plan, String command, SetupPlan.Work noting) {
         plan.add("qmgr -c '" + command + "'", () -> {
             noting.run();
             answer("qmgr", "-c", command);
         });
     }
 
-    private List<Node> nodes() {
+    private List<PbsNode> nodes() {
         Programs.Result result = torque.run("pbsnodes", "-x");
-        return Node.listed(result).orElseThrow(() -> failure("pbsnodes -x", result));
+        return PbsNode.listed(result).orElseThrow(() -> failure("pbsnodes -x", result));
     }
 
     private String answer(String program, String... arguments) {

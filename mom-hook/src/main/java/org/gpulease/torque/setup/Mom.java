@@ -11,13 +11,14 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.host.Matches;
-import org.gpulease.host.Patience;
-import org.gpulease.host.Programs;
-import org.gpulease.host.RunningProgram;
-import org.gpulease.host.setup.MarkedFile;
-import org.gpulease.torque.MomConfig;
-import org.gpulease.torque.TorqueVersion;
+import org.gpulease.batch.Matches;
+import org.gpulease.batch.Polling;
+import org.gpulease.batch.Programs;
+import org.gpulease.batch.RunningProgram;
+import org.gpulease.batch.setup.MarkedFile;
+import org.gpulease.torque.site.MomConfig;
+import org.gpulease.torque.site.TorqueHost;
+import org.gpulease.torque.site.TorqueVersion;
 
 /** The pbs_mom that runs here, which has answered momctl. */
 final class Mom {
@@ -37,7 +38,7 @@ final class Mom {
     }
 
     /** @throws Failure if it could not be made to read its configuration again without harm */
-    static Mom reach(Host host, RunningProgram process) throws IOException {
+    static Mom reach(TorqueHost host, RunningProgram process) throws IOException {
         Path config = host.momConfigFile();
         Path usual = host.momPriv().resolve("config");
         if (!config.equals(usual) && !(Files.exists(usual) && Files.isSameFile(config, usual))) {
@@ -117,7 +118,7 @@ final class Mom {
         List<ProcessHandle> forks = ProcessHandle.of(process.pid()).stream()
                 .flatMap(ProcessHandle::children)
                 .toList();
-        return Patience.await(PATIENCE, () -> forks.stream().noneMatch(Mom::isAtAHook));
+        return Polling.await(PATIENCE, () -> forks.stream().noneMatch(Mom::isAtAHook));
     }
 
     /** An interactive job's forks stay, but below them is its shell, which unlike a hook has PBS_JOBID. */
@@ -129,6 +130,6 @@ final class Mom {
     }
 
     private static boolean isJobsOwn(ProcessHandle process) {
-        return RunningJobs.jobIdOf(process.pid()).isPresent();
+        return JobsBeforeSetup.jobIdOf(process.pid()).isPresent();
     }
 }

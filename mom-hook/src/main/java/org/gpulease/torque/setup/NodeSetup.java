@@ -17,17 +17,18 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.Tool;
-import org.gpulease.host.Installation;
-import org.gpulease.host.setup.Disk;
-import org.gpulease.host.setup.Journal;
-import org.gpulease.host.setup.MarkedFile;
-import org.gpulease.host.setup.Plan;
-import org.gpulease.host.setup.Service;
-import org.gpulease.host.setup.SignedScript;
+import org.gpulease.batch.Installation;
+import org.gpulease.batch.setup.Disk;
+import org.gpulease.batch.setup.Journal;
+import org.gpulease.batch.setup.MarkedFile;
+import org.gpulease.batch.setup.SetupPlan;
+import org.gpulease.batch.setup.SignedScript;
+import org.gpulease.batch.setup.SystemService;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
-import org.gpulease.torque.MomConfig;
-import org.gpulease.torque.TorqueVersion;
+import org.gpulease.torque.site.MomConfig;
+import org.gpulease.torque.site.TorqueHost;
+import org.gpulease.torque.site.TorqueVersion;
 
 /** Sets up a host that runs jobs, and undoes that. After every step, pbs_mom can start jobs. */
 final class NodeSetup {
@@ -39,21 +40,21 @@ final class NodeSetup {
 
     private static final String NO_REPORT = "node.without-maui";
 
-    private final Host host;
+    private final TorqueHost host;
     private final Settings settings;
     private final Journal journal;
     private final MarkedFile config;
-    private final Hooks hooks;
+    private final MomHooks hooks;
     private final Path scriptDir;
     private final Path starter;
     private final Path capacity;
 
-    NodeSetup(Host host, Settings settings, Journal journal) throws IOException {
+    NodeSetup(TorqueHost host, Settings settings, Journal journal) throws IOException {
         this.host = host;
         this.settings = settings;
         this.journal = journal;
         config = new MarkedFile(host.momConfigFile(), journal);
-        hooks = new Hooks(host.momPriv(), settings.stateDir);
+        hooks = new MomHooks(host.momPriv(), settings.stateDir);
         // Users must be able to run the starter, and mom_priv may be closed to them.
         scriptDir = host.torqueHome().resolve("gpulease");
         starter = scriptDir.resolve("job-starter");
@@ -61,11 +62,11 @@ final class NodeSetup {
     }
 
     /** @param plan has the changes to the settings, which the daemon must be made to read too */
-    void plan(Plan plan, Service daemon, Tool.Gpus gpus, boolean withoutMaui) throws IOException {
+    void plan(SetupPlan plan, SystemService daemon, Tool.Gpus gpus, boolean withoutMaui) throws IOException {
         Map<Gpu, Reading> found = gpus.read();
         Optional<Mom> mom = reachMom();
         boolean reports = !found.isEmpty() && !withoutMaui && !journal.has(NO_REPORT);
-        Plan files = planFiles(reports);
+        SetupPlan files = planFiles(reports);
         String text = configText(plan, reports);
         if (plan.isEmpty()
                 && files.isEmpty()
@@ -81,7 +82,7 @@ final class NodeSetup {
                 journal.note(NO_REPORT);
             }
         });
-        RunningJobs jobs = runningJobs(mom);
+        JobsBeforeSetup jobs = runningJobs(mom);
         List<EarlierJob> earlier = journal.has(LIVE) ? List.of() : jobs.unmarked(found);
         earlier.forEach(job -> plan.add(describe(job), () -> jobs.mark(List.of(job))));
         daemon.planStart(plan);
@@ -108,7 +109,7 @@ final class NodeSetup {
         return host.mom().isPresent() ? Optional.of(Mom.reach(host, host.mom().get())) : Optional.empty();
     }
 
-    private void planReload(Plan plan, Mom mom, String text) throws IOException {
+    private void planReload(SetupPlan plan, Mom mom, String text) throws IOException {
         plan.add(
                 "edit " + config.path() + ", and have pbs_mom read it (SIGHUP)",
                 config.path(),
@@ -125,7 +126,7 @@ final class NodeSetup {
                                 + job.gpus().stream().map(String::valueOf).collect(joining(",")) + " for it");
     }
 
-    private RunningJobs runningJobs(Optional<Mom> mom) throws IOException {
+    private JobsBeforeSetup runningJobs(Optional<Mom> mom) throws IOException {
         List<String> names = Stream.of(
                         host.mom().flatMap(process -> process.option("-A")),
                         mom.flatMap(Mom::hostName),
@@ -136,10 +137,10 @@ final class NodeSetup {
                 .or(() -> TorqueVersion.ask(host.torque()::run))
                 .map(TorqueVersion::numbersGpusByMinor)
                 .orElse(true);
-        return new RunningJobs(host.momPriv(), settings.runDir, names, byMinor);
+        return new JobsBeforeSetup(host.momPriv(), settings.runDir, names, byMinor);
     }
 
-    private Plan planFiles(boolean reports) throws IOException {
+    private SetupPlan planFiles(boolean reports) throws IOException {
         var site = new MomConfig(config.siteText());
         if (site.isOn(MomConfig.PRIVILEGED_STARTER)) {
             throw new Failure(
@@ -149,12 +150,12 @@ final class NodeSetup {
         }
         Optional<Path> own = siteStarter();
         if (own.isPresent()) {
-            Hooks.requireNotByHand(own.get());
+            MomHooks.requireNotByHand(own.get());
         }
         Path ours = Installation.tree().resolve("libexec/torque");
         requireFitForJobs(ours);
-        var scripts = new Scripts(ours, settings.runDir);
-        var plan = new Plan();
+        var scripts = new SpoolScripts(ours, settings.runDir);
+        var plan = new SetupPlan();
         if (!Disk.exists(scriptDir)) {
             plan.add("make " + scriptDir, () -> Files.createDirectory(scriptDir));
         }
@@ -191,10 +192,10 @@ final class NodeSetup {
                         .reduce((earlier, later) -> later);
     }
 
-    private String configText(Plan plan, boolean reports) throws IOException {
-        List<String> lines = new ArrayList<>(List.of(MomConfig.JOB_STARTER + " " + Scripts.plain(starter)));
+    private String configText(SetupPlan plan, boolean reports) throws IOException {
+        List<String> lines = new ArrayList<>(List.of(MomConfig.JOB_STARTER + " " + SpoolScripts.plain(starter)));
         if (reports) {
-            lines.add(MomConfig.CAPACITY + " !" + Scripts.plain(capacity));
+            lines.add(MomConfig.CAPACITY + " !" + SpoolScripts.plain(capacity));
         }
         Predicate<String> clashes = line -> reports
                 && Stream.of("size", MomConfig.CAPACITY)
@@ -229,14 +230,14 @@ final class NodeSetup {
     }
 
     /** The starter goes first, since a job that has it without the prologue would see no GPU. */
-    void planUndo(Plan plan) throws IOException {
+    void planUndo(SetupPlan plan) throws IOException {
         Optional<Path> own = siteStarter();
         plan.quietly(() -> {
             journal.note(UNFINISHED);
             journal.drop(LIVE);
         });
         if (Disk.exists(starter)) {
-            SignedScript.plan(plan, "take gpulease out of the job starter", starter, Scripts.idleStarter(own));
+            SignedScript.plan(plan, "take gpulease out of the job starter", starter, SpoolScripts.idleStarter(own));
         }
         hooks.planUndo(plan);
         if (Disk.exists(capacity) && !host.isHead()) {
@@ -266,7 +267,7 @@ final class NodeSetup {
         plan.add("delete " + scriptDir + " and the place of your hooks", () -> deleteScripts(plan, told, forgets));
     }
 
-    private void deleteScripts(Plan plan, Optional<Mom> mom, boolean forgets) throws IOException {
+    private void deleteScripts(SetupPlan plan, Optional<Mom> mom, boolean forgets) throws IOException {
         if (mom.isPresent() && !mom.get().awaitHooks()) {
             throw new Failure(
                     ExitCode.FAILED,

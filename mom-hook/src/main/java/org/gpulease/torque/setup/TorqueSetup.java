@@ -10,14 +10,15 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.host.setup.Disk;
-import org.gpulease.host.setup.Integration;
-import org.gpulease.host.setup.Plan;
-import org.gpulease.host.setup.Service;
-import org.gpulease.host.setup.SetupRun;
+import org.gpulease.batch.setup.BatchSetup;
+import org.gpulease.batch.setup.Disk;
+import org.gpulease.batch.setup.SetupPlan;
+import org.gpulease.batch.setup.SetupRun;
+import org.gpulease.batch.setup.SystemService;
+import org.gpulease.torque.site.TorqueHost;
 
 /** Torque's and Maui's part in set-up: the node, then the head. */
-public final class TorqueSetup implements Integration {
+public final class TorqueSetup implements BatchSetup {
     /** On the PATH of a systemd service, and among the places where the prologue looks for qalter. */
     private static final Set<Path> ON_PATH = Set.of(Path.of("/usr/bin"), Path.of("/usr/local/bin"));
 
@@ -25,13 +26,13 @@ public final class TorqueSetup implements Integration {
 
     private final SetupRun run;
     private final boolean withoutMaui;
-    private final Host host;
+    private final TorqueHost host;
     private final Path torqueBinFile;
 
     public TorqueSetup(SetupRun run, boolean withoutMaui) {
         this.run = run;
         this.withoutMaui = withoutMaui;
-        host = Host.find(run.settings());
+        host = TorqueHost.find(run.settings());
         torqueBinFile = run.stored().dir().resolve(TORQUE_BIN);
     }
 
@@ -55,7 +56,7 @@ public final class TorqueSetup implements Integration {
         unusual(host.mauiBin())
                 .filter(bin -> host.needsGate())
                 .ifPresent(bin -> values.put("--maui-bin", bin.toString()));
-        if (host.isNode() && !host.torqueHome().equals(Host.USUAL_TORQUE_HOME)) {
+        if (host.isNode() && !host.torqueHome().equals(TorqueHost.USUAL_TORQUE_HOME)) {
             values.put("--torque-home", host.torqueHome().toString());
         }
         return values;
@@ -66,7 +67,7 @@ public final class TorqueSetup implements Integration {
     }
 
     @Override
-    public void plan(Plan plan, boolean settingsChanged) throws IOException {
+    public void plan(SetupPlan plan, boolean settingsChanged) throws IOException {
         if (host.isNode()) {
             planTorqueBinFile(plan);
             node().plan(plan, run.daemon(), run.gpus(), withoutMaui);
@@ -81,7 +82,7 @@ public final class TorqueSetup implements Integration {
         }
     }
 
-    private void planTorqueBinFile(Plan plan) {
+    private void planTorqueBinFile(SetupPlan plan) {
         Optional<Path> torqueBin = unusual(host.torqueBin());
         if (torqueBin.isPresent() && !Disk.exists(torqueBinFile)) {
             String name = torqueBin.get() + "\n";
@@ -93,7 +94,7 @@ public final class TorqueSetup implements Integration {
     }
 
     @Override
-    public void planUndo(Plan plan) throws IOException {
+    public void planUndo(SetupPlan plan) throws IOException {
         HeadSetup head = head();
         if (head.hasTraces()) {
             head.planUndo(plan);
@@ -112,6 +113,7 @@ public final class TorqueSetup implements Integration {
     }
 
     private HeadSetup head() throws IOException {
-        return new HeadSetup(host, run.settings().ownName(), run.journal(), Service.gate(run.config(), Host.GATE_USER));
+        return new HeadSetup(
+                host, run.settings().ownName(), run.journal(), SystemService.gate(run.config(), TorqueHost.GATE_USER));
     }
 }

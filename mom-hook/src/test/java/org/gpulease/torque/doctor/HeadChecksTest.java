@@ -2,9 +2,9 @@ package org.gpulease.torque.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.gpulease.host.doctor.Finding.Level.FAIL;
-import static org.gpulease.host.doctor.Finding.Level.OK;
-import static org.gpulease.host.doctor.Finding.Level.WARN;
+import static org.gpulease.batch.doctor.Finding.Level.FAIL;
+import static org.gpulease.batch.doctor.Finding.Level.OK;
+import static org.gpulease.batch.doctor.Finding.Level.WARN;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,12 +13,12 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.gpulease.host.Programs;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.torque.Operators;
-import org.gpulease.torque.maui.Capacity;
+import org.gpulease.batch.Programs;
+import org.gpulease.batch.doctor.Finding;
 import org.gpulease.torque.maui.DiskStandIn;
-import org.gpulease.torque.maui.Node;
+import org.gpulease.torque.maui.GpuCount;
+import org.gpulease.torque.maui.PbsNode;
+import org.gpulease.torque.site.Operators;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,12 +30,12 @@ class HeadChecksTest {
     @TempDir
     Path dir;
 
-    private static Node node(String name, String property, int declared, int reported) {
-        String size = reported < 0 ? "" : DiskStandIn.size(new Capacity(reported, 0));
-        return new Node(name, true, 8, Set.of(property), declared, size);
+    private static PbsNode node(String name, String property, int declared, int reported) {
+        String size = reported < 0 ? "" : DiskStandIn.size(new GpuCount(reported, 0));
+        return new PbsNode(name, true, 8, Set.of(property), declared, size);
     }
 
-    private static List<Finding> counts(Node... nodes) {
+    private static List<Finding> counts(PbsNode... nodes) {
         return new ServerCheck(new ServerView("", List.of(nodes))).counts();
     }
 
@@ -80,7 +80,7 @@ class HeadChecksTest {
         List<Finding> found = counts(
                 node("sound", "gpulease", 4, 4),
                 node("cpu", "", 0, -1),
-                new Node("off", false, 8, Set.of("gpulease"), 4, ""),
+                new PbsNode("off", false, 8, Set.of("gpulease"), 4, ""),
                 node("silent", "gpulease", 4, -1),
                 node("plain", "v100", 4, 4),
                 node("grown", "gpulease", 2, 4),
@@ -112,7 +112,7 @@ class HeadChecksTest {
 
     @Test
     void namesMoreDiskThanMauiCanAdd() {
-        var store = new Node("store", true, 8, Set.of(), 0, "1kb:2199023255552kb");
+        var store = new PbsNode("store", true, 8, Set.of(), 0, "1kb:2199023255552kb");
         assertThat(counts(node("n1", "gpulease", 4, 4), store))
                 .singleElement()
                 .asString()

@@ -2,9 +2,9 @@ package org.gpulease.torque.doctor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.gpulease.host.doctor.Finding.Level.FAIL;
-import static org.gpulease.host.doctor.Finding.Level.OK;
-import static org.gpulease.host.doctor.Finding.Level.WARN;
+import static org.gpulease.batch.doctor.Finding.Level.FAIL;
+import static org.gpulease.batch.doctor.Finding.Level.OK;
+import static org.gpulease.batch.doctor.Finding.Level.WARN;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -13,8 +13,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.torque.setup.Host;
+import org.gpulease.batch.doctor.Finding;
+import org.gpulease.torque.site.TorqueHost;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,13 +28,13 @@ class NodeChecksTest {
     @TempDir
     Path dir;
 
-    private Host host;
+    private TorqueHost host;
     private Scripts scripts;
 
     @BeforeEach
     void makeASoundNode() throws Exception {
         assumeTrue(System.getProperty("user.name").equals("root"), "hooks must be root's");
-        host = new Host(
+        host = new TorqueHost(
                 dir.resolve("it's spool"),
                 Optional.empty(),
                 Optional.empty(),

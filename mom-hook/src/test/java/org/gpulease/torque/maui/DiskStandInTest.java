@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
 import org.gpulease.api.config.ImpliedGpus;
-import org.gpulease.torque.GpuRequest;
+import org.gpulease.torque.request.GpuRequest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,20 +37,20 @@ class DiskStandInTest {
             for (int gpus = 1; gpus <= 16; gpus++) {
                 long needed = (long) ppn * (int) fileMb("1:ppn=" + ppn + ":gpus=" + gpus, "");
                 assertThat(needed)
-                        .isLessThanOrEqualTo(DiskStandIn.totalMb(DiskStandIn.size(new Capacity(gpus, 0))))
-                        .isGreaterThan(DiskStandIn.totalMb(DiskStandIn.size(new Capacity(gpus - 1, 0))));
+                        .isLessThanOrEqualTo(DiskStandIn.totalMb(DiskStandIn.size(new GpuCount(gpus, 0))))
+                        .isGreaterThan(DiskStandIn.totalMb(DiskStandIn.size(new GpuCount(gpus - 1, 0))));
             }
         }
     }
 
     @Test
     void aFullNodeKeepsRoomForCpuJobsFiles() {
-        assertThat(DiskStandIn.size(new Capacity(4, 0))).isEqualTo("500000mb:4500000mb");
+        assertThat(DiskStandIn.size(new GpuCount(4, 0))).isEqualTo("500000mb:4500000mb");
     }
 
     @Test
     void readsItsOwnSizeAndNotARealDisks() {
-        assertThat(DiskStandIn.capacity(DiskStandIn.size(new Capacity(8, 3)))).contains(new Capacity(8, 3));
+        assertThat(DiskStandIn.capacity(DiskStandIn.size(new GpuCount(8, 3)))).contains(new GpuCount(8, 3));
         assertThat(DiskStandIn.capacity("1500000000kb:2048000000kb")).isEmpty();
         assertThat(DiskStandIn.totalMb("1500000000kb:2048000000kb")).isEqualTo(2_000_000);
         assertThat(DiskStandIn.capacity("? 15201")).isEmpty();

@@ -11,12 +11,12 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.AtLeastOne;
 import org.gpulease.api.config.Tool;
-import org.gpulease.host.doctor.Check;
-import org.gpulease.host.doctor.Diagnosis;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.htcondor.CondorDiagnosis;
+import org.gpulease.batch.doctor.BatchChecks;
+import org.gpulease.batch.doctor.Check;
+import org.gpulease.batch.doctor.Finding;
+import org.gpulease.htcondor.doctor.CondorChecks;
 import org.gpulease.node.proc.Credentials;
-import org.gpulease.slurm.SlurmDiagnosis;
+import org.gpulease.slurm.doctor.SlurmChecks;
 import org.gpulease.torque.doctor.TorqueDiagnosis;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -61,24 +61,24 @@ public final class Doctor extends Tool {
             throw new Failure(ExitCode.NOT_ALLOWED, "daemons answer only root; run 'sudo gpuleased doctor --cluster'");
         }
         var examination =
-                new Examination(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
-        CompletableFuture<List<Diagnosis>> systems = examination.begin(this::batchSystems);
+                new CheckRunner(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
+        CompletableFuture<List<BatchChecks>> systems = examination.begin(this::batchSystems);
         examination.run(List.of(new Check("host", () -> List.of(roles(systems.join())))));
         if (!systems.isCompletedExceptionally()) {
-            examination.run(new Checks(settings, systems.join(), gpus, examination, cluster).all());
+            examination.run(new HostChecks(settings, systems.join(), gpus, examination, cluster).all());
         }
         return examination.conclude();
     }
 
     /** Torque is first, since --cluster asks the first on a host that has no role in any. */
-    private List<Diagnosis> batchSystems() {
+    private List<BatchChecks> batchSystems() {
         return List.of(
                 new TorqueDiagnosis(settings),
-                new SlurmDiagnosis(settings),
-                new CondorDiagnosis(settings, configFile.path()));
+                new SlurmChecks(settings),
+                new CondorChecks(settings, configFile.path()));
     }
 
-    private static Finding roles(List<Diagnosis> systems) {
+    private static Finding roles(List<BatchChecks> systems) {
         if (!Credentials.isRoot()) {
             return Finding.warn("only root can check the batch system, MUNGE and SELinux", "sudo gpuleased doctor");
         }

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.gpulease.api.Text;
-import org.gpulease.host.doctor.Finding;
+import org.gpulease.batch.doctor.Finding;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;

@@ -1,6 +1,6 @@
 package org.gpulease.server.doctor;
 
-import static org.gpulease.host.doctor.Finding.word;
+import static org.gpulease.batch.doctor.Finding.word;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import org.gpulease.host.doctor.Finding;
+import org.gpulease.batch.doctor.Finding;
 
 /** Whether scripts get our gpu-free. An older one takes no lease, and hands out GPUs that we think free or ours. */
 record PathCheck(Path ours) {

@@ -1,6 +1,6 @@
 package org.gpulease.server.doctor;
 
-import static org.gpulease.host.doctor.Finding.word;
+import static org.gpulease.batch.doctor.Finding.word;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -10,8 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.host.doctor.Finding;
-import org.gpulease.host.doctor.Member;
+import org.gpulease.batch.doctor.Finding;
+import org.gpulease.batch.doctor.Member;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.peer.Courier;
 import org.gpulease.server.peer.MungeCourier;

@@ -5,8 +5,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.gpulease.host.Programs;
-import org.gpulease.host.doctor.Finding;
+import org.gpulease.batch.Programs;
+import org.gpulease.batch.doctor.Finding;
 
 /**
  * Whether SELinux has lately stopped gpulease. It ships no policy, and needs none while it and pbs_mom are unconfined.

@@ -6,7 +6,7 @@ import java.net.NetworkInterface;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.gpulease.host.HostNames;
+import org.gpulease.batch.HostNames;
 
 /** Decides whether the host name that a sender used means this node. */
 public record OwnNames(String nodeName) {

@@ -15,15 +15,15 @@ import java.util.TreeMap;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.Tool;
-import org.gpulease.host.setup.Disk;
-import org.gpulease.host.setup.Integration;
-import org.gpulease.host.setup.Journal;
-import org.gpulease.host.setup.Plan;
-import org.gpulease.host.setup.Service;
-import org.gpulease.host.setup.SetupRun;
-import org.gpulease.host.setup.StoredSettings;
-import org.gpulease.htcondor.CondorSetup;
-import org.gpulease.slurm.SlurmSetup;
+import org.gpulease.batch.setup.BatchSetup;
+import org.gpulease.batch.setup.Disk;
+import org.gpulease.batch.setup.Journal;
+import org.gpulease.batch.setup.SetupPlan;
+import org.gpulease.batch.setup.SetupRun;
+import org.gpulease.batch.setup.StoredSettings;
+import org.gpulease.batch.setup.SystemService;
+import org.gpulease.htcondor.setup.CondorSetup;
+import org.gpulease.slurm.setup.SlurmSetup;
 import org.gpulease.torque.setup.TorqueSetup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -98,27 +98,27 @@ public final class Setup extends Tool {
                 configFile.path(),
                 journal,
                 new StoredSettings(configFile, journal),
-                Service.daemon(configFile.path(), settings.runDir),
+                SystemService.daemon(configFile.path(), settings.runDir),
                 gpus);
-        List<Integration> systems =
+        List<BatchSetup> systems =
                 List.of(new TorqueSetup(run, withoutMaui), new SlurmSetup(run), new CondorSetup(run));
-        var plan = new Plan();
+        var plan = new SetupPlan();
         if (undo) {
             planUndo(plan, run, systems);
         } else {
             planSetup(plan, run, systems);
         }
         if (plan.isEmpty()) {
-            Plan.say(undo ? "Nothing is set up here." : "Nothing needs to change.");
+            SetupPlan.say(undo ? "Nothing is set up here." : "Nothing needs to change.");
         } else if (dryRun) {
             plan.show();
-            Plan.say("That was a dry run: nothing has changed.");
+            SetupPlan.say("That was a dry run: nothing has changed.");
         }
         if (!dryRun && (undo || !plan.isEmpty())) {
             plan.carryOut();
         }
         if (!dryRun && !plan.isEmpty()) {
-            Plan.say(
+            SetupPlan.say(
                     undo
                             ? "Undone."
                             : "Done. 'gpuleased doctor' checks the result, and 'gpuleased setup --undo' takes it back.");
@@ -126,10 +126,10 @@ public final class Setup extends Tool {
         plan.showAdvice();
     }
 
-    private void planSetup(Plan plan, SetupRun run, List<Integration> systems) throws IOException {
-        List<Integration> here =
+    private void planSetup(SetupPlan plan, SetupRun run, List<BatchSetup> systems) throws IOException {
+        List<BatchSetup> here =
                 systems.stream().filter(system -> !system.roles().isEmpty()).toList();
-        boolean runsJobs = here.stream().anyMatch(Integration::runsJobs);
+        boolean runsJobs = here.stream().anyMatch(BatchSetup::runsJobs);
         boolean isWorkstation = !runsJobs && hasGpus(run.gpus(), plan);
         introduce(here, isWorkstation);
         if (here.isEmpty() && !isWorkstation) {
@@ -142,13 +142,13 @@ public final class Setup extends Tool {
         if (isWorkstation) {
             run.daemon().planCurrent(plan, settingsChanged);
         }
-        for (Integration system : here) {
+        for (BatchSetup system : here) {
             system.plan(plan, settingsChanged);
         }
     }
 
     /** Off the nodes, a driver that does not work is no reason to stop. */
-    private static boolean hasGpus(Gpus gpus, Plan plan) {
+    private static boolean hasGpus(Gpus gpus, SetupPlan plan) {
         try {
             return !gpus.read().isEmpty();
         } catch (Failure e) {
@@ -157,14 +157,14 @@ public final class Setup extends Tool {
         }
     }
 
-    private void introduce(List<Integration> here, boolean isWorkstation) {
+    private void introduce(List<BatchSetup> here, boolean isWorkstation) {
         List<String> roles =
                 here.stream().flatMap(system -> system.roles().stream()).toList();
         String otherwise =
                 isWorkstation ? "a host with GPUs and no batch system" : "a login host, which needs only the commands";
-        Plan.say("This is " + (roles.isEmpty() ? otherwise : String.join(" and ", roles)) + ".");
-        if (here.stream().anyMatch(Integration::runsJobs)) {
-            Plan.say(
+        SetupPlan.say("This is " + (roles.isEmpty() ? otherwise : String.join(" and ", roles)) + ".");
+        if (here.stream().anyMatch(BatchSetup::runsJobs)) {
+            SetupPlan.say(
                     switch (settings.unrequestedJobs) {
                         case HIDE ->
                             "New jobs that ask for no GPU will see none here; Torque's can then call gpu-free. If some of yours"
@@ -175,11 +175,11 @@ public final class Setup extends Tool {
         }
     }
 
-    private void planUndo(Plan plan, SetupRun run, List<Integration> systems) throws IOException {
-        for (Integration system : systems) {
+    private void planUndo(SetupPlan plan, SetupRun run, List<BatchSetup> systems) throws IOException {
+        for (BatchSetup system : systems) {
             system.planUndo(plan);
         }
-        Service daemon = run.daemon();
+        SystemService daemon = run.daemon();
         daemon.planStop(plan);
         if (daemon.isRunning() || !Disk.list(settings.runDir.resolve("modes")).isEmpty()) {
             plan.add("put the GPUs' compute modes back", () -> {

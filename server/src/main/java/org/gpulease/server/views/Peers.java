@@ -16,7 +16,7 @@ import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ClusterReport.Silence;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.host.HostNames;
+import org.gpulease.batch.HostNames;
 import org.gpulease.node.proc.Memory;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.peer.Courier;

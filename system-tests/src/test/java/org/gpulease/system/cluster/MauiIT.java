@@ -14,8 +14,8 @@ import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.mpi.Mpi;
-import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.DiskStandIn;
+import org.gpulease.torque.maui.GpuCount;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -246,7 +246,7 @@ class MauiIT {
     @ParameterizedTest
     @ValueSource(ints = {44, 1000})
     void aJobThatMustWaitGetsAReservationAmongManyGpus(int total) {
-        String size = DiskStandIn.size(new Capacity(total - Cluster.GPUS, total - Cluster.GPUS));
+        String size = DiskStandIn.size(new GpuCount(total - Cluster.GPUS, total - Cluster.GPUS));
         String often = "$status_update_time 2\n";
         cluster.reconfigureMom("n10", often + "gpulease up,size=" + size + "\n");
         try {

@@ -8,8 +8,8 @@ import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.TestNode;
 import org.gpulease.system.harness.Tree;
-import org.gpulease.torque.maui.Capacity;
 import org.gpulease.torque.maui.DiskStandIn;
+import org.gpulease.torque.maui.GpuCount;
 import org.junit.jupiter.api.Test;
 
 /** What pbs_mom reads of a real daemon's GPUs. */
@@ -20,7 +20,7 @@ class CapacityIT {
 
     private static void awaitReport(TestNode node, String state, int inService, int free) {
         Eventually.holds(() ->
-                assertThat(read(node)).isEqualTo(state + ",size=" + DiskStandIn.size(new Capacity(inService, free))));
+                assertThat(read(node)).isEqualTo(state + ",size=" + DiskStandIn.size(new GpuCount(inService, free))));
     }
 
     @Test
@@ -41,7 +41,7 @@ class CapacityIT {
             }
 
             assertThat(Scratch.read(pushed).lines().map(line -> line.split(" ", -1)[2]))
-                    .containsOnly(DiskStandIn.size(new Capacity(8, 8)));
+                    .containsOnly(DiskStandIn.size(new GpuCount(8, 8)));
         }
     }
 

@@ -8,11 +8,11 @@ import org.junit.jupiter.api.TestInstance;
 /** Tests that share a cluster, since one takes seconds to start. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class OnOneCluster {
-    Cluster cluster;
+    MpiCluster cluster;
 
     @BeforeAll
     void startCluster() {
-        cluster = new Cluster();
+        cluster = new MpiCluster();
     }
 
     @AfterEach

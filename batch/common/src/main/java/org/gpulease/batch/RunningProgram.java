@@ -1,0 +1,167 @@
+package org.gpulease.batch;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+
+/**
+ * A daemon that runs on this host.
+ *
+ * @param directory its working directory
+ */
+public record RunningProgram(long pid, Path executable, Path directory, List<String> arguments) {
+    private static final Path PROC = Path.of("/proc");
+
+    public RunningProgram {
+        arguments = List.copyOf(arguments);
+    }
+
+    /**
+     * The oldest process of that name, so none of its forks. Any user can start a process of any name, so it counts
+     * only if it is root's or ours. Those of containers do not count, nor those that we may not look into.
+     */
+    public static Optional<RunningProgram> find(String name) {
+        return all(name).findFirst();
+    }
+
+    /** All that {@link #find} chooses from, the oldest first. */
+    public static Stream<RunningProgram> all(String name) {
+        return named(name).filter(RunningProgram::isTrusted).flatMap(RunningProgram::read);
+    }
+
+    /** A variable that it was started with. */
+    public Optional<String> variable(String name) {
+        return variableOf(pid, name);
+    }
+
+    public static Optional<String> variableOf(long pid, String name) {
+        try {
+            return Stream.of(new String(Files.readAllBytes(PROC.resolve(pid + "/environ")), UTF_8).split("\0", -1))
+                    .filter(entry -> entry.startsWith(name + "="))
+                    .map(entry -> entry.substring(name.length() + 1))
+                    .findFirst();
+        } catch (IOException goneOrNotOurs) {
+            return Optional.empty();
+        }
+    }
+
+    /** That process, if it is root's or ours. */
+    public static Optional<RunningProgram> withPid(long pid) {
+        return Stream.of(PROC.resolve(Long.toString(pid)))
+                .filter(RunningProgram::isTrusted)
+                .flatMap(RunningProgram::read)
+                .findFirst();
+    }
+
+    /** Whether its file has this name, or had before an upgrade. A process can call itself anything. */
+    public boolean runs(String name) {
+        return executable.endsWith(name) || executable.endsWith(name + " (deleted)");
+    }
+
+    /** Whether it calls itself so, and is in no container. */
+    public boolean isNamed(String name) {
+        return ProcessHandle.of(pid).filter(process -> isNamed(process, name)).isPresent();
+    }
+
+    /** Sends it SIGHUP, which Java cannot do itself. The remedy is for the {@link Failure} if that fails. */
+    public void hangUp(String remedy) {
+        Programs.Result result = new Programs(Optional.empty()).run("/bin/sh", "-c", "kill -HUP " + pid);
+        if (!result.succeeded()) {
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "cannot signal " + executable.getFileName() + " (" + result.complaint() + "); " + remedy);
+        }
+    }
+
+    /** Like {@link #find}, whoever owns it: good for learning that it runs, but not for finding programs to run. */
+    public static Optional<RunningProgram> findOfAnyUser(String name) {
+        return allOfAnyUser(name).findFirst();
+    }
+
+    /** Every process of that name, whoever owns it, the oldest first. */
+    private static Stream<RunningProgram> allOfAnyUser(String name) {
+        return named(name).flatMap(RunningProgram::read);
+    }
+
+    /** A process of any user that has this among its arguments. */
+    public static Optional<ProcessHandle> withArgument(String name, String argument) {
+        return allOfAnyUser(name)
+                .filter(program -> program.arguments().contains(argument))
+                .findFirst()
+                .flatMap(program -> ProcessHandle.of(program.pid()));
+    }
+
+    private static Stream<Path> named(String name) {
+        return ProcessHandle.allProcesses()
+                .filter(process -> isNamed(process, name))
+                .sorted(Comparator.comparing(
+                        process -> process.info().startInstant().orElse(Instant.MAX)))
+                .map(RunningProgram::dir);
+    }
+
+    private static Path dir(ProcessHandle process) {
+        return PROC.resolve(Long.toString(process.pid()));
+    }
+
+    public static boolean isNamed(ProcessHandle process, String name) {
+        Path dir = dir(process);
+        try {
+            return Files.readString(dir.resolve("comm"), ISO_8859_1).equals(name + "\n")
+                    && Files.isSameFile(dir.resolve("ns/pid"), PROC.resolve("self/ns/pid"))
+                    && Files.isSameFile(dir.resolve("ns/net"), PROC.resolve("self/ns/net"));
+        } catch (IOException goneOrNotOurs) {
+            return false;
+        }
+    }
+
+    /** By the real user id: the owner of a process's directory is root for any process that forbids core dumps. */
+    private static boolean isTrusted(Path dir) {
+        return realUser(dir)
+                .filter(uid -> uid.equals("0") || realUser(PROC.resolve("self")).equals(Optional.of(uid)))
+                .isPresent();
+    }
+
+    private static Optional<String> realUser(Path dir) {
+        try {
+            // A process chooses its name, which comes first and may hold any line end but \n.
+            return Matches.first(
+                    Pattern.compile("(?md)^Uid:\\s+([0-9]+)"), Files.readString(dir.resolve("status"), ISO_8859_1));
+        } catch (IOException gone) {
+            return Optional.empty();
+        }
+    }
+
+    private static Stream<RunningProgram> read(Path dir) {
+        try {
+            return Stream.of(new RunningProgram(
+                    Long.parseLong(String.valueOf(dir.getFileName())),
+                    Files.readSymbolicLink(dir.resolve("exe")),
+                    Files.readSymbolicLink(dir.resolve("cwd")),
+                    List.of(new String(Files.readAllBytes(dir.resolve("cmdline")), UTF_8).split("\0", -1))));
+        } catch (IOException gone) {
+            return Stream.empty();
+        }
+    }
+
+    /** The value of an option such as {@code -d}, joined to it or not. */
+    public Optional<String> option(String flag) {
+        return IntStream.range(1, arguments.size() - 1)
+                .filter(at -> arguments.get(at).startsWith(flag))
+                .mapToObj(at -> arguments.get(at).equals(flag)
+                        ? arguments.get(at + 1)
+                        : arguments.get(at).substring(flag.length()))
+                .reduce((earlier, later) -> later);
+    }
+}

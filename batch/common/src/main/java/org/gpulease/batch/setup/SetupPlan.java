@@ -1,0 +1,90 @@
+package org.gpulease.batch.setup;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.gpulease.api.Text;
+
+/** What a run is going to do, worked out before anything is done, and what the admin should know of it. */
+public final class SetupPlan {
+    @FunctionalInterface
+    public interface Work {
+        void run() throws IOException;
+    }
+
+    /** One whose summary is "" is bookkeeping, which is neither shown nor a reason to run. */
+    private record Step(String summary, List<String> diff, Work work) {}
+
+    private final List<Step> steps = new ArrayList<>();
+    private final Set<String> advice = new LinkedHashSet<>();
+
+    public void add(String summary, Work work) {
+        steps.add(new Step(summary, List.of(), work));
+    }
+
+    /** Adds work that turns a file's text from one into another. */
+    public void add(String summary, Path file, String before, String after, Work work) {
+        List<String> removed = new ArrayList<>(before.lines().toList());
+        List<String> added = new ArrayList<>(after.lines().toList());
+        after.lines().forEach(removed::remove);
+        before.lines().forEach(added::remove);
+        List<String> diff = new ArrayList<>(List.of("--- " + file, "+++ " + file));
+        removed.forEach(line -> diff.add("-" + line));
+        added.forEach(line -> diff.add("+" + line));
+        steps.add(new Step(summary, diff, work));
+    }
+
+    public void quietly(Work work) {
+        add("", work);
+    }
+
+    /** Bookkeeping that comes before all steps so far. */
+    public void prepend(Work work) {
+        steps.add(0, new Step("", List.of(), work));
+    }
+
+    public void append(SetupPlan later) {
+        steps.addAll(later.steps);
+        advice.addAll(later.advice);
+    }
+
+    /** Something to be said at the end. Work may add to it. */
+    public void advise(String text) {
+        advice.add(text);
+    }
+
+    public boolean isEmpty() {
+        return steps.stream().allMatch(step -> step.summary().isEmpty());
+    }
+
+    public void show() {
+        for (Step step : steps) {
+            announce(step);
+            step.diff().forEach(line -> say("    " + line.replace('\t', ' ')));
+        }
+    }
+
+    public void carryOut() throws IOException {
+        for (Step step : steps) {
+            announce(step);
+            step.work().run();
+        }
+    }
+
+    private static void announce(Step step) {
+        if (!step.summary().isEmpty()) {
+            say("* " + step.summary());
+        }
+    }
+
+    public void showAdvice() {
+        advice.forEach(text -> say("Note: " + text));
+    }
+
+    public static void say(String line) {
+        System.out.println(Text.printable(line));
+    }
+}

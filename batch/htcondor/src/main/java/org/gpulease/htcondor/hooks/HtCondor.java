@@ -1,0 +1,113 @@
+package org.gpulease.htcondor.hooks;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.Adoption;
+import org.gpulease.api.BatchSystem;
+import org.gpulease.api.Caller;
+import org.gpulease.api.Job;
+import org.gpulease.api.Jobs;
+import org.gpulease.api.Outcome;
+import org.gpulease.api.Program;
+import org.gpulease.api.PublicFile;
+import org.gpulease.api.Withheld;
+import org.gpulease.api.config.Settings;
+import org.gpulease.gpufile.GpuFile;
+import org.gpulease.htcondor.site.Condor;
+import org.gpulease.lease.Gpu;
+
+/** All that the daemon has to do with HTCondor. A job is tied to its condor_starter, and has one host. */
+public final class HtCondor implements BatchSystem {
+    private final Path marker;
+    private final OfflineGpus offline;
+    private final PrepareJob prepare;
+    private final RunningJobs running;
+
+    public HtCondor(Settings settings, String host) {
+        Path runDir = settings.runDir.toAbsolutePath();
+        marker = marker(settings);
+        offline = new OfflineGpus(runDir, this::ownsGpus);
+        var starters = new Starters(runDir);
+        prepare = new PrepareJob(runDir, host, offline, starters);
+        running = new RunningJobs(runDir, host, starters);
+    }
+
+    /** Set-up keeps this file for as long as HTCondor hands out the node's GPUs. */
+    public static Path marker(Settings settings) {
+        return settings.stateDir.toAbsolutePath().resolve("htcondor");
+    }
+
+    @Override
+    public String name() {
+        return Condor.NAME;
+    }
+
+    @Override
+    public Map<String, Program> hooks() {
+        return Map.of("htcondor-prepare", prepare, "htcondor-exit", (session, arguments) -> endJob(session.jobs()));
+    }
+
+    private static CompletableFuture<Outcome> endJob(Jobs jobs) {
+        return jobs.current()
+                .filter(job -> job.system().equals(Condor.NAME))
+                .map(job -> jobs.end(job.id()).thenApply(ended -> Outcome.SUCCESS))
+                .orElse(completedFuture(Outcome.SUCCESS));
+    }
+
+    @Override
+    public Parent parent() {
+        return Parent.SUPERVISOR;
+    }
+
+    @Override
+    public Optional<List<Adoption>> running(List<Gpu> installed) {
+        return Optional.of(running.on(installed));
+    }
+
+    @Override
+    public Optional<String> jobNamedBy(Caller caller) {
+        return caller.variable("GPULEASE_JOB_ID");
+    }
+
+    @Override
+    public boolean vouchesFor(Caller caller) {
+        return Starters.parentOf(caller).isPresent();
+    }
+
+    @Override
+    public void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException {
+        if (indicesByHost.isEmpty()) {
+            Files.deleteIfExists(job.gpuFile());
+        } else {
+            PublicFile.write(job.gpuFile(), GpuFile.of(indicesByHost).text(), Instant.now());
+        }
+    }
+
+    @Override
+    public boolean ownsGpus() {
+        return marker.toFile().exists();
+    }
+
+    @Override
+    public String howToAskForGpus() {
+        return "submit a job with request_gpus";
+    }
+
+    @Override
+    public void reportWithheld(List<Withheld> gpus) {
+        offline.report(gpus);
+    }
+
+    @Override
+    public List<String> hosts() {
+        return new Condor().gpuMachines();
+    }
+}

@@ -1,0 +1,153 @@
+package org.gpulease.slurm.hooks;
+
+import static java.util.stream.Collectors.joining;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
+import org.gpulease.api.Withheld;
+import org.gpulease.lease.Gpu;
+import org.gpulease.slurm.site.NodeGres;
+import org.gpulease.slurm.site.SlurmCommands;
+import org.gpulease.slurm.site.SlurmConf;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the node drained in Slurm while one of its GPUs cannot be given to a job: Slurm cannot set a single GPU aside.
+ * Our drains are known by their reason, and no other is changed or lifted.
+ */
+public final class NodeDrain {
+    public static final String OURS = "gpulease: ";
+
+    private static final Logger LOG = LoggerFactory.getLogger(NodeDrain.class);
+    private static final int LONGEST_REASON = 200;
+    private static final Duration MOMENT = Duration.ofMillis(20);
+
+    /** An admin may lift our drain, or one of their own, while the GPU is still out. */
+    private static final Duration RECHECK = Duration.ofSeconds(20);
+
+    private final LiveConf site;
+    private final ScheduledExecutorService thread;
+    private final Set<Gpu> foundBusy = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean checkPlanned = new AtomicBoolean();
+    private volatile List<Withheld> withheld = List.of();
+    private volatile int inService = -1;
+    private boolean knownClear;
+    private boolean recheckPlanned;
+    private boolean complained;
+
+    /** @param thread a single one */
+    NodeDrain(LiveConf site, ScheduledExecutorService thread) {
+        this.site = site;
+        this.thread = thread;
+    }
+
+    void reportInService(int gpus) {
+        if (gpus != inService) {
+            inService = gpus;
+            check();
+        }
+    }
+
+    void report(List<Withheld> gpus) {
+        withheld = gpus;
+        foundBusy.retainAll(gpus.stream().map(Withheld::gpu).toList());
+        check();
+    }
+
+    /** After a moment, in which the reports of one change have all come. */
+    @SuppressWarnings("FutureReturnValueIgnored") // align reports its own failures.
+    void check() {
+        if (site.ownsGpus() && !checkPlanned.getAndSet(true)) {
+            thread.schedule(
+                    () -> {
+                        checkPlanned.set(false);
+                        align();
+                    },
+                    MOMENT.toMillis(),
+                    TimeUnit.MILLISECONDS);
+        }
+    }
+
+    /**
+     * For GPUs that a job was refused. A busy GPU counts only then, since until Slurm offers it anew, what is on it may
+     * be one of Slurm's own jobs.
+     */
+    void refused(List<Gpu> gpus) {
+        foundBusy.addAll(gpus);
+        check();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // align reports its own failures.
+    private void align() {
+        try {
+            knownClear = site.confIfOwner().map(this::align).orElse(true);
+            complained = false;
+        } catch (Failure e) {
+            knownClear = false;
+            if (!complained) {
+                LOG.warn("cannot tell Slurm of this node's GPUs yet: {}", Text.printable(e.getMessage()));
+            }
+            complained = true;
+        }
+        if (!knownClear && !recheckPlanned) {
+            recheckPlanned = true;
+            thread.schedule(
+                    () -> {
+                        recheckPlanned = false;
+                        align();
+                    },
+                    RECHECK.toSeconds(),
+                    TimeUnit.SECONDS);
+        }
+    }
+
+    /** Gives whether there is nothing to keep drained for. */
+    private boolean align(SlurmConf conf) {
+        Optional<String> wanted = conf.gres().flatMap(this::reason);
+        if (wanted.isEmpty() && knownClear) {
+            return true;
+        }
+        SlurmCommands slurm = site.commands(conf);
+        SlurmCommands.NodeState node = slurm.node(conf.node());
+        boolean isOurs = node.isDrainedByUs();
+        if (wanted.isEmpty() && isOurs) {
+            slurm.undrain(conf.node());
+            LOG.info("gave the node back to Slurm");
+        } else if (wanted.isPresent()
+                && (isOurs
+                        ? !node.reason().equals(wanted.get())
+                        : !(node.has("DRAIN") || node.has("DOWN") || node.has("FAIL")))) {
+            slurm.drain(conf.node(), wanted.get());
+            LOG.warn("drained the node in Slurm, with the reason '{}'", wanted.get());
+        }
+        return wanted.isEmpty();
+    }
+
+    private Optional<String> reason(NodeGres gres) {
+        String reason = withheld.stream()
+                .filter(out -> gres.includes(out.gpu()))
+                .filter(out -> out.cause() != Withheld.Cause.BUSY || foundBusy.contains(out.gpu()))
+                .map(out -> "GPU " + out.gpu().index() + " "
+                        + out.cause().name().toLowerCase(Locale.ROOT) + " (" + out.reason() + ")")
+                .collect(joining(", "));
+        if (reason.isEmpty() && gres.unsupported().isEmpty() && inService >= 0 && inService < gres.count()) {
+            reason = "the driver shows " + Text.gpus(inService) + ", and Slurm has " + gres.count();
+        }
+        // scontrol takes quotes off, and shows the rest as it came only if it is plain.
+        String plain = (OURS + reason).replaceAll("[^ -~]|[\"\\[\\]]", "?");
+        return reason.isEmpty()
+                ? Optional.empty()
+                : Optional.of(plain.substring(0, Math.min(plain.length(), LONGEST_REASON))
+                        .strip());
+    }
+}

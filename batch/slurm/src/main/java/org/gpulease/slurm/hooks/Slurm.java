@@ -1,0 +1,181 @@
+package org.gpulease.slurm.hooks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.gpulease.api.Adoption;
+import org.gpulease.api.BatchSystem;
+import org.gpulease.api.Caller;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Job;
+import org.gpulease.api.Outcome;
+import org.gpulease.api.Program;
+import org.gpulease.api.PublicFile;
+import org.gpulease.api.Session;
+import org.gpulease.api.Withheld;
+import org.gpulease.api.config.Settings;
+import org.gpulease.gpufile.GpuFile;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.slurm.site.JobDetails;
+import org.gpulease.slurm.site.SlurmCommands;
+
+/** All that the daemon has to do with Slurm. Each of a job's nodes runs the hooks, and adopts its own GPUs. */
+public final class Slurm implements BatchSystem {
+    public static final String NAME = "Slurm";
+
+    private static final int SLOW_WORKERS = 8;
+
+    private final Path runDir;
+    private final LiveConf site;
+    private final SlurmNodeFile notes;
+    private final JobWatch watch;
+    private final NodeDrain drain;
+    private final Prolog prolog;
+
+    public Slurm(Settings settings) throws IOException {
+        ThreadFactory threads = work -> {
+            var thread = new Thread(work, "slurm");
+            thread.setDaemon(true);
+            return thread;
+        };
+        var slowWork = new ThreadPoolExecutor(
+                SLOW_WORKERS, SLOW_WORKERS, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), threads);
+        slowWork.allowCoreThreadTimeOut(true);
+        runDir = settings.runDir.toAbsolutePath();
+        site = new LiveConf(settings, settings.ownName());
+        notes = new SlurmNodeFile(runDir, settings.slurmBin);
+        watch = new JobWatch(site, slowWork);
+        drain = new NodeDrain(site, new ScheduledThreadPoolExecutor(1, threads));
+        prolog = new Prolog(site, watch, drain, notes, runDir, slowWork);
+    }
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public Map<String, Program> hooks() {
+        return Map.of("slurm-prolog", forRoot(prolog), "slurm-epilog", forRoot(this::epilog));
+    }
+
+    private static Program forRoot(Program hook) {
+        return (session, arguments) -> {
+            if (!session.caller().isAdmin()) {
+                throw new Failure(
+                        ExitCode.NOT_ALLOWED, "only slurmd, as root, may run this hook; ask sbatch or srun for GPUs");
+            }
+            return hook.run(session, arguments);
+        };
+    }
+
+    private CompletableFuture<Outcome> epilog(Session session, List<String> arguments) {
+        if (arguments.size() != 1 || !PrologCall.isJobId(arguments.get(0))) {
+            throw new Failure(ExitCode.USAGE, "SLURM_JOB_ID is not a job id; only slurmd should run this hook");
+        }
+        String id = arguments.get(0);
+        return session.jobs().end(id).thenApply(ended -> {
+            watch.end(id);
+            return Outcome.SUCCESS;
+        });
+    }
+
+    @Override
+    public Parent parent() {
+        return Parent.SHARED;
+    }
+
+    @Override
+    public boolean supervises(Job job, ProcessId process) {
+        return JobWatch.isStepOf(job.id(), process.pid());
+    }
+
+    @Override
+    public Optional<String> jobNamedBy(Caller caller) {
+        return caller.variable("SLURM_JOB_ID");
+    }
+
+    @Override
+    public Presence presence(Job job, boolean onMotherSuperior) {
+        return watch.isGone(job.id()) ? Presence.ABSENT : Presence.PRESENT;
+    }
+
+    @Override
+    public Optional<List<Adoption>> running(List<Gpu> installed) {
+        return site.confIfOwner().map(conf -> {
+            var view = NodeView.of(conf.node(), Optional.of(conf), installed);
+            notes.write(view);
+            SlurmCommands slurm = site.commands(conf);
+            List<Adoption> running = new ArrayList<>();
+            for (String id :
+                    view.isSupported() ? slurm.jobsOn(conf.node(), "RUNNING,SUSPENDED,STOPPED") : List.<String>of()) {
+                JobDetails job = slurm.job(id);
+                view.gpus(job.gpusOn(conf.node()))
+                        .filter(gpus -> !gpus.isEmpty())
+                        .ifPresent(gpus -> running.add(view.adoption(id, job, true, gpus, runDir)));
+            }
+            return running;
+        });
+    }
+
+    /** Also writes the job's $PBS_NODEFILE. A file that would lack some of the job's nodes is not written. */
+    @Override
+    public void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException {
+        if (!job.hosts().stream().allMatch(host -> indicesByHost.containsKey(host.name()))) {
+            Files.deleteIfExists(job.gpuFile());
+            return;
+        }
+        Map<String, List<Integer>> inOrder = new LinkedHashMap<>();
+        var nodes = new StringBuilder();
+        for (Job.Host host : job.hosts()) {
+            inOrder.put(host.name(), indicesByHost.getOrDefault(host.name(), List.of()));
+            nodes.append((host.name() + "\n").repeat(host.slots()));
+        }
+        PublicFile.write(job.gpuFile().resolveSibling(job.id() + ".nodes"), nodes.toString(), Instant.now());
+        PublicFile.write(job.gpuFile(), GpuFile.of(inOrder).text(), Instant.now());
+    }
+
+    @Override
+    public boolean ownsGpus() {
+        return site.ownsGpus();
+    }
+
+    @Override
+    public String howToAskForGpus() {
+        return "ask sbatch or srun for --gres=gpu:N";
+    }
+
+    @Override
+    public void reportCapacity(int inService, int free) {
+        drain.reportInService(inService);
+    }
+
+    @Override
+    public void reportWithheld(List<Withheld> gpus) {
+        drain.report(gpus);
+    }
+
+    @Override
+    public List<String> hosts() {
+        return site.conf().stream()
+                .flatMap(conf -> site.commands(conf).nodes().stream())
+                .filter(SlurmCommands.Listed::hasGpus)
+                .map(SlurmCommands.Listed::name)
+                .distinct()
+                .toList();
+    }
+}

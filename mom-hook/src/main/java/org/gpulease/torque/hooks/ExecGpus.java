@@ -1,0 +1,57 @@
+package org.gpulease.torque.hooks;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Job;
+import org.gpulease.api.Share;
+import org.gpulease.batch.HostNames;
+import org.gpulease.batch.Programs;
+import org.gpulease.gpufile.GpuFile;
+import org.gpulease.gpufile.GpuFileException;
+import org.gpulease.torque.site.TorqueVersion;
+
+/** The GPUs that pbs_server chose for a job, which pbs_mom writes to $PBS_GPUFILE before the prologue. */
+final class ExecGpus {
+    private final BiFunction<String, List<String>, Programs.Result> torque;
+
+    ExecGpus(BiFunction<String, List<String>, Programs.Result> torque) {
+        this.torque = torque;
+    }
+
+    /** Blocks. */
+    Map<String, Share> shares(PrologueCall call, Job job) {
+        Map<String, List<Integer>> chosen;
+        try {
+            chosen = GpuFile.read(job.gpuFile()).indicesByHost();
+        } catch (GpuFileException e) {
+            throw new Failure(ExitCode.NONE_FREE, e.getMessage());
+        }
+        List<String> hosts = job.hosts().stream().map(Job.Host::name).toList();
+        // A MOM's $nodefile_suffix is added to the node file's names only.
+        String suffix = !call.motherSuperior().isEmpty() && job.motherSuperior().startsWith(call.motherSuperior())
+                ? job.motherSuperior().substring(call.motherSuperior().length())
+                : "";
+        boolean byMinor = readsMinors(call);
+        Map<String, Share> shares = new LinkedHashMap<>();
+        chosen.forEach((name, numbers) -> shares.put(
+                HostNames.find(name + suffix, hosts)
+                        .or(() -> HostNames.find(name, hosts))
+                        .orElseThrow(() -> new Failure(
+                                ExitCode.NONE_FREE,
+                                job.gpuFile() + " names " + name + ", which is not a host of the job; ask the admin to"
+                                        + " check the node names")),
+                new Share.Adopted(numbers.stream().sorted().toList(), byMinor)));
+        return shares;
+    }
+
+    /** If qstat does not tell, a Torque that names the script to its hooks is taken for a current one. */
+    private boolean readsMinors(PrologueCall call) {
+        return TorqueVersion.ask(torque)
+                .map(TorqueVersion::numbersGpusByMinor)
+                .orElse(call.script().isPresent());
+    }
+}

@@ -1,0 +1,100 @@
+package org.gpulease.torque.setup;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.gpulease.api.EarlierJob;
+import org.gpulease.api.PublicFile;
+import org.gpulease.batch.Matches;
+import org.gpulease.batch.setup.Disk;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.Reading;
+
+/** Finds the jobs that are running here, and which GPUs they have, and marks them to be left alone. */
+final class JobsBeforeSetup {
+    private static final Pattern JOB_ID = Pattern.compile("(?:^|\0)PBS_JOBID=([^\0]+)");
+
+    /** Enough of a cookie to tell runs apart, and too little to act in the job's name. */
+    private static final int COOKIE_SHOWN = 8;
+
+    private final Path momPriv;
+    private final Path runDir;
+    private final List<String> hostNames;
+    private final boolean byMinor;
+
+    /** @param byMinor whether Torque's numbers for GPUs are device minors */
+    JobsBeforeSetup(Path momPriv, Path runDir, List<String> hostNames, boolean byMinor) {
+        this.momPriv = momPriv;
+        this.runDir = runDir;
+        this.hostNames = hostNames;
+        this.byMinor = byMinor;
+    }
+
+    /** Those that are not yet marked, and that no daemon knows. */
+    List<EarlierJob> unmarked(Map<Gpu, Reading> gpus) throws IOException {
+        List<EarlierJob> jobs = new ArrayList<>();
+        for (Path file : Disk.list(momPriv.resolve("jobs"))) {
+            if (file.toString().endsWith(".JB")) {
+                SavedJob.parse(Disk.read(file))
+                        .filter(job -> !isKnown(job.id()))
+                        .ifPresent(job -> jobs.add(new EarlierJob(
+                                job.id(),
+                                job.user(),
+                                job.cookie()
+                                        .map(cookie -> cookie.substring(0, COOKIE_SHOWN))
+                                        .orElse(EarlierJob.ANY_RUN),
+                                gpusOf(job, gpus),
+                                file)));
+            }
+        }
+        return jobs;
+    }
+
+    private boolean isKnown(String id) {
+        Path marker = EarlierJob.file(runDir, id);
+        return Files.exists(marker) || Files.exists(marker.resolveSibling(id + ".json"));
+    }
+
+    /** Those that Torque gave it, and those that it is using: it may pause between two programs. */
+    private List<Integer> gpusOf(SavedJob job, Map<Gpu, Reading> gpus) {
+        List<Integer> given = job.gpusOn(hostNames);
+        return gpus.entrySet().stream()
+                .filter(gpu -> given.contains(
+                                byMinor ? gpu.getKey().minor() : gpu.getKey().index())
+                        || (gpu.getValue() instanceof Reading.Working working
+                                && working.processes().stream().anyMatch(pid -> isOf(job, pid))))
+                .map(gpu -> gpu.getKey().index())
+                .toList();
+    }
+
+    private static boolean isOf(SavedJob job, long pid) {
+        return jobIdOf(pid).equals(Optional.of(job.id()))
+                && ProcessHandle.of(pid)
+                        .flatMap(process -> process.info().user())
+                        .equals(Optional.of(job.user()));
+    }
+
+    static Optional<String> jobIdOf(long pid) {
+        try {
+            return Matches.first(JOB_ID, Disk.read(Path.of("/proc/" + pid + "/environ")));
+        } catch (IOException gone) {
+            return Optional.empty();
+        }
+    }
+
+    void mark(List<EarlierJob> jobs) throws IOException {
+        for (EarlierJob job : jobs) {
+            Path marker = EarlierJob.file(runDir, job.id());
+            Files.createDirectories(requireNonNull(marker.getParent()));
+            PublicFile.write(marker, job.text(), Instant.now());
+        }
+    }
+}
