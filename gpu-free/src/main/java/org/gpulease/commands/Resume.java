@@ -9,7 +9,7 @@ import picocli.CommandLine.Mixin;
 @Command(
         name = "resume",
         sortOptions = false,
-        description = "Puts drained or failed GPUs back in service. For root.",
+        description = "Puts drained or failed GPUs back in service, and those that are busy with no process. For root.",
         footer = {"%nExample:", "  gpulease resume 3", Commands.EXIT_CODES})
 final class Resume implements Action {
     @Mixin

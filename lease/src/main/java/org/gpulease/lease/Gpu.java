@@ -41,9 +41,14 @@ public record Gpu(int index, String uuid, int minor, String name, long memoryByt
         return INSTANCES_FROM + card * INSTANCES_PER_CARD + slot;
     }
 
+    /** Whether it is a MIG instance. */
+    public boolean isInstance() {
+        return index >= INSTANCES_FROM;
+    }
+
     /** Its own index, or for a MIG instance that of its GPU. */
     public int cardIndex() {
-        return index < INSTANCES_FROM ? index : (index - INSTANCES_FROM) / INSTANCES_PER_CARD;
+        return isInstance() ? (index - INSTANCES_FROM) / INSTANCES_PER_CARD : index;
     }
 
     /** Whether this is its index or UUID. */

@@ -20,8 +20,19 @@ public record GpuFilter(String model, long minMemoryBytes, Capability minCapabil
         return gpu.memoryBytes() >= minMemoryBytes
                 && gpu.capability().compareTo(minCapability) >= 0
                 && (indices.isEmpty() || indices.contains(gpu.index()))
-                // Changing the case of a long text can be very slow.
-                && model.length() <= gpu.name().length()
-                && (model.isEmpty() || gpu.name().toLowerCase(Locale.ROOT).contains(model.toLowerCase(Locale.ROOT)));
+                && isModelIn(gpu.name());
+    }
+
+    /** Whether it asks for this MIG instance by its index, or by more of its name than the model of its GPU. */
+    boolean namesInstance(Gpu instance) {
+        int profile = instance.name().indexOf(" MIG");
+        return !indices.isEmpty() || !isModelIn(instance.name().substring(0, Math.max(profile, 0)));
+    }
+
+    private boolean isModelIn(String name) {
+        // Changing the case of a long text can be very slow.
+        return model.isEmpty()
+                || (model.length() <= name.length()
+                        && name.toLowerCase(Locale.ROOT).contains(model.toLowerCase(Locale.ROOT)));
     }
 }

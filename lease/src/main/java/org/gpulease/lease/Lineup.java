@@ -50,8 +50,8 @@ public record Lineup(List<Place> places, Set<Gpu> kept) {
             if (hindrance != Hindrance.OVER_QUOTA) {
                 left.keepFor(waiter);
             }
-            long free = whole.gpus().stream().filter(waiter.filter()::matches).count();
-            return new Place(waiter, ++length, hindrance, (int) free);
+            int free = Placement.candidates(waiter, whole.gpus()).size();
+            return new Place(waiter, ++length, hindrance, free);
         }
 
         private Hindrance hindranceTo(Request waiter) {

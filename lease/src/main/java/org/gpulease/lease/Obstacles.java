@@ -18,8 +18,17 @@ public record Obstacles(Request request, List<GpuStatus> pool, int ahead, Option
 
     /** The pool's GPUs that the request would take. */
     public List<GpuStatus> suitable() {
+        List<Gpu> candidates =
+                Placement.candidates(request, pool.stream().map(GpuStatus::gpu).toList());
+        return pool.stream().filter(status -> candidates.contains(status.gpu())).toList();
+    }
+
+    /** Whether some GPUs are of the kind asked for, and unsuitable only by the rule for MIG instances. */
+    public boolean isLimitedByMig() {
         return pool.stream()
-                .filter(status -> request.filter().matches(status.gpu()))
-                .toList();
+                        .map(GpuStatus::gpu)
+                        .filter(request.filter()::matches)
+                        .count()
+                > suitable().size();
     }
 }

@@ -76,12 +76,13 @@ final class Opening {
 
     /** A waiter whose GPUs have since failed keeps nothing: it may wait for days. */
     void keepFor(Request waiter) {
-        if (couldEverServe(waiter)) {
-            loads.keySet().removeIf(waiter.filter()::matches);
+        List<Gpu> usable = Placement.candidates(waiter, inService);
+        if (usable.size() >= waiter.count()) {
+            usable.forEach(loads::remove);
         }
     }
 
     private static boolean enough(Collection<Gpu> gpus, Request request) {
-        return gpus.stream().filter(request.filter()::matches).count() >= request.count();
+        return Placement.candidates(request, gpus).size() >= request.count();
     }
 }

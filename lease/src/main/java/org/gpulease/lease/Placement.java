@@ -24,16 +24,36 @@ public final class Placement {
      */
     public record Site(int count, List<Integer> open, Topology topology, Set<Integer> near) {}
 
+    /**
+     * Those of the GPUs from which a request may have any set. On many drivers a process that sees a MIG instance sees
+     * nothing else, so a request for several gets whole GPUs, or else instances that it has named.
+     */
+    static List<Gpu> candidates(Request request, Collection<Gpu> gpus) {
+        List<Gpu> matching = gpus.stream().filter(request.filter()::matches).toList();
+        // A scheduler's own choice stands.
+        boolean chosen = request.manner() == Request.Manner.STARTING_JOB
+                && !request.filter().indices().isEmpty();
+        if (request.count() == 1 || chosen) {
+            return matching;
+        }
+        List<Gpu> whole = matching.stream().filter(gpu -> !gpu.isInstance()).toList();
+        if (whole.size() >= request.count()) {
+            return whole;
+        }
+        List<Gpu> named = matching.stream()
+                .filter(gpu -> gpu.isInstance() && request.filter().namesInstance(gpu))
+                .toList();
+        return named.size() > whole.size() ? named : whole;
+    }
+
     /** The preferred GPUs if they are enough, and else the best of all that are open, in index order. */
     static Optional<List<Gpu>> choose(Request request, List<Gpu> preferred, Collection<Gpu> open, Topology topology) {
         Map<Integer, Gpu> free = new TreeMap<>();
         Stream.concat(preferred.stream(), open.stream()).forEach(gpu -> free.put(gpu.index(), gpu));
-        List<Gpu> kept = preferred.stream()
-                .filter(request.filter()::matches)
-                .limit(request.count())
-                .toList();
-        List<Integer> candidates = (kept.size() == request.count() ? kept : free.values())
-                .stream().filter(request.filter()::matches).map(Gpu::index).toList();
+        List<Gpu> kept =
+                candidates(request, preferred).stream().limit(request.count()).toList();
+        List<Integer> candidates = (kept.size() == request.count() ? kept : candidates(request, free.values()))
+                .stream().map(Gpu::index).toList();
         List<Integer> chosen = BestSet.of(
                 candidates, free.keySet(), request.count(), topology::score, topology.near(request.cpus())::contains);
         return chosen.isEmpty()
@@ -43,12 +63,10 @@ public final class Placement {
 
     /** The GPUs with the fewest leases, in index order. */
     static Optional<List<Gpu>> leastLoaded(Request request, Map<Gpu, Integer> loads) {
-        List<Gpu> chosen = loads.entrySet().stream()
-                .filter(load -> request.filter().matches(load.getKey()))
-                .sorted(Map.Entry.<Gpu, Integer>comparingByValue()
-                        .thenComparing(load -> load.getKey().index()))
+        List<Gpu> chosen = candidates(request, loads.keySet()).stream()
+                .sorted(Comparator.<Gpu, Integer>comparing(gpu -> loads.getOrDefault(gpu, 0))
+                        .thenComparing(Gpu::index))
                 .limit(request.count())
-                .map(Map.Entry::getKey)
                 .sorted(Comparator.comparingInt(Gpu::index))
                 .toList();
         return chosen.size() == request.count() ? Optional.of(chosen) : Optional.empty();

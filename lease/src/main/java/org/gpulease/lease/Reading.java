@@ -15,8 +15,8 @@ public sealed interface Reading {
      * The GPU answered.
      *
      * @param processes the pids with a compute context on it
-     * @param users the users of those that /proc shows
-     * @param unlistedBytes memory that is in use though no process of any kind is listed
+     * @param users the users of those that /proc shows. A user who is seen for the first time is missing until the name has been looked up
+     * @param unlistedBytes memory that is in use though no process of any kind is listed, or 0 if the GPU shows as much when idle
      * @param drain why it is set aside from the node's pool
      * @param activity as of the last poll, which may be older than the rest
      */
@@ -28,9 +28,6 @@ public sealed interface Reading {
             Optional<String> drain,
             Activity activity)
             implements Reading {
-        /** An idle GPU shows a few MiB, and the smallest CUDA context more than this. */
-        private static final long IDLE_BYTES = 64L << 20;
-
         public Working {
             processes = List.copyOf(processes);
             users = Map.copyOf(users);
@@ -41,7 +38,7 @@ public sealed interface Reading {
         }
 
         public boolean inUse() {
-            return !processes.isEmpty() || unlistedBytes > IDLE_BYTES;
+            return !processes.isEmpty() || unlistedBytes > 0;
         }
 
         public Working withMode(ComputeMode next) {

@@ -2,6 +2,7 @@ package org.gpulease.node.gpu;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.gpulease.lease.Activity;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
@@ -10,11 +11,11 @@ import org.gpulease.lease.Gpu;
 public interface Device {
     Gpu gpu();
 
-    /** The pids that have a compute context. Graphics processes, such as Xorg, are not among them. */
+    /** The pids that have a compute context. Graphics processes, such as Xorg, are not among them. A GPU that is split has none: they are its instances'. */
     List<Integer> computeProcesses() throws DriverException;
 
-    /** For a GPU without compute processes: the memory in use, or 0 if something else may account for it. */
-    long unlistedBytes() throws DriverException;
+    /** For a GPU without compute processes: the memory in use, or empty if something else may account for it. */
+    OptionalLong unlistedBytes() throws DriverException;
 
     /** A part that the GPU will not give, for whatever reason, is left out: a GPU can be leased without it. */
     Activity activity() throws DriverException;
@@ -22,7 +23,7 @@ public interface Device {
     /** The Xid errors since the last call, or since the GPU was attached. */
     List<Integer> newXids() throws DriverException;
 
-    /** A fault of its memory, in words that change when it gets worse. */
+    /** A fault of its memory, or one that the driver wants mended, in words that change when it gets worse. */
     Optional<String> defect() throws DriverException;
 
     /** The defect that a count of uncorrected errors is, if any. */

@@ -21,6 +21,9 @@ public interface Driver {
     /** The newest CUDA that it supports, as in 12.4, if it says. It must have been started. */
     Optional<String> cudaVersion();
 
+    /** Whether a program that starts now would get another library than the one that was started. */
+    boolean isLibraryReplaced();
+
     /** Lets go of the driver before the process ends. */
     void shutDown();
 

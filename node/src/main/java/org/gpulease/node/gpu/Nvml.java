@@ -5,8 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.jna.Function;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
-import com.sun.jna.Pointer;
-import com.sun.jna.ptr.PointerByReference;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -21,17 +19,24 @@ final class Nvml {
     /** NVML's largest buffer for a UUID, a name or a version. */
     private static final int TEXT_BYTES = 96;
 
-    private static final long XID_EVENTS = 8;
-
     private final NativeLibrary library;
+    private final LibraryFile file;
     private final Map<String, Optional<Function>> functions = new ConcurrentHashMap<>();
 
-    /** By GPU. They are ours to free, so a GPU that is opened again keeps the one it has. */
-    private final Map<Pointer, Pointer> xidSets = new ConcurrentHashMap<>();
+    private final XidEvents xids = new XidEvents(this);
 
     /** @throws UnsatisfiedLinkError if the loader has no usable library */
     Nvml() {
         library = NativeLibrary.getInstance(FILE);
+        file = new LibraryFile(library.getFunction("nvmlShutdown"));
+    }
+
+    LibraryFile file() {
+        return file;
+    }
+
+    XidEvents xids() {
+        return xids;
     }
 
     /** Gives the function's {@link ReturnCode}, which is FUNCTION_NOT_FOUND if this library lacks it. */
@@ -58,29 +63,6 @@ final class Nvml {
                 Stream.concat(Stream.of(leading), Stream.of(buffer, TEXT_BYTES)).toArray();
         ReturnCode.require(call(function, arguments), attempt);
         return Native.toString(buffer, UTF_8.name());
-    }
-
-    /** The event set that collects a GPU's Xids from now on, if the GPU reports any. For the GPU's one thread. */
-    Optional<Pointer> xidSet(Pointer gpu) {
-        var set = new PointerByReference();
-        if (!xidSets.containsKey(gpu) && call("nvmlEventSetCreate", set) == ReturnCode.SUCCESS) {
-            if (call("nvmlDeviceRegisterEvents", gpu, XID_EVENTS, set.getValue()) == ReturnCode.SUCCESS) {
-                xidSets.put(gpu, set.getValue());
-            } else {
-                free(set.getValue());
-            }
-        }
-        return Optional.ofNullable(xidSets.get(gpu));
-    }
-
-    /** Only while no call is under way. */
-    void freeXidSets() {
-        xidSets.values().forEach(this::free);
-        xidSets.clear();
-    }
-
-    private void free(Pointer eventSet) {
-        call("nvmlEventSetFree", eventSet);
     }
 
     private Optional<Function> lookUp(String function) {

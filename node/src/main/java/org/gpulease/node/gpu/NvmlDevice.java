@@ -30,6 +30,9 @@ final class NvmlDevice implements Device {
     /** Empty for a MIG instance, whose health and mode are its GPU's. */
     private final Optional<NvmlHealth> health;
 
+    /** Whether MIG is on. Then only root may ask about its processes and memory, which are its instances'. */
+    private final boolean split;
+
     /** Whether memory shows as used only while some process uses it. */
     private final boolean idlesEmpty;
 
@@ -40,9 +43,23 @@ final class NvmlDevice implements Device {
         gpu = describe(index, parent);
         lists = new ProcessLists(nvml, handle, "list the processes on " + label);
         health = parent.isPresent() ? Optional.empty() : Optional.of(new NvmlHealth(nvml, handle, label));
+        split = parent.isEmpty() && isMigOn();
         // An idle MIG instance shows memory of its own as used. Where the GPU is a NUMA node, as on Grace Hopper, the
         // kernel manages its memory, and keeps pages that no process holds.
-        idlesEmpty = parent.isEmpty() && nvml.call("nvmlDeviceGetNumaNodeId", handle, new int[1]) != ReturnCode.SUCCESS;
+        idlesEmpty = parent.isEmpty() && !split && !isNumaNode();
+    }
+
+    private boolean isMigOn() throws DriverException {
+        int[] enabled = {0};
+        return ReturnCode.offers(
+                        nvml.call("nvmlDeviceGetMigMode", handle, enabled, new int[1]), "read the MIG mode of " + label)
+                && enabled[0] != 0;
+    }
+
+    /** The 535 drivers serve Grace Hopper, but cannot be asked. */
+    private boolean isNumaNode() {
+        int code = nvml.call("nvmlDeviceGetNumaNodeId", handle, new int[1]);
+        return code == ReturnCode.FUNCTION_NOT_FOUND ? gpu.name().contains("GH200") : code == ReturnCode.SUCCESS;
     }
 
     /** Empty for a MIG instance, which has no links of its own. */
@@ -86,17 +103,17 @@ final class NvmlDevice implements Device {
 
     @Override
     public List<Integer> computeProcesses() throws DriverException {
-        return lists.computeProcesses();
+        return split ? List.of() : lists.computeProcesses();
     }
 
     @Override
-    public long unlistedBytes() throws DriverException {
+    public OptionalLong unlistedBytes() throws DriverException {
         if (!idlesEmpty) {
-            return 0;
+            return OptionalLong.empty();
         }
         long[] used = {0};
         boolean known = ReturnCode.offers(readUsedBytes(used), "read the memory of " + label);
-        return !known || used[0] <= 0 || lists.hasGraphicsProcess() ? 0 : used[0];
+        return figure(known && (used[0] == 0 || !lists.hasGraphicsProcess()), used[0]);
     }
 
     private int readUsedBytes(long[] used) {
@@ -149,12 +166,10 @@ final class NvmlDevice implements Device {
 
     @Override
     public Optional<List<Device>> instances() throws DriverException {
-        String attempt = "list the MIG instances of " + label;
-        int[] enabled = {0};
-        if (!ReturnCode.offers(nvml.call("nvmlDeviceGetMigMode", handle, enabled, new int[1]), attempt)
-                || enabled[0] == 0) {
+        if (!split) {
             return Optional.empty();
         }
+        String attempt = "list the MIG instances of " + label;
         int[] slots = {0};
         ReturnCode.require(nvml.call("nvmlDeviceGetMaxMigDeviceCount", handle, slots), attempt);
         List<Device> instances = new ArrayList<>();

@@ -103,10 +103,16 @@ public final class NvmlDriver implements Driver {
     }
 
     @Override
+    public boolean isLibraryReplaced() {
+        Nvml nvml = started;
+        return nvml != null && nvml.file().isReplaced();
+    }
+
+    @Override
     public void unload() {
         Nvml nvml = started;
         if (nvml != null) {
-            nvml.freeXidSets();
+            nvml.xids().freeSets();
             shutDown();
             nvml.unload();
         }

@@ -170,6 +170,10 @@ final class Profiles {
             throw malformed("GPU " + gpus.size() + " needs \"cpus\" such as \"0-19,40-59\"");
         }
         int parts = entry.containsKey("mig") ? number(entry, "mig", 1, 7) : 0;
+        // As on an A100: the largest equal instances of seven slices of compute, and eight of memory.
+        int slices = 7 / Math.max(parts, 1);
+        long instanceBytes = memoryBytes / 8 * (slices < 3 ? slices : slices + 1);
+        String migProfile = slices + "g." + (long) Math.ceil(instanceBytes / (double) (1L << 30)) + "gb";
         for (int minor : IntStream.range(first, first + count).toArray()) {
             if (gpus.stream().anyMatch(gpu -> gpu.minor() == minor)) {
                 throw malformed("two GPUs have the minor number " + minor);
@@ -185,8 +189,8 @@ final class Profiles {
                                     Gpu.instanceIndex(index, slot),
                                     "MIG-" + UUID.nameUUIDFromBytes((uuid + slot).getBytes(UTF_8)),
                                     minor,
-                                    name.strip() + " MIG",
-                                    memoryBytes / parts,
+                                    name.strip() + " MIG " + migProfile,
+                                    instanceBytes,
                                     capability))
                             .toList());
         }

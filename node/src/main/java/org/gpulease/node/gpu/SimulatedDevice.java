@@ -66,13 +66,13 @@ final class SimulatedDevice implements Device {
     }
 
     @Override
-    public long unlistedBytes() throws DriverException {
-        return sum("used-mib") << 20;
+    public OptionalLong unlistedBytes() throws DriverException {
+        return OptionalLong.of(sum("used-mib") << 20);
     }
 
     @Override
     public Activity activity() throws DriverException {
-        boolean mig = !instances.isEmpty() || gpu.cardIndex() != gpu.index();
+        boolean mig = !instances.isEmpty() || gpu.isInstance();
         long utilisation = sum("utilisation");
         if (utilisation > 100) {
             throw malformed("utilisation", "a number from 0 to 100");
@@ -80,7 +80,7 @@ final class SimulatedDevice implements Device {
         long watts = sum("watts");
         return new Activity(
                 mig ? OptionalInt.empty() : OptionalInt.of((int) utilisation),
-                OptionalLong.of(unlistedBytes()),
+                unlistedBytes(),
                 watts == 0 ? OptionalLong.empty() : OptionalLong.of(watts * 1000),
                 OptionalLong.empty());
     }

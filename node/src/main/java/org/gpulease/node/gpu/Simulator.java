@@ -54,6 +54,11 @@ public final class Simulator implements Driver {
     }
 
     @Override
+    public boolean isLibraryReplaced() {
+        return false;
+    }
+
+    @Override
     public void shutDown() {}
 
     @Override

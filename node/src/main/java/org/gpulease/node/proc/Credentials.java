@@ -3,19 +3,20 @@ package org.gpulease.node.proc;
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
 import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
-import jdk.net.ExtendedSocketOptions;
 
 /** Who is at the other end of a Unix socket or a {@link Door}, by the kernel's word. */
 public record Credentials(int pid, int uid, String user) {
 
-    /** May block, since it looks the user's name up. */
+    /** May block, if the user's name has never been looked up. */
     public static Credentials of(SocketChannel channel) throws IOException {
         int[] pidUidGid = peerOf(channel);
-        // This throws if the channel was closed meanwhile, when its descriptor might have been another caller's.
-        String user =
-                channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().getName();
-        return new Credentials(pidUidGid[0], pidUidGid[1], user);
+        // Once it is closed, its descriptor may be another caller's.
+        if (!channel.isOpen()) {
+            throw new ClosedChannelException();
+        }
+        return new Credentials(pidUidGid[0], pidUidGid[1], Accounts.lastNameOf(pidUidGid[1]));
     }
 
     public static int uidOf(SocketChannel channel) throws IOException {

@@ -89,9 +89,9 @@ public final class Door implements Closeable {
         return file.target().startsWith("pipe:") && file.belongsTo(uid);
     }
 
-    /** May block, since it looks the user's name up. */
+    /** May block, if the user's name has never been looked up. */
     public Credentials credentialsOf(int pid) throws IOException {
-        return new Credentials(pid, uid, Files.getOwner(path).getName());
+        return new Credentials(pid, uid, Accounts.lastNameOf(uid));
     }
 
     @Override

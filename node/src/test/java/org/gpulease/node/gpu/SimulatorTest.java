@@ -59,6 +59,16 @@ class SimulatorTest {
     }
 
     @Test
+    void migInstancesHaveTheirProfileInTheirNames() throws DriverException {
+        assertThat(Simulator.load("mig", dir).open(0).instances().orElseThrow())
+                .hasSize(7)
+                .allSatisfy(instance -> {
+                    assertThat(instance.gpu().name()).isEqualTo("NVIDIA A100-SXM4-40GB MIG 1g.5gb");
+                    assertThat(instance.gpu().memoryBytes()).isEqualTo(5L << 30);
+                });
+    }
+
+    @Test
     void activityComesFromFiles() throws DriverException, IOException {
         Device device = Simulator.load("1xV100", dir).open(0);
         Files.writeString(dir.resolve("gpu0/utilisation"), "87\r\n");

@@ -112,6 +112,11 @@ public final class Explain {
         List<GpuStatus> suitable = obstacles.suitable();
         if (obstacles.pool().isEmpty()) {
             return "it has no NVIDIA GPU; run this on a GPU node";
+        } else if (obstacles.isLimitedByMig()
+                && suitable.stream().filter(GpuStatus::inService).count()
+                        < obstacles.request().count()) {
+            return "too few whole GPUs are in service, and a program may see only one MIG instance and nothing beside it;"
+                    + " ask for one, or name only instances with --model or --gpus";
         } else if (suitable.size() >= obstacles.request().count()) {
             return "too few are in service ("
                     + Describe.unavailable(

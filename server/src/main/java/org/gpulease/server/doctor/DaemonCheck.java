@@ -42,7 +42,8 @@ record DaemonCheck(Path runDir, Path tree) {
     /** Judges its answer, given how many GPUs the driver shows to this process, if that is known. */
     List<Finding> answer(Supplier<Optional<Integer>> gpuCount) throws IOException {
         Programs.Result result = ask("status", "--json");
-        if (!result.succeeded()) {
+        // With a fault of the driver, it answers and fails.
+        if (!result.succeeded() && !result.out().startsWith("{")) {
             return List.of(silence(result.complaint()));
         }
         String running = ask("--version").out().strip();
@@ -56,15 +57,23 @@ record DaemonCheck(Path runDir, Path tree) {
         }
         List<?> gpus = (List<?>) status.getOrDefault("gpus", List.of());
         List<Finding> faults = new ArrayList<>();
-        gpus.stream()
-                .map(gpu -> (Map<?, ?>) gpu)
-                .filter(gpu -> "failed".equals(gpu.get("state")))
-                .forEach(gpu -> faults.add(ofDaemon(gpu.get("reason"))));
+        int instances = 0;
+        for (Object entry : gpus) {
+            Map<?, ?> gpu = (Map<?, ?>) entry;
+            instances += String.valueOf(gpu.get("uuid")).startsWith("MIG-") ? 1 : 0;
+            if ("failed".equals(gpu.get("state"))) {
+                faults.add(ofDaemon(gpu.get("reason")));
+            } else if ("busy".equals(gpu.get("state")) && List.of().equals(gpu.get("processes"))) {
+                faults.add(Finding.warn(
+                        "GPU " + gpu.get("index") + " is not leased, as it shows " + gpu.get("reason"),
+                        "gpulease resume " + gpu.get("index") + "  # if nothing runs on it"));
+            }
+        }
+        int cards = gpus.size() - instances;
         gpuCount.get()
-                .filter(count -> count != gpus.size())
+                .filter(count -> count != cards)
                 .ifPresent(count -> faults.add(Finding.fail(
-                        "gpuleased has %s, but the driver finds %d".formatted(Text.gpus(gpus.size()), count),
-                        RESTART)));
+                        "gpuleased has %s, but the driver finds %d".formatted(Text.gpus(cards), count), RESTART)));
         return Finding.orOk(faults, "gpuleased answers at " + socket() + ", and has " + Text.gpus(gpus.size()));
     }
 

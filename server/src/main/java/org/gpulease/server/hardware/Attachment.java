@@ -19,7 +19,6 @@ import org.gpulease.node.gpu.Device;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.server.core.Threads;
-import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 
 /** The lanes of one start of the driver: one for each GPU, and one for each MIG instance that a GPU turns out to have. */
@@ -31,23 +30,36 @@ final class Attachment {
 
     private final Driver driver;
     private final ModeStore modes;
-    private final Marks marks;
+    private final Findings findings;
     private final Set<Integer> fatalXids;
     private final BiConsumer<Gpu, Reading> listener;
     private final List<Lane> lanes = new CopyOnWriteArrayList<>();
     private final Queue<CompletableFuture<Void>> instancesAttaching = new ConcurrentLinkedQueue<>();
     private volatile boolean anySplit;
+    private volatile Optional<String> withheld = Optional.empty();
 
-    Attachment(Driver driver, ModeStore modes, Marks marks, Set<Integer> fatalXids, BiConsumer<Gpu, Reading> listener) {
+    Attachment(
+            Driver driver,
+            ModeStore modes,
+            Findings findings,
+            Set<Integer> fatalXids,
+            BiConsumer<Gpu, Reading> listener) {
         this.driver = driver;
         this.modes = modes;
-        this.marks = marks;
+        this.findings = findings;
         this.fatalXids = fatalXids;
         this.listener = listener;
     }
 
     List<Lane> lanes() {
         return lanes;
+    }
+
+    /** Sets all GPUs aside from their next reading on, or with no reason stops that. Gives whether that is a change. */
+    boolean withhold(Optional<String> reason) {
+        boolean changed = !reason.equals(withheld);
+        withheld = reason;
+        return changed;
     }
 
     /** Completes when all GPUs are attached, or one that hangs has held up the others long enough. */
@@ -87,7 +99,9 @@ final class Attachment {
 
     private Lane.Attached attached(Device device, Optional<Gpu> parent, boolean split) {
         return new Lane.Attached(
-                device, new ModeKeeper(device, modes), new Examiner(device, parent, split, marks, fatalXids));
+                device,
+                new ModeKeeper(device, modes),
+                new Examiner(device, parent, split, findings, fatalXids, () -> withheld));
     }
 
     /** May block for ever. */

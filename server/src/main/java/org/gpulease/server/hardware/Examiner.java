@@ -1,12 +1,16 @@
 package org.gpulease.server.hardware;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.gpulease.lease.Activity;
 import org.gpulease.lease.ComputeMode;
@@ -26,10 +30,13 @@ final class Examiner {
     private final Device device;
     private final Optional<Gpu> parent;
     private final boolean split;
-    private final Marks marks;
+    private final Findings findings;
+    private final IdleMemory idleMemory;
+    private final Supplier<Optional<String>> withheld;
     private final Set<Integer> fatalXids;
     private final Set<Integer> loggedXids = new HashSet<>();
     private volatile String defect = "";
+    private volatile List<CompletableFuture<?>> namesAwaited = List.of();
     private Activity activity = Activity.UNKNOWN;
 
     /**
@@ -37,12 +44,21 @@ final class Examiner {
      *
      * @param parent the GPU that it is an instance of
      * @param split whether it has instances, which are leased in its place
+     * @param withheld why no GPU of this driver may be leased, if that is so
      */
-    Examiner(Device device, Optional<Gpu> parent, boolean split, Marks marks, Set<Integer> fatalXids) {
+    Examiner(
+            Device device,
+            Optional<Gpu> parent,
+            boolean split,
+            Findings findings,
+            Set<Integer> fatalXids,
+            Supplier<Optional<String>> withheld) {
         this.device = device;
         this.parent = parent;
         this.split = split;
-        this.marks = marks;
+        this.findings = findings;
+        this.idleMemory = new IdleMemory(device.gpu(), findings);
+        this.withheld = withheld;
         this.fatalXids = fatalXids;
     }
 
@@ -51,22 +67,31 @@ final class Examiner {
         return defect;
     }
 
+    /** The look-ups of users that the last reading went without. None of them is slow to complete. */
+    List<CompletableFuture<?>> namesAwaited() {
+        return namesAwaited;
+    }
+
     /**
      * Reads the GPU.
      *
-     * @param thorough whether to ask about memory defects and activity too, which a grant does not wait for
+     * @param thorough whether to ask about defects and activity too, which a grant does not wait for
      */
     Reading examine(ComputeMode mode, boolean thorough) throws DriverException {
         Gpu gpu = device.gpu();
-        for (int xid : device.newXids()) {
+        List<Integer> xids = device.newXids();
+        for (int xid : xids) {
             if (fatalXids.contains(xid)) {
-                marks.quarantine(gpu, "the driver reported Xid " + xid);
+                findings.record(gpu, mark -> mark.quarantined("the driver reported Xid " + xid));
             } else if (loggedXids.add(xid)) {
                 LOG.info("GPU {} reported Xid {}, which is not among fatal-xids", gpu.index(), xid);
             }
         }
+        // Whether some Xids are fatal shows only in the defect that comes with them.
+        if (thorough || !xids.isEmpty()) {
+            checkDefect();
+        }
         if (thorough) {
-            checkMemory();
             activity = device.activity();
         }
         List<Integer> processes = device.computeProcesses();
@@ -74,28 +99,50 @@ final class Examiner {
         if (quarantine.isPresent()) {
             return quarantine.get();
         }
-        Map<Integer, String> users = new HashMap<>();
-        processes.forEach(pid -> Accounts.userOf(pid).ifPresent(user -> users.put(pid, user)));
-        Optional<String> drain =
-                marked(Marks.Mark::drain).or(() -> split ? Optional.of("split into MIG instances") : Optional.empty());
+        Optional<String> drain = withheld.get()
+                .or(() -> marked(Marks.Mark::drain))
+                .or(() -> split ? Optional.of("split into MIG instances") : Optional.empty());
         return new Reading.Working(
-                mode, processes, users, processes.isEmpty() ? device.unlistedBytes() : 0, drain, activity);
+                mode, processes, usersOf(processes), processes.isEmpty() ? unlistedBytes() : 0, drain, activity);
     }
 
-    private void checkMemory() throws DriverException {
-        defect = device.defect().orElse("");
-        Marks.Mark mark = marks.of(device.gpu());
-        if (!defect.isEmpty() && !defect.equals(mark.excused())) {
-            marks.quarantine(device.gpu(), defect);
-        } else if (defect.isEmpty() && !mark.excused().isEmpty()) {
-            // Its counter has been reset, so the same words would now mean a new error.
-            marks.forgetExcuse(device.gpu());
+    /** Leaves out those whose names have yet to come, since a lane must not wait for the name service. */
+    private Map<Integer, String> usersOf(List<Integer> processes) {
+        Map<Integer, String> users = new HashMap<>();
+        List<CompletableFuture<?>> awaited = new ArrayList<>();
+        for (int pid : processes) {
+            Accounts.uidOf(pid).map(Accounts::nameIfQuick).ifPresent(name -> {
+                if (name.isDone()) {
+                    name.join().ifPresent(user -> users.put(pid, user));
+                } else {
+                    awaited.add(name);
+                }
+            });
         }
+        namesAwaited = awaited;
+        return users;
+    }
+
+    private long unlistedBytes() throws DriverException {
+        OptionalLong used = device.unlistedBytes();
+        return used.isEmpty() || idleMemory.isIdle(used.getAsLong()) ? 0 : used.getAsLong();
+    }
+
+    private void checkDefect() throws DriverException {
+        String found = device.defect().orElse("");
+        defect = found;
+        findings.record(device.gpu(), mark -> {
+            if (found.isEmpty()) {
+                // Its counter has been reset, so the same words would now mean a new error.
+                return mark.excusing("");
+            }
+            return found.equals(mark.excused()) ? mark : mark.quarantined(found);
+        });
     }
 
     Reading failed(DriverException e) {
         if (e.isLasting()) {
-            marks.quarantine(device.gpu(), e.getMessage());
+            findings.record(device.gpu(), mark -> mark.quarantined(e.getMessage()));
         }
         return quarantine().orElse(new Reading.Faulty(e.getMessage()));
     }
@@ -108,7 +155,7 @@ final class Examiner {
 
     private Optional<String> marked(Function<Marks.Mark, String> kind) {
         return Stream.concat(Stream.of(device.gpu()), parent.stream())
-                .map(marks::of)
+                .map(findings::of)
                 .map(kind)
                 .filter(reason -> !reason.isEmpty())
                 .findFirst();

@@ -41,7 +41,11 @@ public final class Hardware {
     /** A fresh reading is worth this much delay. */
     private static final Duration REFRESH_PATIENCE = Duration.ofMillis(500);
 
+    private static final String REPLACED = "the NVIDIA driver's library has been replaced, so new programs would fail;"
+            + " reboot, or run 'gpulease detach', reload the nvidia kernel modules and run 'gpulease attach'";
+
     private final Driver driver;
+    private final Findings findings;
     private final Supplier<Attachment> attachments;
     private final boolean touchesModes;
     private final Executor thread = Threads.serial("driver");
@@ -54,17 +58,19 @@ public final class Hardware {
     private volatile boolean detached;
     private volatile IntConsumer foundListener = count -> {};
 
+    private volatile CompletableFuture<Void> libraryCheck = Threads.done();
+
     /** For the driver's thread: whether it has yet to be started, and should be. */
     private boolean starting = true;
 
     public Hardware(Driver driver, ModeStore modes, Marks marks, Settings settings) {
         this.driver = driver;
         this.touchesModes = settings.computeMode != Settings.ModePolicy.LEAVE;
-
+        findings = new Findings(marks);
         attachments = () -> new Attachment(
                 driver,
                 modes,
-                marks,
+                findings,
                 settings.fatalXids.numbers(),
                 (gpu, reading) -> announce(new Event.Observed(gpu, reading)));
         attachment = attachments.get();
@@ -94,8 +100,23 @@ public final class Hardware {
 
     /** Reads each GPU again and again, for good. */
     public void keepPolling() {
-        // A mode that cannot be stored is reported to the grant that needs it.
-        Threads.every(POLL, () -> Threads.whenDone(examine(), () -> {}));
+        Threads.every(POLL, () -> {
+            // A mode that cannot be stored is reported to the grant that needs it.
+            Threads.whenDone(examine(), () -> {});
+            if (libraryCheck.isDone()) {
+                libraryCheck = CompletableFuture.runAsync(this::checkLibrary, thread);
+                Threads.inBackground(libraryCheck);
+            }
+        });
+    }
+
+    /** Our copy of the library goes on working after an upgrade, while every new program fails. */
+    private void checkLibrary() {
+        boolean replaced = driver.isLibraryReplaced();
+        if (attachment.withhold(replaced ? Optional.of(REPLACED) : Optional.empty())) {
+            LOG.warn("{}", replaced ? REPLACED : "the NVIDIA driver's library is back");
+            attachment.lanes().forEach(lane -> Threads.inBackground(lane.sync(Lane.Depth.PROCESSES)));
+        }
     }
 
     /** Completes when this try is over, however it went. */
@@ -155,20 +176,26 @@ public final class Hardware {
         return Threads.all(gpus.stream().flatMap(this::laneOf).map(lane -> lane.sync(Lane.Depth.PROCESSES)));
     }
 
-    /** Like {@link #read}, for those who can do with an older reading of a slow GPU. */
+    /** Like {@link #read}, for those who can do with an older reading of a slow GPU, and want its processes' users. */
     public CompletableFuture<Void> refresh(Collection<Gpu> gpus) {
-        return gpus.isEmpty() ? Threads.done() : Threads.atMost(REFRESH_PATIENCE, read(gpus));
+        return gpus.isEmpty()
+                ? Threads.done()
+                : Threads.atMost(
+                        REFRESH_PATIENCE,
+                        Threads.all(gpus.stream()
+                                .flatMap(this::laneOf)
+                                .map(lane -> lane.sync(Lane.Depth.PROCESSES).thenCompose(read -> lane.addUsers()))));
     }
 
-    /** Reads all GPUs, with their memory defects and activity. */
+    /** Reads all GPUs, with their defects and activity. */
     public CompletableFuture<Void> examine() {
         return Threads.all(attachment.lanes().stream()
                 .map(lane -> lane.sync(Lane.Depth.ALL)
-                        .thenRun(() ->
-                                pollListeners.forEach(listener -> listener.accept(lane.gpu(), lane.activity())))));
+                        .thenRun(() -> pollListeners.forEach(listener -> listener.accept(lane.gpu(), lane.activity())))
+                        .thenCompose(told -> lane.addUsers())));
     }
 
-    /** The memory defect that the GPU showed last, or "". */
+    /** The defect that the GPU showed last, or "". */
     public String defectOf(Gpu gpu) {
         return laneOf(gpu)
                 .flatMap(lane -> lane.attached().stream())
@@ -249,7 +276,10 @@ public final class Hardware {
     public void stop() {
         // From now on a GPU that cannot be read has not failed.
         listeners.clear();
-        Threads.atMost(RETRY, CompletableFuture.runAsync(driver::shutDown, thread))
+        Threads.atMost(
+                        RETRY,
+                        CompletableFuture.allOf(
+                                CompletableFuture.runAsync(driver::shutDown, thread), findings.stored()))
                 .join();
     }
 }

@@ -40,7 +40,7 @@ final class Lane {
     enum Depth {
         MODE,
         PROCESSES,
-        /** Memory defects and activity too. */
+        /** Defects and activity too. */
         ALL
     }
 
@@ -107,6 +107,15 @@ final class Lane {
             return Threads.done();
         }
         return queued.compute(depth, (same, earlier) -> earlier == null || earlier.isDone() ? queue(depth) : earlier);
+    }
+
+    /** Reads the GPU again if its last reading lacks users whose names are about to come. */
+    CompletableFuture<Void> addUsers() {
+        List<CompletableFuture<?>> names =
+                attached().map(known -> known.examiner().namesAwaited()).orElse(List.of());
+        return names.isEmpty()
+                ? Threads.done()
+                : Threads.all(names.stream()).thenCompose(found -> sync(Depth.PROCESSES));
     }
 
     private CompletableFuture<Void> queue(Depth depth) {

@@ -75,7 +75,8 @@ final class Coordinator {
 
     private CompletableFuture<Void> tryToStart(JobRun run, Map<String, Share> shares, Terms terms, long deadline) {
         Map<String, Integer> counts = new HashMap<>();
-        shares.forEach((host, share) -> counts.put(host, share.count()));
+        // An offer for several leaves MIG instances out, but a scheduler may have chosen some.
+        shares.forEach((host, share) -> counts.put(host, share instanceof Share.Allocated ? share.count() : 1));
         var reservation = new Reservation(hosts, recordOf(run), terms);
         return reservation
                 .offers(counts)

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.gpulease.api.Describe;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
@@ -17,6 +18,7 @@ import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.LeaseTable;
+import org.gpulease.lease.Reading;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.Marks;
@@ -45,7 +47,7 @@ public final class CallerMaintenance implements Maintenance {
     public CompletableFuture<Void> drain(List<String> names, String reason, boolean wait) {
         requireAdmin();
         String text = reason.isEmpty() ? "drained" : "drained (" + Text.printable(reason) + ")";
-        return mark(names, "drain", gpu -> () -> marks.drain(gpu, text)).thenCompose(gpus -> {
+        return mark(names, "drain", status -> mark -> mark.drained(text)).thenCompose(gpus -> {
             var idle = new CompletableFuture<Void>();
             if (wait) {
                 relay.issueTicket(Optional.empty());
@@ -74,10 +76,8 @@ public final class CallerMaintenance implements Maintenance {
     @Override
     public CompletableFuture<Void> resume(List<String> names) {
         requireAdmin();
-        return mark(
-                        names,
-                        "resume",
-                        gpu -> () -> marks.resume(gpu, node.hardware().defectOf(gpu)))
+        return node.catchUp()
+                .thenCompose(fresh -> mark(names, "resume", this::resumption))
                 .thenCompose(this::statusOf)
                 .thenAccept(statuses -> {
                     List<GpuStatus> out = statuses.stream()
@@ -89,16 +89,30 @@ public final class CallerMaintenance implements Maintenance {
                 });
     }
 
+    /** Memory is accepted only where nothing else keeps the GPU out, so that ending a drain accepts none unseen. */
+    private UnaryOperator<Marks.Mark> resumption(GpuStatus status) {
+        String defect = node.hardware().defectOf(status.gpu());
+        if (status.state() == GpuStatus.State.BUSY
+                && status.reading() instanceof Reading.Working working
+                && working.unlistedBytes() > 0) {
+            relay.tell("taking the %d MiB in use on GPU %d for what it shows when idle"
+                    .formatted(working.unlistedBytes() >> 20, status.gpu().index()));
+            return mark -> mark.resumed().excusing(defect).idleAt(working.unlistedBytes());
+        }
+        return mark -> mark.resumed().excusing(defect);
+    }
+
     /** Changes the marks of the named GPUs and of their MIG instances, and completes once the table knows. */
-    private CompletableFuture<List<Gpu>> mark(List<String> names, String verb, Function<Gpu, FileWork> change) {
+    private CompletableFuture<List<Gpu>> mark(
+            List<String> names, String verb, Function<GpuStatus, UnaryOperator<Marks.Mark>> change) {
         return node.hardware()
                 .usable()
                 .thenCompose(usable -> node.conductor().query(LeaseTable::gpus))
                 .thenApplyAsync(
                         all -> {
-                            List<Gpu> gpus = named(
-                                    names, all.stream().map(GpuStatus::gpu).toList());
-                            for (Gpu gpu : gpus) {
+                            List<GpuStatus> named = named(names, all);
+                            for (GpuStatus status : named) {
+                                Gpu gpu = status.gpu();
                                 if (gpu.equals(Gpu.unopened(gpu.index()))) {
                                     relay.tell(
                                             "GPU " + gpu.index() + " cannot be opened, so nothing is stored about it; "
@@ -107,9 +121,10 @@ public final class CallerMaintenance implements Maintenance {
                                     FileWork.attempt(
                                             verb + " GPU " + gpu.index()
                                                     + "; give the daemon a state-dir that it can write",
-                                            change.apply(gpu));
+                                            () -> marks.changeAndStore(gpu, change.apply(status)));
                                 }
                             }
+                            List<Gpu> gpus = named.stream().map(GpuStatus::gpu).toList();
                             LOG.info("{} GPU {}: {}", verb, Gpu.indices(gpus), Text.printable(relay.user()));
                             return gpus;
                         },
@@ -117,9 +132,10 @@ public final class CallerMaintenance implements Maintenance {
                 .thenCompose(gpus -> node.hardware().read(gpus).thenApply(read -> gpus));
     }
 
-    private List<Gpu> named(List<String> names, List<Gpu> all) {
+    private List<GpuStatus> named(List<String> names, List<GpuStatus> all) {
         Set<Integer> indices = names.stream()
                 .map(name -> all.stream()
+                        .map(GpuStatus::gpu)
                         .filter(gpu -> gpu.isNamed(name))
                         .findAny()
                         .orElseThrow(() -> new Failure(
@@ -129,7 +145,9 @@ public final class CallerMaintenance implements Maintenance {
                         .index())
                 .collect(toSet());
         return all.stream()
-                .filter(gpu -> names.isEmpty() || indices.contains(gpu.index()) || indices.contains(gpu.cardIndex()))
+                .filter(status -> names.isEmpty()
+                        || indices.contains(status.gpu().index())
+                        || indices.contains(status.gpu().cardIndex()))
                 .toList();
     }
 

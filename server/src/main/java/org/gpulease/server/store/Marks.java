@@ -1,33 +1,63 @@
 package org.gpulease.server.store;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import org.gpulease.api.Text;
+import java.util.function.UnaryOperator;
 import org.gpulease.lease.Gpu;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
-/** What is held against each GPU. It is kept in the state dir, by UUID, and outlasts a reboot. For any thread. */
+/**
+ * What is held against each GPU. It is kept in the state dir, by UUID, and outlasts a reboot. For any thread: all is
+ * read at the start, and only {@link #store} and {@link #changeAndStore} wait for the disk.
+ */
 public final class Marks {
-    private static final Logger LOG = LoggerFactory.getLogger(Marks.class);
     private static final int VERSION = 1;
 
     /**
      * One GPU's marks, in the form in which they are stored. "" stands for none.
      *
      * @param excused the defect that it had when it was last resumed, which does not count again
+     * @param idleBytes the memory in use that the admin has accepted as idle, if any
      */
-    public record Mark(int version, String drain, String quarantine, String excused) {
-        static final Mark NONE = new Mark(VERSION, "", "", "");
+    public record Mark(
+            int version,
+            String drain,
+            String quarantine,
+            String excused,
+            @Nullable Long idleBytes) {
+        static final Mark NONE = new Mark(VERSION, "", "", "", null);
 
         Mark checked() {
             Json.requireVersion(version, VERSION);
-            return new Mark(version, requireNonNull(drain), requireNonNull(quarantine), requireNonNull(excused));
+            return new Mark(
+                    version, requireNonNull(drain), requireNonNull(quarantine), requireNonNull(excused), idleBytes);
+        }
+
+        public Mark drained(String reason) {
+            return new Mark(version, reason, quarantine, excused, idleBytes);
+        }
+
+        /** The first reason stays. */
+        public Mark quarantined(String reason) {
+            return quarantine.isEmpty() ? new Mark(version, drain, reason, excused, idleBytes) : this;
+        }
+
+        public Mark resumed() {
+            return new Mark(version, "", "", excused, idleBytes);
+        }
+
+        public Mark excusing(String defect) {
+            return new Mark(version, drain, quarantine, defect, idleBytes);
+        }
+
+        public Mark idleAt(@Nullable Long bytes) {
+            return new Mark(version, drain, quarantine, excused, bytes);
         }
     }
 
@@ -36,55 +66,50 @@ public final class Marks {
 
     public Marks(Path stateDir) {
         dir = stateDir.resolve("gpus");
+        for (String uuid : requireNonNullElse(dir.toFile().list(), new String[0])) {
+            marks.put(uuid, load(dir.resolve(uuid)));
+        }
+    }
+
+    private static Mark load(Path file) {
+        try {
+            return Json.read(Mark.class, Files.readString(file), Mark::checked);
+        } catch (IOException e) {
+            return Mark.NONE.quarantined("it was drained or had failed, and " + file + " cannot be read");
+        }
     }
 
     public Mark of(Gpu gpu) {
-        return marks.computeIfAbsent(gpu.uuid(), this::load);
+        return marks.getOrDefault(gpu.uuid(), Mark.NONE);
     }
 
-    private Mark load(String uuid) {
-        Path file = dir.resolve(uuid);
+    /** Changes a mark in memory, and gives what it was. */
+    public Mark change(Gpu gpu, UnaryOperator<Mark> change) {
+        while (true) {
+            Mark before = marks.computeIfAbsent(gpu.uuid(), uuid -> Mark.NONE);
+            if (marks.replace(gpu.uuid(), before, change.apply(before))) {
+                return before;
+            }
+        }
+    }
+
+    /** Takes the change back if it cannot be stored. */
+    public void changeAndStore(Gpu gpu, UnaryOperator<Mark> change) throws IOException {
+        Mark before = change(gpu, change);
         try {
-            return Files.exists(file) ? Json.read(Mark.class, Files.readString(file), Mark::checked) : Mark.NONE;
+            store(gpu);
         } catch (IOException e) {
-            return new Mark(VERSION, "", "it was drained or had failed, and " + file + " cannot be read", "");
+            marks.replace(gpu.uuid(), change.apply(before), before);
+            throw e;
         }
     }
 
-    public synchronized void drain(Gpu gpu, String reason) throws IOException {
-        save(gpu, new Mark(VERSION, reason, of(gpu).quarantine(), of(gpu).excused()));
-    }
-
-    /** The first reason stays. It holds even if it cannot be stored. */
-    public synchronized void quarantine(Gpu gpu, String reason) {
-        if (of(gpu).quarantine().isEmpty()) {
-            insist(gpu, new Mark(VERSION, of(gpu).drain(), reason, of(gpu).excused()));
-        }
-    }
-
-    public synchronized void resume(Gpu gpu, String excused) throws IOException {
-        save(gpu, new Mark(VERSION, "", "", excused));
-    }
-
-    public synchronized void forgetExcuse(Gpu gpu) {
-        insist(gpu, new Mark(VERSION, of(gpu).drain(), of(gpu).quarantine(), ""));
-    }
-
-    private void insist(Gpu gpu, Mark mark) {
-        marks.put(gpu.uuid(), mark);
-        try {
-            save(gpu, mark);
-        } catch (IOException e) {
-            LOG.warn("cannot store the health of GPU {} ({}); a restart will forget it", gpu.index(), Text.cause(e));
-        }
-    }
-
-    private void save(Gpu gpu, Mark mark) throws IOException {
+    public synchronized void store(Gpu gpu) throws IOException {
+        Mark mark = of(gpu);
         if (mark.equals(Mark.NONE)) {
             Files.deleteIfExists(dir.resolve(gpu.uuid()));
         } else {
             AtomicFile.writeDurably(Files.createDirectories(dir).resolve(gpu.uuid()), Json.write(mark) + "\n");
         }
-        marks.put(gpu.uuid(), mark);
     }
 }

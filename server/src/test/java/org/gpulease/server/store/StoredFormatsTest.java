@@ -127,8 +127,12 @@ class StoredFormatsTest {
         Files.writeString(
                 gpus.resolve("unknown-0"),
                 "{\"version\":1,\"drain\":\"fans\",\"quarantine\":\"Xid 79\",\"excused\":\"ECC\"}");
+        Files.writeString(
+                gpus.resolve("unknown-2"),
+                "{\"version\":1,\"drain\":\"\",\"quarantine\":\"\",\"excused\":\"\",\"idleBytes\":943718400}");
         Files.writeString(gpus.resolve("unknown-1"), "{\"vers");
-        assertThat(new Marks(dir).of(Gpu.unopened(0))).isEqualTo(new Marks.Mark(1, "fans", "Xid 79", "ECC"));
+        assertThat(new Marks(dir).of(Gpu.unopened(0))).isEqualTo(new Marks.Mark(1, "fans", "Xid 79", "ECC", null));
+        assertThat(new Marks(dir).of(Gpu.unopened(2))).isEqualTo(new Marks.Mark(1, "", "", "", 943_718_400L));
         assertThat(new Marks(dir).of(Gpu.unopened(1)).quarantine()).contains("cannot be read");
     }
 

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.gpulease.lease.Activity;
@@ -129,6 +130,66 @@ class NvmlBindingIT {
         startOnStandIn();
         assertThat(ask("unlisted 0")).isEqualTo(Long.toString(9000L << 20));
         assertThat(ask("unlisted 1")).isEqualTo("0");
+    }
+
+    @Test
+    void graceHopperIsKnownOnADriverThatCannotSayWhatIsANumaNode() {
+        var grace = new StandIn(
+                dir.resolve("grace"),
+                List.of(new Card("NVIDIA H100 PCIe", 0, 81_559, "9.0"), new Card("GH200 480GB", 1, 97_871, "9.0")));
+        grace.setFigure(0, "used-mib", 9000);
+        grace.setFigure(1, "used-mib", 9000);
+        startProbe(launch -> launch.env(grace.form("DRIVER_535").environment()));
+        assertThat(ask("count")).isEqualTo("2");
+        assertThat(ask("unlisted 0")).isEqualTo(Long.toString(9000L << 20));
+        assertThat(ask("unlisted 1")).isEqualTo("0");
+    }
+
+    @ParameterizedTest
+    @MethodSource("forms")
+    void aRecoveryActionIsADefectOnlyWhereTheDriverHasThatField(String form) {
+        startProbe(launch -> launch.env(gpus.form(form).environment()));
+        assertThat(ask("count")).isEqualTo("2");
+        assertThat(ask("defect 0")).isEmpty();
+        List<String> actions = List.of("a reset", "a reboot", "peer-to-peer", "a reset", "action 5");
+        for (int action = 1; action <= actions.size(); action++) {
+            gpus.setFigure(0, "recovery", action);
+            if (form.equals("NEW_DRIVER")) {
+                assertThat(ask("defect 0")).contains(actions.get(action - 1));
+            } else {
+                assertThat(ask("defect 0")).isEmpty();
+            }
+        }
+    }
+
+    @Test
+    void anXidIsChargedToTheGpuThatItsEventNames() {
+        startOnStandIn();
+        assertThat(ask("xids 1")).isEqualTo("[]");
+        gpus.setFigure(0, "xid-of", 1);
+        gpus.setFigure(0, "xids", 79);
+        assertThat(ask("xids 0")).isEqualTo("[]");
+        assertThat(ask("xids 1")).isEqualTo("[79]");
+        assertThat(ask("xids 1")).isEqualTo("[]");
+    }
+
+    @Test
+    void aLibraryIsReplacedByAnotherVersionButNotByItsOwn() {
+        Path libraries = dir.resolve("lib");
+        install(libraries);
+        Consumer<String> change = script ->
+                Launch.of("sh", "-ec", script, Nvml.FILE).in(libraries).succeed();
+        change.accept("mv $0 v580; ln -s v580 $0");
+        startProbe(launch -> launch.env(gpus.environment()).env("LD_LIBRARY_PATH", libraries));
+        assertThat(ask("count")).isEqualTo("2");
+        change.accept("cp v580 new; mv new v580");
+        assertThat(ask("replaced")).isEqualTo("false");
+        change.accept("cp v580 v590; ln -sf v590 $0");
+        assertThat(ask("replaced")).isEqualTo("true");
+        change.accept("rm $0");
+        assertThat(ask("replaced")).isEqualTo("true");
+        change.accept("ln -s v580 $0");
+        assertThat(ask("replaced")).isEqualTo("false");
     }
 
     @Test

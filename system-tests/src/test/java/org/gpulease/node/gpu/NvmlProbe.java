@@ -38,7 +38,10 @@ final class NvmlProbe {
             case "processes" -> device(words[1]).computeProcesses();
             case "activity" -> device(words[1]).activity();
             case "open" -> driver.open(Integer.parseInt(words[1])).gpu();
-            case "unlisted" -> device(words[1]).unlistedBytes();
+            case "unlisted" -> device(words[1]).unlistedBytes().orElse(0);
+            case "defect" -> device(words[1]).defect().orElse("");
+            case "xids" -> device(words[1]).newXids();
+            case "replaced" -> driver.isLibraryReplaced();
             case "mode" -> device(words[1]).computeMode();
             case "set" -> device(words[1]).setComputeMode(ComputeMode.named(words[2]));
             case "shut-down" -> {

@@ -49,6 +49,10 @@ public final class StandIn {
         return "GPU-%08x-5ca1-ab1e-0000-%012x".formatted(0xa0000000 + index, index);
     }
 
+    public static String instanceUuid(int index, int slot) {
+        return "MIG-%08x-5ca1-ab1e-0000-%012x".formatted(index, slot);
+    }
+
     /** Chooses which driver the library imitates, by the macro that the C file tests. */
     public StandIn form(String macro) {
         form = macro;

@@ -80,6 +80,9 @@ class HealthIT {
         node.awaitStates("failed", "failed", "failed", "free");
         assertThat(node.daemon().err()).contains("GPU 3 reported Xid 31");
 
+        Eventually.holds(
+                () -> assertThat(node.dir().resolve("state/gpus").toFile().list())
+                        .contains(StandIn.uuid(0), StandIn.uuid(1), StandIn.uuid(2)));
         node.daemon().kill();
         Scratch.delete(node.runDir());
         node.start();
@@ -103,6 +106,77 @@ class HealthIT {
         Running waiter = node.bash("gpu-free -n 4").start().awaitErr("MiB in use");
         set(0, "used-mib", "0");
         assertThat(waiter.succeed()).isEqualTo("0,1,2,3");
+    }
+
+    @Test
+    void whatAGpuShowsWhenIdleIsLearnedOrAcceptedByResume() {
+        set(0, "used-mib", "256");
+        set(2, "used-mib", "900");
+        set(3, "used-mib", "900");
+        assertThat(node.start().states()).containsExactly("free", "free", "busy", "busy");
+        set(0, "used-mib", "400");
+        set(1, "used-mib", "256");
+        assertThat(node.states()).containsOnly("busy");
+        assertThat(doctor(node)).containsPattern("WARN +daemon +GPU 2 .*900 MiB.*\n +fix: gpulease resume 2");
+
+        set(0, "used-mib", "260");
+        set(1, "used-mib", "0");
+        gpulease("drain", 3);
+        assertThat(node.admin("gpulease", "resume", "--all").run().err()).contains("900 MiB in use on GPU 2");
+        assertThat(node.states()).containsExactly("free", "free", "free", "busy");
+        node.daemon().kill();
+        assertThat(node.start().states()).containsExactly("free", "free", "free", "busy");
+        for (String step : List.of("1200 busy", "900 free", "0 free", "900 busy")) {
+            node.gpus().setFigure(2, "used-mib", Long.parseLong(step.replaceAll(" .*", "")));
+            assertThat(node.states().get(2)).as(step).isEqualTo(step.replaceAll(".* ", ""));
+        }
+    }
+
+    static String doctor(TestNode node) {
+        return node.user("gpuleased", "doctor", "--config", "/dev/null", "--run-dir", node.runDir())
+                .env(node.gpus().environment())
+                .run()
+                .out();
+    }
+
+    @Test
+    void doctorNamesTheDriverThatADaemonCannotStart() {
+        node.gpus().setDriverFault("9");
+        assertThat(doctor(node.start()))
+                .containsPattern("FAIL +daemon +gpuleased says: .*driver is not loaded\n +fix: .*modprobe")
+                .doesNotContain("does not answer");
+    }
+
+    @Test
+    void anNvlinkXidFailsAGpuOnlyIfTheDriverAsksForAReset() {
+        node.start().states();
+        set(0, "recovery", "1");
+        set(0, "xids", "145");
+        set(1, "xids", "145");
+        assertThat(node.bash("gpu-free --format uuid").succeed()).isEqualTo(StandIn.uuid(1));
+        set(2, "recovery", "2");
+        node.awaitStates("failed", "free", "failed", "free");
+        assertThat(node.column("reason").get(0)).contains("asks for a reset", "gpulease resume 0");
+    }
+
+    @Test
+    void gpusAreWithheldFromAnUpgradeOfTheLibraryUntilTheDriverStartsAgain() {
+        Path libraries = node.dir().resolve("lib");
+        Launch.of("cp", "-a", node.gpus().environment().get("LD_LIBRARY_PATH"), libraries)
+                .succeed();
+        Running holder =
+                node.start(launch -> launch.env("LD_LIBRARY_PATH", libraries)).hold("");
+        Launch.of("sh", "-c", "cp $0 new && mv new $0", "libnvidia-ml.so.1")
+                .in(libraries)
+                .succeed();
+        node.awaitStates("leased", "drained", "drained", "drained");
+        assertThat(node.bash("gpu-free -n 2").run().err()).contains("library has been replaced", "gpulease attach");
+
+        holder.finish();
+        gpulease("detach");
+        assertThat(node.gpus().modes()).containsOnly("default");
+        gpulease("attach");
+        assertThat(node.bash("gpu-free -n 4").succeed()).isEqualTo("0,1,2,3");
     }
 
     @Test
@@ -212,10 +286,10 @@ class HealthIT {
         node.start();
         assertThat(node.column("index")).containsExactly("0", "1", "2", "3", "1100", "1103");
         assertThat(node.states()).containsExactly("free", "drained", "free", "free", "free", "free");
-        assertThat(node.hold("--model mig").out()).isEqualTo("MIG-1-0\n");
+        assertThat(node.hold("--model mig").out()).isEqualTo(StandIn.instanceUuid(1, 0) + "\n");
         assertThat(node.hold("--min-memory 10G -n 3").out()).startsWith(StandIn.uuid(0) + ",");
         PretendJob job = mom.submit("1.head", "nodes=1:gpus=1", "n1").start();
-        assertThat(job.visibleOn("n1")).isEqualTo("MIG-1-3");
+        assertThat(job.visibleOn("n1")).isEqualTo(StandIn.instanceUuid(1, 3));
         job.end();
         assertThat(node.gpus().modes().get(1)).isEqualTo("default");
 
@@ -223,5 +297,24 @@ class HealthIT {
         assertThat(node.states().get(5)).isEqualTo("busy");
         set(1, "xids", "95");
         node.awaitStates("leased", "failed", "leased", "leased", "failed", "failed");
+    }
+
+    @Test
+    void neitherShellNorJobGetsAGpuWithAMigInstance() {
+        IntStream.range(0, 3).forEach(index -> set(index, "mig", "11"));
+        var mom = new PretendMom(node);
+        node.start();
+        assertThat(node.bash("gpu-free -n 2").run().err()).contains("only one MIG instance", "--model");
+        PretendJob job = mom.submit("1.head", "nodes=1:gpus=2", "n1");
+        assertThat(job.prologue().err()).contains("only one MIG instance");
+    }
+
+    @Test
+    void anOrdinaryUsersDaemonAndDoctorFindNoFaultInAMigGpu() {
+        assumeTrue(Launch.ROOT);
+        set(1, "mig", "11");
+        node.start(launch -> launch.as(Launch.USER));
+        assertThat(node.states()).containsExactly("free", "drained", "free", "free", "free", "free");
+        assertThat(doctor(node)).containsPattern("ok +driver").containsPattern("ok +daemon");
     }
 }

@@ -1,6 +1,7 @@
 package org.gpulease.system.htcondor;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.gpulease.system.harness.StandIn.instanceUuid;
 import static org.gpulease.system.harness.StandIn.uuid;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -49,6 +50,15 @@ class CondorHooksIT {
         assertThat(starter.exit()).isEqualTo(SILENT);
         assertThat(node.gpus().modes()).containsOnly("default");
         node.awaitClean();
+    }
+
+    @Test
+    void htcondorsChoiceOfMigInstancesStands() {
+        node.gpus().setFigure(0, "mig", 11);
+        String assigned = instanceUuid(0, 0) + "," + instanceUuid(0, 1);
+        Starter starter = Starter.of(node.start(), 7, assigned);
+        assertThat(starter.prepare()).isEqualTo(SILENT);
+        assertThat(node.states()).containsExactly("drained", "free", "free", "free", "leased", "leased");
     }
 
     @Test
