@@ -35,6 +35,7 @@
       <regexpmapper from="/src/main/bash/(.*)" to="\1"/>
     </copy>
     <paste file="htcondor.bash"/>
+    <paste file="job-variables.bash"/>
     <paste file="relay.bash"/>
     <paste file="job-tool.bash"/>
     <paste file="java.bash"/>

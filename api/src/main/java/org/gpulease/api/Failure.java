@@ -16,6 +16,10 @@ public final class Failure extends RuntimeException {
         this.explanation = explanation;
     }
 
+    public Failure(String explanation) {
+        this(ExitCode.FAILED, explanation);
+    }
+
     public ExitCode code() {
         return code;
     }

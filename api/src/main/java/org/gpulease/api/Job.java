@@ -1,7 +1,9 @@
 package org.gpulease.api;
 
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
@@ -47,6 +49,13 @@ public record Job(
     /** A job whose hooks run on this host, and speak for it alone. */
     public static Job onOneHost(String system, String id, String name, String user, String host, Path gpuFile) {
         return new Job(system, id, name, user, List.of(new Host(host, 1)), host, gpuFile, NO_FILE);
+    }
+
+    /** The indices of each of its hosts, in node-file order. */
+    public Map<String, List<Integer>> inOrder(Map<String, List<Integer>> indicesByHost) {
+        Map<String, List<Integer>> inOrder = new LinkedHashMap<>();
+        hosts.forEach(host -> inOrder.put(host.name(), indicesByHost.getOrDefault(host.name(), List.of())));
+        return inOrder;
     }
 
     public static String shortened(String name) {

@@ -3,14 +3,20 @@ package org.gpulease.api;
 import java.nio.file.Path;
 
 /**
- * The files through which the daemon speaks to the job starter, which must work while the daemon is down. {@code
- * jobs/JOBID.env} in the run dir holds a line {@code NAME=value} for each variable, unquoted, after a version line.
+ * The files in the run dir from which a job's processes get their variables, even while the daemon is down. {@code
+ * jobs/JOBID.env} has the lease's, and {@code jobs/JOBID.starter} those that the batch system's plug-in adds. Each has a
+ * version line, and then an unquoted line {@code NAME=value} for each variable. job-variables.bash reads them, and
+ * exports the names that begin with CUDA_, NVIDIA_ or GPULEASE_.
  */
 public final class JobVariables {
     private JobVariables() {}
 
     public static Path file(Path runDir, String jobId) {
         return runDir.resolve("jobs").resolve(jobId + ".env");
+    }
+
+    public static Path starterFile(Path runDir, String jobId) {
+        return file(runDir, jobId).resolveSibling(jobId + ".starter");
     }
 
     /** For $PBS_GPUFILE, where the batch system has no place for it. Like all of JOBID.*, it goes with the job. */

@@ -10,8 +10,9 @@ import org.gpulease.lease.Owner;
  * A GPU that a scheduler should not give to a job.
  *
  * @param reason for people; it may hold users' text
+ * @param isLent whether it is leased to a shell or to another batch system's job, even if it is also out of service
  */
-public record Withheld(Gpu gpu, Cause cause, String reason) {
+public record Withheld(Gpu gpu, Cause cause, String reason, boolean isLent) {
     public enum Cause {
         FAILED,
         DRAINED,
@@ -23,17 +24,19 @@ public record Withheld(Gpu gpu, Cause cause, String reason) {
 
     /** Empty if the GPU is free, or is sound and held by a job whose id {@code isOwnJob} knows. */
     public static Optional<Withheld> of(GpuStatus status, Predicate<String> isOwnJob) {
-        return cause(status, isOwnJob).map(cause -> new Withheld(status.gpu(), cause, Describe.reason(status)));
-    }
-
-    private static Optional<Cause> cause(GpuStatus status, Predicate<String> isOwnJob) {
+        boolean isLent = status.leases().stream()
+                .limit(1)
+                .anyMatch(lease -> !(lease.owner() instanceof Owner.Job job && isOwnJob.test(job.jobId())));
+        Cause cause;
         if (!status.inService()) {
-            return Optional.of(status.state() == GpuStatus.State.FAILED ? Cause.FAILED : Cause.DRAINED);
-        } else if (status.leases().isEmpty()) {
-            return status.state() == GpuStatus.State.BUSY ? Optional.of(Cause.BUSY) : Optional.empty();
+            cause = status.state() == GpuStatus.State.FAILED ? Cause.FAILED : Cause.DRAINED;
+        } else if (isLent) {
+            cause = Cause.BORROWED;
+        } else if (status.leases().isEmpty() && status.state() == GpuStatus.State.BUSY) {
+            cause = Cause.BUSY;
+        } else {
+            return Optional.empty();
         }
-        return status.leases().get(0).owner() instanceof Owner.Job job && isOwnJob.test(job.jobId())
-                ? Optional.empty()
-                : Optional.of(Cause.BORROWED);
+        return Optional.of(new Withheld(status.gpu(), cause, Describe.reason(status), isLent));
     }
 }

@@ -2,12 +2,11 @@ package org.gpulease.server;
 
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.htcondor.setup.InventoryAd;
-import org.gpulease.htcondor.setup.Slots;
-import org.gpulease.slurm.setup.GresLines;
-import org.gpulease.torque.setup.NodesLine;
+import org.gpulease.server.plugins.BatchPlugins;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.IModelTransformer;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 /** gpuleased generate, which only groups its subcommands. */
@@ -15,10 +14,20 @@ import picocli.CommandLine.Option;
         name = "generate",
         abbreviateSynopsis = true,
         synopsisSubcommandLabel = "WHAT",
-        subcommands = {GresLines.class, InventoryAd.class, Slots.class, NodesLine.class},
+        modelTransformer = Generate.Generators.class,
         description = "Prints a batch system's GPU configuration for this host, from the hardware. It needs neither the"
                 + " daemon nor root, and changes nothing.%n")
 final class Generate {
+    static final class Generators implements IModelTransformer {
+        @Override
+        public CommandSpec transform(CommandSpec generate) {
+            BatchPlugins.all().stream()
+                    .flatMap(plugin -> plugin.generators().stream())
+                    .forEach(generator -> generate.addSubcommand(null, new CommandLine(generator)));
+            return generate;
+        }
+    }
+
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,

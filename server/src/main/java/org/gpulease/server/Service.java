@@ -3,22 +3,19 @@ package org.gpulease.server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.config.Settings;
-import org.gpulease.htcondor.hooks.HtCondor;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.node.gpu.NvmlDriver;
 import org.gpulease.node.gpu.Simulator;
 import org.gpulease.node.proc.Umask;
 import org.gpulease.server.peer.MungeCourier;
+import org.gpulease.server.plugins.BatchPlugins;
 import org.gpulease.server.store.RunDir;
-import org.gpulease.slurm.hooks.Slurm;
-import org.gpulease.torque.hooks.Torque;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,7 +31,7 @@ final class Service {
         String name = settings.ownName();
         var world = new Daemon.World(
                 driver(settings),
-                List.of(new Torque(settings), new Slurm(settings), new HtCondor(settings, name)),
+                BatchPlugins.serve(settings),
                 handler -> MungeCourier.start(name, settings.peerPort, settings.mungeSocket, handler),
                 LOG);
         try (RunDir runDir = RunDir.open(settings.runDir)) {

@@ -46,7 +46,7 @@ class ArchitectureIT {
             Map.entry("node", "lease"),
             Map.entry("gpufile", ""),
             Map.entry("commands", "api lease"),
-            Map.entry("batch", "api lease"),
+            Map.entry("batch", "api lease gpufile"),
             Map.entry("torque", "batch api lease gpufile"),
             Map.entry("slurm", "batch api lease gpufile"),
             Map.entry("htcondor", "batch api lease gpufile"),

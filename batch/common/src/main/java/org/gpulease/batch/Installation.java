@@ -5,7 +5,6 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
-import java.util.Optional;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
@@ -18,7 +17,6 @@ public final class Installation {
         for (Path dir = programs; dir != null; dir = dir.getParent()) {
             if (!Files.getPosixFilePermissions(dir).contains(PosixFilePermission.OTHERS_EXECUTE)) {
                 throw new Failure(
-                        ExitCode.FAILED,
                         dir + " is closed to users, whose jobs need gpulease; open it, or install it elsewhere");
             }
         }
@@ -34,10 +32,13 @@ public final class Installation {
         return jar.resolveSibling("..").normalize();
     }
 
-    /** Open MPI's agent, unless it is missing or its path has a blank, which Open MPI cannot take. */
-    public static Optional<Path> rankAgent() {
-        Path agent = tree().resolve("libexec/gpulease-rank");
-        return Optional.of(agent)
-                .filter(path -> Files.isExecutable(path) && !path.toString().contains(" "));
+    /** The path, for the configuration of a program that has no quotes. */
+    public static String plain(Path path, String program) {
+        if (!path.toString().matches("/[0-9A-Za-z/._+@,=-]*")) {
+            throw new Failure(
+                    ExitCode.USAGE,
+                    program + " cannot be given the path " + path + "; use an absolute one, without blanks or signs");
+        }
+        return path.toString();
     }
 }

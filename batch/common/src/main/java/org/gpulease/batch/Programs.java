@@ -16,6 +16,7 @@ import org.apache.commons.exec.CommandLine;
 import org.apache.commons.exec.DefaultExecutor;
 import org.apache.commons.exec.ExecuteWatchdog;
 import org.apache.commons.exec.PumpStreamHandler;
+import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 
 /** Runs other programs, such as a batch system's clients, with no shell and with a deadline. Every call blocks. */
@@ -26,6 +27,19 @@ public final class Programs {
     public record Result(int status, String out, String err) {
         public boolean succeeded() {
             return status == 0;
+        }
+
+        /** Its output, or else a {@link Failure} that has its complaint between this cause and remedy. */
+        public String outOrFail(String cause, String remedy) {
+            if (!succeeded()) {
+                throw failure(cause, remedy);
+            }
+            return out;
+        }
+
+        public Failure failure(String cause, String remedy) {
+            // The first semicolon of a message ends its cause.
+            return new Failure(cause + " (" + complaint().replace(';', ',') + "); " + remedy);
         }
 
         /** Why it failed, on one line. */

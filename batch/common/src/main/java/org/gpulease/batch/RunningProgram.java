@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /**
@@ -77,27 +76,20 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
 
     /** Sends it SIGHUP, which Java cannot do itself. The remedy is for the {@link Failure} if that fails. */
     public void hangUp(String remedy) {
-        Programs.Result result = new Programs(Optional.empty()).run("/bin/sh", "-c", "kill -HUP " + pid);
-        if (!result.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "cannot signal " + executable.getFileName() + " (" + result.complaint() + "); " + remedy);
-        }
+        new Programs(Optional.empty())
+                .run("/bin/sh", "-c", "kill -HUP " + pid)
+                .outOrFail("cannot signal " + executable.getFileName(), remedy);
     }
 
     /** Like {@link #find}, whoever owns it: good for learning that it runs, but not for finding programs to run. */
     public static Optional<RunningProgram> findOfAnyUser(String name) {
-        return allOfAnyUser(name).findFirst();
-    }
-
-    /** Every process of that name, whoever owns it, the oldest first. */
-    private static Stream<RunningProgram> allOfAnyUser(String name) {
-        return named(name).flatMap(RunningProgram::read);
+        return named(name).flatMap(RunningProgram::read).findFirst();
     }
 
     /** A process of any user that has this among its arguments. */
     public static Optional<ProcessHandle> withArgument(String name, String argument) {
-        return allOfAnyUser(name)
+        return named(name)
+                .flatMap(RunningProgram::read)
                 .filter(program -> program.arguments().contains(argument))
                 .findFirst()
                 .flatMap(program -> ProcessHandle.of(program.pid()));

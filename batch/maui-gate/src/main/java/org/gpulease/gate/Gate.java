@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Trouble;
 import org.gpulease.torque.request.GpuRequest;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

@@ -7,7 +7,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.ImpliedGpus;
 import org.gpulease.torque.maui.DiskStandIn;
@@ -16,15 +15,9 @@ import org.gpulease.torque.request.NodeSpec;
 import org.gpulease.torque.request.Submission;
 
 /** Decides, from a job and the nodes alone, what the job should look like. Planning a settled job changes nothing. */
-final class JobRewriter {
+record JobRewriter(ImpliedGpus implied) {
     /** qalter has no way to pass a quote, and other characters than these depend on the locale. */
     private static final Pattern CARRIED = Pattern.compile("[ -~&&[^\"']]*");
-
-    private final ImpliedGpus implied;
-
-    JobRewriter(ImpliedGpus implied) {
-        this.implied = implied;
-    }
 
     JobChange plan(QueuedJob job, ClusterNodes fleet) {
         try {
@@ -38,13 +31,14 @@ final class JobRewriter {
     private JobChange count(QueuedJob job, GpuRequest request, ClusterNodes fleet) {
         checkMauiCanPlace(job, request.nodes(), fleet);
         if (!fleet.hasReadyNodes()) {
-            throw refusal("no node has the property " + Submission.READY_PROPERTY
+            throw new Failure("no node has the property " + Submission.READY_PROPERTY
                     + "; ask the admin to give it to the GPU nodes");
         }
         if (!fleet.couldEverRun(request)) {
-            throw refusal(("no set of the %d GPU nodes has the GPUs, processors and properties that it asks for (the"
-                            + " largest has %s); ask for less with qalter -l nodes=N:ppn=P:gpus=G")
-                    .formatted(fleet.readyNodes(), fleet.largestNode()));
+            throw new Failure(
+                    ("no set of the %d GPU nodes has the GPUs, processors and properties that it asks for (the"
+                                    + " largest has %s); ask for less with qalter -l nodes=N:ppn=P:gpus=G")
+                            .formatted(fleet.readyNodes(), fleet.largestNode()));
         }
         Submission original = Submission.current(job.resources()).original();
         Map<String, String> wanted = Map.of(
@@ -60,19 +54,19 @@ final class JobRewriter {
 
     private static void checkMauiCanPlace(QueuedJob job, NodeSpec nodes, ClusterNodes fleet) {
         if (job.resources().containsKey("procs")) {
-            throw refusal("Maui cannot count GPUs for procs=; submit it again as in -l nodes=2:ppn=4:gpus=1");
+            throw new Failure("Maui cannot count GPUs for procs=; submit it again as in -l nodes=2:ppn=4:gpus=1");
         }
         if (nodes.parts().stream().filter(part -> part.name().isEmpty()).count() > 1) {
-            throw refusal("Maui cannot count GPUs for several groups of nodes joined by +; submit it again with one"
+            throw new Failure("Maui cannot count GPUs for several groups of nodes joined by +; submit it again with one"
                     + " group, as in -l nodes=2:ppn=2:gpus=2, or name each host");
         }
         if (!nodes.suffixes().isEmpty()) {
-            throw refusal("Maui cannot read a # in a request for GPUs; submit it again without #"
+            throw new Failure("Maui cannot read a # in a request for GPUs; submit it again without #"
                     + nodes.suffixes().get(0));
         }
         for (NodeSpec.Part part : nodes.parts()) {
             if (part.name().isPresent() && !fleet.hasNode(part.name().get())) {
-                throw refusal("no node is named " + part.name().get()
+                throw new Failure("no node is named " + part.name().get()
                         + "; name it as pbsnodes does, or put a count before a property, as in -l nodes=1:v100:gpus=1");
             }
         }
@@ -84,8 +78,9 @@ final class JobRewriter {
         rewritten.putAll(wanted);
         if (!wanted.values().stream().allMatch(CARRIED.asMatchPredicate())
                 || !GpuRequest.read(rewritten, job.queue(), implied).equals(request)) {
-            throw refusal("its nodes= or gres= has a character that cannot be passed on to the node; ask again without"
-                    + " quotes, semicolons or letters beyond ASCII");
+            throw new Failure(
+                    "its nodes= or gres= has a character that cannot be passed on to the node; ask again without"
+                            + " quotes, semicolons or letters beyond ASCII");
         }
     }
 
@@ -151,9 +146,5 @@ final class JobRewriter {
 
     private static List<String> comment(QueuedJob job, String text) {
         return text.equals(job.comment()) ? List.of() : List.of("-W", "comment=\"" + text + '"');
-    }
-
-    private static Failure refusal(String reason) {
-        return new Failure(ExitCode.FAILED, reason);
     }
 }

@@ -4,24 +4,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.Programs;
 
 /** Reaches Maui through its own commands. */
-final class MauiClient implements Maui {
+record MauiClient(Programs commands) implements Maui {
     /** sethold replaces all of a job's holds, so a batch hold beside a deferral is Maui's own. */
     private static final Pattern SETBACK =
             Pattern.compile("(?md)^job (\\S+) +has the following hold\\(s\\) in place: +(Batch +)?Defer *$");
 
     /** Maui copies the expression into 1,024 bytes, and a name takes up to 25. */
     private static final int NAMES_AT_ONCE = 36;
-
-    private final Programs commands;
-
-    MauiClient(Programs commands) {
-        this.commands = commands;
-    }
 
     @Override
     public Map<String, Setback> setbacks() {
@@ -65,6 +58,6 @@ final class MauiClient implements Maui {
     }
 
     private static Failure trouble(String cause) {
-        return new Failure(ExitCode.FAILED, "GPU jobs that Maui has deferred stay so, since " + cause);
+        return new Failure("GPU jobs that Maui has deferred stay so, since " + cause);
     }
 }

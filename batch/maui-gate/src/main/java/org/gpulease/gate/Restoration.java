@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /** Takes back all that the gate has done to the jobs that wait. */
@@ -41,7 +40,6 @@ final class Restoration {
             }
         }
         throw new Failure(
-                ExitCode.FAILED,
                 "some jobs keep the gate's changes" + (complaints.isEmpty() ? "" : " (" + complaints.get(0) + ")")
                         + "; stop every gate, and run this again as an operator");
     }

@@ -11,25 +11,17 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
 import org.gpulease.batch.Programs;
 import org.gpulease.torque.maui.PbsNode;
 import org.gpulease.torque.maui.TorqueXml;
 
 /** Reaches pbs_server through Torque's own commands. */
-final class TorqueClient implements PbsServer {
+record TorqueClient(Programs commands) implements PbsServer {
     private static final Pattern QUEUE_COUNTS = Pattern.compile("(?md)^ *(state_count|next_job_number) = .*");
     private static final Pattern SCHEDULING = Pattern.compile("(?md)^ *scheduling = True");
     private static final String USER = System.getProperty("user.name");
     private static final Pattern TRUSTED =
             Pattern.compile("(?md)^ *(operators|managers) = (.*,)?" + Pattern.quote(USER) + "@");
-
-    private final Programs commands;
-
-    TorqueClient(Programs commands) {
-        this.commands = commands;
-    }
 
     @Override
     public Summary summary() {
@@ -100,13 +92,9 @@ final class TorqueClient implements PbsServer {
     }
 
     private String answer(String program, String... arguments) {
-        Programs.Result result = commands.run(program, arguments);
-        if (!result.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "GPU jobs wait, since " + program + " failed (" + result.complaint() + "); check that pbs_server"
-                            + " and trqauthd run, that torque-bin is right and that this user is among the operators");
-        }
-        return result.out();
+        return commands.run(program, arguments)
+                .outOrFail(
+                        "GPU jobs wait, since " + program + " failed",
+                        "check that pbs_server and trqauthd run, that torque-bin is right and that this user is among the operators");
     }
 }

@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /** pbs_server and Maui in memory, with a clock that their answers advance. */
@@ -36,7 +35,7 @@ final class PretendCluster implements PbsServer, Maui {
     private void call(String name, boolean answers) {
         calls.add(name);
         if (!answers) {
-            throw new Failure(ExitCode.FAILED, "no answer");
+            throw new Failure("no answer");
         }
     }
 

@@ -2,7 +2,6 @@ package org.gpulease.torque.doctor;
 
 import java.util.List;
 import java.util.Optional;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.Programs;
 import org.gpulease.torque.maui.PbsNode;
@@ -20,19 +19,12 @@ public record ServerView(String printed, List<PbsNode> nodes) {
      * @throws Failure if it does not answer
      */
     public static ServerView read(Programs commands) {
-        Programs.Result printed = commands.run("qmgr", "-c", "print server");
-        if (!printed.succeeded()) {
-            throw unanswered(printed);
-        }
+        String cause = "pbs_server cannot be asked";
+        String remedy =
+                "systemctl restart trqauthd  # or restart pbs_server on the head, or set torque-bin if qmgr was not found";
+        String printed = commands.run("qmgr", "-c", "print server").outOrFail(cause, remedy);
         Programs.Result listed = commands.run("pbsnodes", "-x");
-        return new ServerView(printed.out(), PbsNode.listed(listed).orElseThrow(() -> unanswered(listed)));
-    }
-
-    private static Failure unanswered(Programs.Result result) {
-        return new Failure(
-                ExitCode.FAILED,
-                "pbs_server cannot be asked (" + result.complaint().replace(';', ',') + "); systemctl restart"
-                        + " trqauthd  # or restart pbs_server on the head, or set torque-bin if qmgr was not found");
+        return new ServerView(printed, PbsNode.listed(listed).orElseThrow(() -> listed.failure(cause, remedy)));
     }
 
     /** The node of this name, or else the one whose name differs only by a domain. */

@@ -5,45 +5,106 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.gpulease.api.Failure;
+import org.gpulease.api.config.ConfigFile;
+import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Installation;
 import org.gpulease.batch.Programs;
+import org.gpulease.batch.doctor.BatchChecks;
 import org.gpulease.batch.doctor.Check;
+import org.gpulease.batch.doctor.DoctorRun;
 import org.gpulease.batch.doctor.Finding;
+import org.gpulease.batch.doctor.Member;
 import org.gpulease.torque.maui.Conflict;
 import org.gpulease.torque.maui.Conflicts;
 import org.gpulease.torque.maui.PbsNode;
 import org.gpulease.torque.site.MomConfig;
 import org.gpulease.torque.site.TorqueHost;
 
-/** The checks of Torque and Maui that apply to a host. They need root. */
-public final class TorqueChecks {
-    public static final Finding HUNG_SERVER =
+/** Torque's and Maui's part in doctor. */
+public final class TorqueChecks implements BatchChecks {
+    private static final Finding HUNG_SERVER =
             Finding.fail("pbs_server does not answer", "on the head: systemctl restart pbs_server");
     private static final Finding HUNG_MAUI = Finding.fail("Maui does not answer", "systemctl restart maui");
 
     private final TorqueHost host;
-    private final String name;
+    private final boolean isNode;
     private final Path runDir;
-    private final Scripts scripts;
-    private final Supplier<Optional<ServerView>> server;
+    private final Scripts scripts = new Scripts(Installation.tree());
 
-    /**
-     * Asks nothing yet.
-     *
-     * @param name this host's
-     * @param server waits for pbs_server's answer; whoever gives it reports that there was none
-     */
-    public TorqueChecks(TorqueHost host, String name, Path runDir, Supplier<Optional<ServerView>> server) {
-        this.host = host;
-        this.name = name;
-        this.scripts = new Scripts(Installation.tree());
-        this.runDir = runDir;
-        this.server = server;
+    /** Both are set by {@link #begin}, before any check runs. One check reports that pbs_server did not answer. */
+    private Supplier<Optional<ServerView>> server = Optional::empty;
+
+    private String name = "";
+
+    public TorqueChecks(Settings settings) {
+        host = TorqueHost.find(settings);
+        isNode = host.isNode();
+        runDir = settings.runDir.toAbsolutePath();
     }
 
-    public List<Check> ofNode() {
+    @Override
+    public boolean isHere() {
+        return isNode || host.isHead();
+    }
+
+    @Override
+    public boolean runsJobs() {
+        return isNode;
+    }
+
+    @Override
+    public List<String> roles() {
+        if (host.isStoppedHead()) {
+            throw new Failure("this is the head, but pbs_server is not running; systemctl start pbs_server");
+        }
+        return host.roles("a Torque node");
+    }
+
+    @Override
+    public boolean isSetUp() {
+        return isNode && scripts.reaches(host.momPriv().resolve("prologue"), "prologue");
+    }
+
+    @Override
+    public Report begin(DoctorRun run) {
+        CompletableFuture<ServerView> answer = run.begin(() -> ServerView.read(host.torque()));
+        server = () -> DoctorRun.ifAny(answer);
+        name = run.hostName();
+        BooleanSupplier servesJobs = () -> isNode && run.needsDaemon();
+        List<Check> checks = new ArrayList<>();
+        checks.add(new Check("torque", () -> membership(answer.join()), HUNG_SERVER));
+        ofNode().forEach(check -> checks.add(check.onlyIf(servesJobs)));
+        if (host.isHead()) {
+            checks.add(operators(this::otherGpuNodes));
+        }
+        if (host.needsGate()) {
+            checks.addAll(ofGate());
+        }
+        Supplier<List<Member>> members = () -> server.get().map(ServerView::nodes).orElse(List.of()).stream()
+                .map(node -> new Member("Torque", node.name(), node.isUp(), node.isReady() || node.declaredGpus() > 0))
+                .toList();
+        // The only node of a cluster has nobody to talk to.
+        return new Report(
+                checks,
+                members,
+                () -> servesJobs.getAsBoolean() && members.get().size() != 1);
+    }
+
+    private List<Finding> membership(ServerView view) {
+        return List.of(
+                isNode && view.node(name).isEmpty()
+                        ? Finding.fail(
+                                "pbsnodes lists no node named " + name,
+                                "set node-name in " + ConfigFile.DEFAULT + " to this node's name in 'pbsnodes -l all'")
+                        : Finding.ok("pbs_server answers"));
+    }
+
+    private List<Check> ofNode() {
         return List.of(
                 new Check("torque", this::momProcess),
                 new Check("hooks", () -> new HookCheck(host.momPriv(), host.momConfig(), scripts, runDir).run()),
@@ -53,14 +114,6 @@ public final class TorqueChecks {
                 operators(view -> host.isHead()
                         ? List.of()
                         : List.of(view.node(name).map(PbsNode::name).orElse(name))));
-    }
-
-    public List<Check> ofHead() {
-        List<Check> checks = new ArrayList<>(List.of(operators(this::otherGpuNodes)));
-        if (host.needsGate()) {
-            checks.addAll(ofGate());
-        }
-        return checks;
     }
 
     private List<Finding> momProcess() {

@@ -15,12 +15,7 @@ import org.gpulease.gpufile.GpuFileException;
 import org.gpulease.torque.site.TorqueVersion;
 
 /** The GPUs that pbs_server chose for a job, which pbs_mom writes to $PBS_GPUFILE before the prologue. */
-final class ExecGpus {
-    private final BiFunction<String, List<String>, Programs.Result> torque;
-
-    ExecGpus(BiFunction<String, List<String>, Programs.Result> torque) {
-        this.torque = torque;
-    }
+record ExecGpus(BiFunction<String, List<String>, Programs.Result> torque) {
 
     /** Blocks. */
     Map<String, Share> shares(PrologueCall call, Job job) {

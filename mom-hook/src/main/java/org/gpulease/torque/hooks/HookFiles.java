@@ -6,8 +6,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
-import java.nio.file.Path;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -16,11 +14,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
-import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.ImpliedGpus;
 import org.gpulease.api.config.Settings;
-import org.gpulease.batch.Installation;
+import org.gpulease.batch.Hooks;
 import org.gpulease.torque.request.Submission;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,7 +38,7 @@ final class HookFiles {
     void writeImpliedOnce() {
         if (!impliedWritten.getAndSet(true)) {
             ImpliedGpus implied = settings.impliedGpus;
-            write(
+            Hooks.writeFile(
                     settings.runDir.resolve("implied-gpus"),
                     Stream.concat(
                                     implied.byQueue().keySet().stream().map(queue -> "QUEUE=" + queue),
@@ -59,13 +56,9 @@ final class HookFiles {
         }
         // The agent must exist on every host, which is certain only for a job that uses gpulease on all of them.
         if (job.hosts().size() > 1 && (hasGpus || callsGpuFree(call))) {
-            Installation.rankAgent()
-                    .ifPresentOrElse(
-                            agent -> lines.add("GPULEASE_RANK_AGENT=" + agent),
-                            () -> LOG.warn(
-                                    "Open MPI cannot run gpulease-rank; install gpulease whole, at a path without blanks"));
+            lines.addAll(Hooks.rankAgent());
         }
-        write(JobVariables.file(settings.runDir, job.id()).resolveSibling(job.id() + ".starter"), lines);
+        Hooks.writeFile(JobVariables.starterFile(settings.runDir, job.id()), lines);
     }
 
     private static OptionalLong ownFileLimit(Submission current) {
@@ -84,18 +77,6 @@ final class HookFiles {
         } catch (IOException e) {
             LOG.warn("cannot read the script of job {} ({})", call.jobId(), Text.cause(e));
             return false;
-        }
-    }
-
-    private static void write(Path file, List<String> lines) {
-        try {
-            if (lines.isEmpty()) {
-                Files.deleteIfExists(file);
-            } else {
-                PublicFile.write(file, "GPULEASE_FORMAT=1\n" + String.join("\n", lines) + "\n", Instant.now());
-            }
-        } catch (IOException e) {
-            LOG.warn("cannot write {} ({}); check the run dir", file, Text.cause(e));
         }
     }
 }

@@ -27,30 +27,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gives a starting job its GPUs, or says what Torque is to do with it instead. */
-final class Prologue implements Program {
+record Prologue(Settings settings, Spool spool, ExecGpus choice, BackOff backOff, HookFiles files, Executor slowWork)
+        implements Program {
     private static final Logger LOG = LoggerFactory.getLogger(Prologue.class);
     private static final Duration INTERACTIVE_PATIENCE = Duration.ofSeconds(30);
-
-    private final Settings settings;
-    private final Spool spool;
-    private final ExecGpus choice;
-    private final BackOff backOff;
-    private final Executor slowWork;
-    private final HookFiles notes;
-
-    Prologue(Settings settings, Spool spool, ExecGpus choice, BackOff backOff, Executor slowWork) {
-        this.settings = settings;
-        this.spool = spool;
-        this.choice = choice;
-        this.backOff = backOff;
-        this.slowWork = slowWork;
-        this.notes = new HookFiles(settings);
-    }
 
     @Override
     public CompletableFuture<Outcome> run(Session session, List<String> arguments) {
         PrologueCall call = PrologueCall.of(session.caller(), arguments);
-        notes.writeImpliedOnce();
+        files.writeImpliedOnce();
         return attempt(() -> serve(session, call))
                 .exceptionallyCompose(thrown -> backOff.refuse(call, explain(call, thrown), session.caller()));
     }
@@ -104,7 +89,7 @@ final class Prologue implements Program {
     }
 
     private Outcome started(PrologueCall call, Job job, boolean hasGpus) {
-        notes.writeForStarter(call, job, hasGpus);
+        files.writeForStarter(call, job, hasGpus);
         backOff.started(job.id());
         return Outcome.SUCCESS;
     }

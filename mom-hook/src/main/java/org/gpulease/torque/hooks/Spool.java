@@ -9,7 +9,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -64,9 +63,7 @@ final class Spool {
                         id, nodeFile.resolveSibling("../mom_priv/jobs").normalize()));
         try {
             if (mentions(jobFile, "BEOWULF_JOB_MAP=")) {
-                throw new Failure(
-                        ExitCode.FAILED,
-                        "BEOWULF_JOB_MAP replaces the job's list of hosts; submit without that variable");
+                throw new Failure("BEOWULF_JOB_MAP replaces the job's list of hosts; submit without that variable");
             }
             List<Job.Host> hosts = NodeFile.read(nodeFile);
             return new Job(
@@ -183,9 +180,7 @@ final class Spool {
     }
 
     void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException {
-        Map<String, List<Integer>> inOrder = new LinkedHashMap<>();
-        job.hosts().forEach(host -> inOrder.put(host.name(), indicesByHost.getOrDefault(host.name(), List.of())));
-        String text = GpuFile.of(inOrder).text();
+        String text = GpuFile.of(job.inOrder(indicesByHost)).text();
         if (!text.isEmpty()) {
             Instant date = nodeFileDate(job.gpuFile()).orElseGet(Instant::now).minus(OUR_BACKDATING);
             PublicFile.write(job.gpuFile(), text, date);

@@ -17,6 +17,7 @@ import org.gpulease.api.Job;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.Hooks;
 import org.gpulease.batch.Programs;
 import org.gpulease.torque.maui.CapacityReport;
 import org.gpulease.torque.maui.PbsNode;
@@ -31,19 +32,16 @@ public final class Torque implements BatchSystem {
     public Torque(Settings settings) {
         // Hooks must answer well before $prologalarm, and one refusal may take two commands.
         commands = new Programs(settings.torqueBin, Duration.ofSeconds(5));
-        Executor slowWork = slowWorkers();
+        Executor slowWork = Executors.newFixedThreadPool(16, Hooks.threads("torque"));
         spool = new Spool(settings);
         capacity = new CapacityReport(settings);
         prologue = new Prologue(
-                settings, spool, new ExecGpus(commands::run), new BackOff(commands::run, slowWork), slowWork);
-    }
-
-    private static Executor slowWorkers() {
-        return Executors.newFixedThreadPool(16, work -> {
-            var thread = new Thread(work, "torque");
-            thread.setDaemon(true);
-            return thread;
-        });
+                settings,
+                spool,
+                new ExecGpus(commands::run),
+                new BackOff(commands::run, slowWork),
+                new HookFiles(settings),
+                slowWork);
     }
 
     @Override
@@ -103,24 +101,23 @@ public final class Torque implements BatchSystem {
             return List.of();
         }
         Programs.Result listed = commands.run("pbsnodes", "-x");
-        List<PbsNode> nodes = PbsNode.listed(listed)
-                .orElseThrow(() -> new Failure(
-                        ExitCode.FAILED,
-                        "pbsnodes cannot list the hosts (" + listed.complaint()
-                                + "); ask the admin to check pbs_server and trqauthd, or to set cluster-hosts"));
-        return nodes.stream().map(PbsNode::name).toList();
+        return PbsNode.listed(listed)
+                .orElseThrow(() -> listed.failure(
+                        "pbsnodes cannot list the hosts",
+                        "ask the admin to check pbs_server and trqauthd, or to set cluster-hosts"))
+                .stream()
+                .map(PbsNode::name)
+                .toList();
     }
 
     /** {@code qsub -T} can make a MOM run a hook under another's name, so only PBS_NODENUM tells a sister. */
     private static Program forMotherSuperior(Program hook) {
-        return (session, arguments) -> {
-            if (!session.caller().isAdmin()) {
-                throw new Failure(
-                        ExitCode.NOT_ALLOWED, "only pbs_mom, as root, may run this hook; use gpu-free to lease GPUs");
-            }
-            return session.caller().variable("PBS_NODENUM").orElse("0").equals("0")
-                    ? hook.run(session, arguments)
-                    : completedFuture(Outcome.SUCCESS);
-        };
+        return Hooks.forRoot(
+                "pbs_mom",
+                "use gpu-free to lease GPUs",
+                (session, arguments) ->
+                        session.caller().variable("PBS_NODENUM").orElse("0").equals("0")
+                                ? hook.run(session, arguments)
+                                : completedFuture(Outcome.SUCCESS));
     }
 }

@@ -9,24 +9,23 @@ import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Programs;
+import org.gpulease.batch.Trouble;
 import org.gpulease.torque.site.MomConfig;
 import org.gpulease.torque.site.TorqueHost;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Tells Maui, through pbs_mom's status updates, how many GPUs this node has and how many are free. It does nothing
  * unless pbs_mom's configuration has the line {@code gpulease !.../libexec/torque/capacity}. Not for concurrent use.
  */
 public final class CapacityReport {
-    private static final Logger LOG = LoggerFactory.getLogger(CapacityReport.class);
+
     private static final int USUAL_INTERVAL_SECONDS = 45;
     private static final Pattern EARLIER_UPDATE = Pattern.compile("Last Msg To Server: +[1-9]");
 
     private final Path momConfig;
     private final Path file;
     private final Programs commands;
-    private boolean failing;
+    private final Trouble trouble = new Trouble("Maui hears of free GPUs again");
 
     public CapacityReport(Settings settings) {
         momConfig = settings.torqueHome.orElse(TorqueHost.USUAL_TORQUE_HOME).resolve("mom_priv/config");
@@ -41,11 +40,7 @@ public final class CapacityReport {
         if (config.isEmpty()) {
             return;
         }
-        Optional<String> fault = write(new GpuCount(inService, free)).or(() -> push(config.get()));
-        if (fault.isPresent() && !failing) {
-            LOG.warn("{}", fault.get());
-        }
-        failing = fault.isPresent();
+        trouble.set(write(new GpuCount(inService, free)).or(() -> push(config.get())));
     }
 
     /** This follows every grant, so a node without Torque is told by a question and not by an exception. */

@@ -6,7 +6,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.batch.HostNames;
@@ -94,7 +93,6 @@ final class ChunkLayout {
 
     private Failure misfit() {
         return new Failure(
-                ExitCode.FAILED,
                 "the processors that the job was given do not fit its nodes= request, so each host's share of GPUs"
                         + " is unknown; " + GpuWords.REMEDY);
     }

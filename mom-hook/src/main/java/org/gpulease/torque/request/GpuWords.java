@@ -3,7 +3,6 @@ package org.gpulease.torque.request;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.batch.ModeWords;
@@ -56,6 +55,6 @@ final class GpuWords {
 
     static Failure refusal(String request, String fault) {
         String shown = request.length() > 80 ? request.substring(0, 80) + "..." : request;
-        return new Failure(ExitCode.FAILED, "'" + Text.printable(shown) + "' " + fault + "; " + REMEDY);
+        return new Failure("'" + Text.printable(shown) + "' " + fault + "; " + REMEDY);
     }
 }

@@ -18,21 +18,13 @@ import org.gpulease.torque.maui.Conflicts;
 import org.gpulease.torque.site.TorqueHost;
 
 /** Makes the gate's user one of Maui's admins, which it must be to lift deferrals, and takes that back. */
-final class GateRights {
+record GateRights(TorqueHost host, Journal journal) {
     private static final String USER = TorqueHost.GATE_USER;
 
     private static final String EDITED = "maui.config";
     private static final String UNTOLD = "maui.untold";
     private static final Pattern ADMINS = Pattern.compile("(?md)^ADMIN1[ \\t=]+([^#\\r\\n\\\\]*[^#\\s\\\\])");
     private static final Pattern OUR_WORD = Pattern.compile("[ \\t]" + USER + "(?![^ \\t])");
-
-    private final TorqueHost host;
-    private final Journal journal;
-
-    GateRights(TorqueHost host, Journal journal) {
-        this.host = host;
-        this.journal = journal;
-    }
 
     /** The last line wins. */
     private static Optional<MatchResult> admins(String text) {

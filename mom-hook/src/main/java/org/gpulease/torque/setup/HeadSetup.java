@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.HostNames;
 import org.gpulease.batch.Installation;
@@ -35,6 +34,8 @@ final class HeadSetup {
     private static final String OPERATOR = "head.operator.";
     private static final String PROPERTY = "head.property.";
     private static final String GPUS = "head.gpus.";
+    private static final String REMEDY =
+            "check that pbs_server and trqauthd run and that torque-bin is right, and run this again";
     private static final Duration DEADLINE = Duration.ofMinutes(2);
     private static final Duration REPORT_PATIENCE = Duration.ofSeconds(10);
 
@@ -185,10 +186,8 @@ final class HeadSetup {
 
     private void requireGateUser() {
         if (!torque.run("id", TorqueHost.GATE_USER).succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "the gate runs as the user %1$s, who does not exist; run useradd --system %1$s"
-                            .formatted(TorqueHost.GATE_USER));
+            throw new Failure("the gate runs as the user %1$s, who does not exist; run useradd --system %1$s"
+                    .formatted(TorqueHost.GATE_USER));
         }
     }
 
@@ -234,7 +233,7 @@ final class HeadSetup {
         Programs.Result result = new Programs(Optional.of(Installation.tree().resolve("bin")), Duration.ofMinutes(30))
                 .run("gpulease-gate", arguments);
         if (!result.succeeded()) {
-            throw new Failure(ExitCode.FAILED, result.complaint());
+            throw new Failure(result.complaint());
         }
         result.out().lines().forEach(plan::advise);
     }
@@ -263,21 +262,11 @@ final class HeadSetup {
 
     private List<PbsNode> nodes() {
         Programs.Result result = torque.run("pbsnodes", "-x");
-        return PbsNode.listed(result).orElseThrow(() -> failure("pbsnodes -x", result));
+        return PbsNode.listed(result).orElseThrow(() -> result.failure("pbsnodes -x failed", REMEDY));
     }
 
     private String answer(String program, String... arguments) {
-        Programs.Result result = torque.run(program, arguments);
-        if (!result.succeeded()) {
-            throw failure(program + " " + String.join(" ", arguments), result);
-        }
-        return result.out();
-    }
-
-    private static Failure failure(String command, Programs.Result result) {
-        return new Failure(
-                ExitCode.FAILED,
-                command + " failed (" + result.complaint() + "); check that pbs_server and trqauthd run and that"
-                        + " torque-bin is right, and run this again");
+        return torque.run(program, arguments)
+                .outOrFail(program + " " + String.join(" ", arguments) + " failed", REMEDY);
     }
 }

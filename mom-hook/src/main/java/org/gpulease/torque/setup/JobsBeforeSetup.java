@@ -10,33 +10,21 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.gpulease.api.EarlierJob;
 import org.gpulease.api.PublicFile;
-import org.gpulease.batch.Matches;
+import org.gpulease.batch.RunningProgram;
 import org.gpulease.batch.setup.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
 
-/** Finds the jobs that are running here, and which GPUs they have, and marks them to be left alone. */
-final class JobsBeforeSetup {
-    private static final Pattern JOB_ID = Pattern.compile("(?:^|\0)PBS_JOBID=([^\0]+)");
+/** Finds the jobs that are running here, and which GPUs they have, and marks them to be left alone.
+ *
+ * @param byMinor whether Torque's numbers for GPUs are device minors
+ */
+record JobsBeforeSetup(Path momPriv, Path runDir, List<String> hostNames, boolean byMinor) {
 
     /** Enough of a cookie to tell runs apart, and too little to act in the job's name. */
     private static final int COOKIE_SHOWN = 8;
-
-    private final Path momPriv;
-    private final Path runDir;
-    private final List<String> hostNames;
-    private final boolean byMinor;
-
-    /** @param byMinor whether Torque's numbers for GPUs are device minors */
-    JobsBeforeSetup(Path momPriv, Path runDir, List<String> hostNames, boolean byMinor) {
-        this.momPriv = momPriv;
-        this.runDir = runDir;
-        this.hostNames = hostNames;
-        this.byMinor = byMinor;
-    }
 
     /** Those that are not yet marked, and that no daemon knows. */
     List<EarlierJob> unmarked(Map<Gpu, Reading> gpus) throws IOException {
@@ -76,18 +64,10 @@ final class JobsBeforeSetup {
     }
 
     private static boolean isOf(SavedJob job, long pid) {
-        return jobIdOf(pid).equals(Optional.of(job.id()))
+        return RunningProgram.variableOf(pid, "PBS_JOBID").equals(Optional.of(job.id()))
                 && ProcessHandle.of(pid)
                         .flatMap(process -> process.info().user())
                         .equals(Optional.of(job.user()));
-    }
-
-    static Optional<String> jobIdOf(long pid) {
-        try {
-            return Matches.first(JOB_ID, Disk.read(Path.of("/proc/" + pid + "/environ")));
-        } catch (IOException gone) {
-            return Optional.empty();
-        }
     }
 
     void mark(List<EarlierJob> jobs) throws IOException {

@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.Matches;
 import org.gpulease.batch.Polling;
@@ -21,35 +20,22 @@ import org.gpulease.torque.site.TorqueHost;
 import org.gpulease.torque.site.TorqueVersion;
 
 /** The pbs_mom that runs here, which has answered momctl. */
-final class Mom {
+record Mom(RunningProgram process, Programs commands, String diagnosis) {
     private static final Pattern HOST = Pattern.compile("Host: *[^/\\s]*/(\\S+)");
     private static final Pattern COPY_COMMAND = Pattern.compile("rcpcmd=(/[^'\\n]*)");
     private static final Path XAUTH = Path.of("/usr/bin/xauth");
     private static final Duration PATIENCE = Duration.ofSeconds(20);
-
-    private final RunningProgram process;
-    private final Programs commands;
-    private final String diagnosis;
-
-    private Mom(RunningProgram process, Programs commands, String diagnosis) {
-        this.process = process;
-        this.commands = commands;
-        this.diagnosis = diagnosis;
-    }
 
     /** @throws Failure if it could not be made to read its configuration again without harm */
     static Mom reach(TorqueHost host, RunningProgram process) throws IOException {
         Path config = host.momConfigFile();
         Path usual = host.momPriv().resolve("config");
         if (!config.equals(usual) && !(Files.exists(usual) && Files.isSameFile(config, usual))) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "pbs_mom was started with -c, but after SIGHUP it reads only %s; run ln -sf %s %1$s"
-                            .formatted(usual, config));
+            throw new Failure("pbs_mom was started with -c, but after SIGHUP it reads only %s; run ln -sf %s %1$s"
+                    .formatted(usual, config));
         }
         if (host.momIgnoresConfig()) {
             throw new Failure(
-                    ExitCode.FAILED,
                     "pbs_mom would ignore %1$s, which others can write; run chmod go-w %1$s".formatted(config));
         }
         // It does not answer while it waits for a hook.
@@ -58,14 +44,10 @@ final class Mom {
     }
 
     private static String ask(Programs commands, String... question) {
-        Programs.Result result = commands.run("momctl", question);
-        if (!result.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "momctl does not reach pbs_mom (" + result.complaint() + "); give --torque-bin if it is not on"
-                            + " PATH, and run this again once 'momctl -d 0' works");
-        }
-        return result.out();
+        return commands.run("momctl", question)
+                .outOrFail(
+                        "momctl does not reach pbs_mom",
+                        "give --torque-bin if it is not on PATH, and run this again once 'momctl -d 0' works");
     }
 
     Optional<TorqueVersion> version() {
@@ -126,10 +108,7 @@ final class Mom {
         return RunningProgram.isNamed(fork, "pbs_mom")
                 && fork.descendants()
                         .filter(below -> !RunningProgram.isNamed(below, "pbs_mom"))
-                        .noneMatch(Mom::isJobsOwn);
-    }
-
-    private static boolean isJobsOwn(ProcessHandle process) {
-        return JobsBeforeSetup.jobIdOf(process.pid()).isPresent();
+                        .allMatch(below -> RunningProgram.variableOf(below.pid(), "PBS_JOBID")
+                                .isEmpty());
     }
 }

@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.setup.Disk;
 import org.gpulease.batch.setup.SetupPlan;
@@ -113,7 +112,6 @@ final class MomHooks {
         boolean safe = mode.matches("r.x.-..-.") && Files.getOwner(hook).equals(Files.getOwner(priv));
         if (!Files.isRegularFile(hook) || !Files.isExecutable(hook) || (checksOwner && !safe)) {
             throw new Failure(
-                    ExitCode.FAILED,
                     "pbs_mom refuses %1$s, and so every job; run chown root %1$s && chmod u+rx,go-w %1$s, or remove it"
                             .formatted(hook));
         }
@@ -126,7 +124,6 @@ final class MomHooks {
                         .matcher(Disk.read(script))
                         .find()) {
             throw new Failure(
-                    ExitCode.FAILED,
                     script + " already runs gpulease, which was set up by hand; take that out, and run setup again");
         }
     }

@@ -12,7 +12,6 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.gpulease.api.EarlierJob;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
@@ -144,7 +143,6 @@ final class NodeSetup {
         var site = new MomConfig(config.siteText());
         if (site.isOn(MomConfig.PRIVILEGED_STARTER)) {
             throw new Failure(
-                    ExitCode.FAILED,
                     config.path() + " has " + MomConfig.PRIVILEGED_STARTER + ", under which gpulease's starter would"
                             + " run as root; turn it off, or have your own starter run ours once it is the user");
         }
@@ -176,7 +174,6 @@ final class NodeSetup {
     private void requireFitForJobs(Path ours) throws IOException {
         if (!Files.getOwner(ours).equals(Files.getOwner(host.momPriv()))) {
             throw new Failure(
-                    ExitCode.FAILED,
                     ours + " belongs to " + Files.getOwner(ours) + ", and root would run it; install gpulease as root");
         }
         Installation.requireOpenToUsers(ours);
@@ -208,10 +205,8 @@ final class NodeSetup {
             }
             if (line.length() > MomConfig.LONGEST_LINE
                     && (line.startsWith(MarkedFile.TURNED_OFF) || line.endsWith(MarkedFile.OURS))) {
-                throw new Failure(
-                        ExitCode.FAILED,
-                        "pbs_mom reads only %d characters of a line, and would get '%s'; shorten that path"
-                                .formatted(MomConfig.LONGEST_LINE, line));
+                throw new Failure("pbs_mom reads only %d characters of a line, and would get '%s'; shorten that path"
+                        .formatted(MomConfig.LONGEST_LINE, line));
             }
         }
         if (Files.isSymbolicLink(config.path()) && Files.exists(config.path())) {
@@ -270,7 +265,6 @@ final class NodeSetup {
     private void deleteScripts(SetupPlan plan, Optional<Mom> mom, boolean forgets) throws IOException {
         if (mom.isPresent() && !mom.get().awaitHooks()) {
             throw new Failure(
-                    ExitCode.FAILED,
                     "a job is still in its prologue or epilogue, and may need " + starter + "; run this again soon");
         }
         hooks.deleteSiteDir(plan);

@@ -4,16 +4,13 @@ import static org.gpulease.batch.setup.SignedScript.signed;
 
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
+import org.gpulease.batch.Installation;
 
 /**
  * The small scripts that set-up puts in Torque's spool. Each still runs the site's own, and lets jobs start, when
  * gpulease's tree is gone.
  */
 final class SpoolScripts {
-    private static final Pattern PLAIN = Pattern.compile("/[0-9A-Za-z/._+@,=-]*");
 
     private final String hooks;
     private final String runDir;
@@ -23,14 +20,8 @@ final class SpoolScripts {
         this.runDir = plain(runDir);
     }
 
-    /** Since pbs_mom's configuration has no quotes. */
     static String plain(Path path) {
-        if (!PLAIN.matcher(path.toString()).matches()) {
-            throw new Failure(
-                    ExitCode.USAGE,
-                    "pbs_mom cannot be given the path " + path + "; use an absolute one, without blanks or signs");
-        }
-        return path.toString();
+        return Installation.plain(path, "pbs_mom");
     }
 
     /** A hook may have other names that are links to it, such as prologue.user, and the site's may call each other. */

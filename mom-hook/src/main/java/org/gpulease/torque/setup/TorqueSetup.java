@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.setup.BatchSetup;
 import org.gpulease.batch.setup.Disk;
@@ -39,7 +38,7 @@ public final class TorqueSetup implements BatchSetup {
     @Override
     public List<String> roles() {
         if (host.isStoppedHead()) {
-            throw new Failure(ExitCode.FAILED, "this is the head, but pbs_server is not running; start it first");
+            throw new Failure("this is the head, but pbs_server is not running; start it first");
         }
         return host.roles("a node");
     }
@@ -82,14 +81,15 @@ public final class TorqueSetup implements BatchSetup {
         }
     }
 
-    private void planTorqueBinFile(SetupPlan plan) {
+    private void planTorqueBinFile(SetupPlan plan) throws IOException {
         Optional<Path> torqueBin = unusual(host.torqueBin());
         if (torqueBin.isPresent() && !Disk.exists(torqueBinFile)) {
             String name = torqueBin.get() + "\n";
-            plan.add("tell the prologue where qalter is", torqueBinFile, "", name, () -> {
+            plan.quietly(() -> {
                 run.journal().note(TORQUE_BIN, name);
-                run.stored().write(torqueBinFile, name);
+                run.stored().makeDir();
             });
+            plan.write("tell the prologue where qalter is", torqueBinFile, name);
         }
     }
 

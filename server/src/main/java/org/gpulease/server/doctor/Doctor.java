@@ -14,10 +14,8 @@ import org.gpulease.api.config.Tool;
 import org.gpulease.batch.doctor.BatchChecks;
 import org.gpulease.batch.doctor.Check;
 import org.gpulease.batch.doctor.Finding;
-import org.gpulease.htcondor.doctor.CondorChecks;
 import org.gpulease.node.proc.Credentials;
-import org.gpulease.slurm.doctor.SlurmChecks;
-import org.gpulease.torque.doctor.TorqueDiagnosis;
+import org.gpulease.server.plugins.BatchPlugins;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -62,20 +60,14 @@ public final class Doctor extends Tool {
         }
         var examination =
                 new CheckRunner(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
-        CompletableFuture<List<BatchChecks>> systems = examination.begin(this::batchSystems);
+        CompletableFuture<List<BatchChecks>> systems = examination.begin(() -> BatchPlugins.all().stream()
+                .map(plugin -> plugin.checks(settings, configFile.path()))
+                .toList());
         examination.run(List.of(new Check("host", () -> List.of(roles(systems.join())))));
         if (!systems.isCompletedExceptionally()) {
             examination.run(new HostChecks(settings, systems.join(), gpus, examination, cluster).all());
         }
         return examination.conclude();
-    }
-
-    /** Torque is first, since --cluster asks the first on a host that has no role in any. */
-    private List<BatchChecks> batchSystems() {
-        return List.of(
-                new TorqueDiagnosis(settings),
-                new SlurmChecks(settings),
-                new CondorChecks(settings, configFile.path()));
     }
 
     private static Finding roles(List<BatchChecks> systems) {

@@ -15,6 +15,7 @@ import java.util.TreeMap;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.Tool;
+import org.gpulease.batch.plugin.BatchPlugin;
 import org.gpulease.batch.setup.BatchSetup;
 import org.gpulease.batch.setup.Disk;
 import org.gpulease.batch.setup.Journal;
@@ -22,10 +23,10 @@ import org.gpulease.batch.setup.SetupPlan;
 import org.gpulease.batch.setup.SetupRun;
 import org.gpulease.batch.setup.StoredSettings;
 import org.gpulease.batch.setup.SystemService;
-import org.gpulease.htcondor.setup.CondorSetup;
-import org.gpulease.slurm.setup.SlurmSetup;
-import org.gpulease.torque.setup.TorqueSetup;
+import org.gpulease.server.plugins.BatchPlugins;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.IModelTransformer;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 /** gpuleased setup. */
@@ -33,6 +34,7 @@ import picocli.CommandLine.Option;
         name = "setup",
         sortOptions = false,
         abbreviateSynopsis = true,
+        modelTransformer = Setup.PluginOptions.class,
         description = {
             "Connects gpulease to each batch system of this host, while jobs run. Run it as root on each GPU node and,"
                     + " under Torque, then on the head. Under Slurm, run it on all nodes and the controller.",
@@ -54,12 +56,20 @@ public final class Setup extends Tool {
                     + " stops the services.")
     private boolean undo;
 
-    @Option(
-            names = "--without-maui",
-            order = 3,
-            description = "On a node of a Moab or pbs_sched cluster: leaves the node's size= alone, where otherwise"
-                    + " it reports its GPUs.")
-    private boolean withoutMaui;
+    private final List<BatchPlugin> plugins = BatchPlugins.all();
+
+    /** Public for picocli. */
+    public static final class PluginOptions implements IModelTransformer {
+        @Override
+        public CommandSpec transform(CommandSpec setup) {
+            ((Setup) setup.userObject())
+                    .plugins.stream()
+                            .flatMap(plugin -> plugin.setupOptions().stream())
+                            .forEach(options -> setup.addMixin(
+                                    options.getClass().getName(), CommandSpec.forAnnotatedObject(options)));
+            return setup;
+        }
+    }
 
     @Override
     protected int run(Gpus gpus) throws IOException {
@@ -76,7 +86,7 @@ public final class Setup extends Tool {
                 Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
             if (lock.tryLock() == null) {
-                throw new Failure(ExitCode.FAILED, "another gpuleased setup is running here; wait for it to end");
+                throw new Failure("another gpuleased setup is running here; wait for it to end");
             }
             work(gpus);
         }
@@ -101,7 +111,7 @@ public final class Setup extends Tool {
                 SystemService.daemon(configFile.path(), settings.runDir),
                 gpus);
         List<BatchSetup> systems =
-                List.of(new TorqueSetup(run, withoutMaui), new SlurmSetup(run), new CondorSetup(run));
+                plugins.stream().map(plugin -> plugin.setup(run)).toList();
         var plan = new SetupPlan();
         if (undo) {
             planUndo(plan, run, systems);

@@ -15,7 +15,9 @@ public interface BatchChecks {
     record Report(List<Check> checks, Supplier<List<Member>> members, BooleanSupplier needsPeers) {}
 
     /** Whether this host has any role in it. This must not block. */
-    boolean isHere();
+    default boolean isHere() {
+        return !roles().isEmpty();
+    }
 
     /** Whether its jobs run on this host. This must not block. */
     boolean runsJobs();

@@ -2,7 +2,6 @@ package org.gpulease.batch.generate;
 
 import java.io.IOException;
 import java.util.List;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.Tool;
 import org.gpulease.lease.Inventory;
@@ -16,8 +15,7 @@ public abstract class Generator extends Tool {
     protected final int run(Gpus gpus) throws IOException {
         lines(gpus.inventory()).forEach(System.out::println);
         if (System.out.checkError()) {
-            throw new Failure(
-                    ExitCode.FAILED, "the output could not be written; check the disk or pipe that it goes to");
+            throw new Failure("the output could not be written; check the disk or pipe that it goes to");
         }
         return 0;
     }

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.TreeMap;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /**
@@ -36,7 +35,6 @@ public final class Journal {
         }
         if (exists() && !VERSION.equals(entries.getProperty(FORMAT))) {
             throw new Failure(
-                    ExitCode.FAILED,
                     file + " is damaged or of a later release; use the release that wrote it, or move it away and"
                             + " take back its changes to the batch system by hand");
         }

@@ -37,6 +37,13 @@ public final class SetupPlan {
         steps.add(new Step(summary, diff, work));
     }
 
+    /** Adds the step that makes the file this text, unless it is already. */
+    public void write(String summary, Path file, String text) throws IOException {
+        if (!text.equals(Disk.read(file))) {
+            add(summary, file, Disk.read(file), text, () -> Disk.create(file, text, "rw-r--r--"));
+        }
+    }
+
     public void quietly(Work work) {
         add("", work);
     }

@@ -51,9 +51,9 @@ public final class StoredSettings {
         String text = values.entrySet().stream()
                 .map(entry -> entry.getKey().substring(2) + " = " + entry.getValue() + "\n")
                 .collect(joining("", "# Written by gpuleased setup. A key in " + config.path() + " wins.\n", ""));
-        if ((!values.isEmpty() || Files.exists(file)) && !text.equals(Disk.read(file))) {
-            plan.add(
-                    "keep the settings for this host in " + file, file, Disk.read(file), text, () -> write(file, text));
+        if (!values.isEmpty() || Files.exists(file)) {
+            plan.quietly(this::makeDir);
+            plan.write("keep the settings for this host in " + file, file, text);
         }
     }
 
@@ -73,12 +73,6 @@ public final class StoredSettings {
             throw new Failure(
                     ExitCode.USAGE, "setup cannot keep " + flag + " " + value + "; write that in " + config.path());
         }
-    }
-
-    /** Writes a file in {@link #dir}, which is made if need be. */
-    public void write(Path to, String text) throws IOException {
-        makeDir();
-        Disk.create(to, text, "rw-r--r--");
     }
 
     public void makeDir() throws IOException {

@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Optional;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.ConfigFile;
 import org.gpulease.batch.Installation;
@@ -143,8 +142,7 @@ public final class SystemService {
     private void stop(ProcessHandle running) throws IOException {
         running.destroy();
         if (!Polling.await(PATIENCE, () -> !isRunning())) {
-            throw new Failure(
-                    ExitCode.FAILED, "process " + running.pid() + " does not stop; end it, and run this again");
+            throw new Failure("process " + running.pid() + " does not stop; end it, and run this again");
         }
     }
 
@@ -153,12 +151,9 @@ public final class SystemService {
     }
 
     private void systemctl(String verb, String what) {
-        Programs.Result result = commands.run("systemctl", verb, what);
-        if (!result.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "systemctl %s %s failed (%s); see journalctl -u %s, and run this again"
-                            .formatted(verb, what, result.complaint(), unit));
-        }
+        commands.run("systemctl", verb, what)
+                .outOrFail(
+                        "systemctl " + verb + " " + what + " failed",
+                        "see journalctl -u " + unit + ", and run this again");
     }
 }

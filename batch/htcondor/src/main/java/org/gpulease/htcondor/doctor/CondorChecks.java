@@ -40,18 +40,15 @@ public final class CondorChecks implements BatchChecks {
     }
 
     @Override
-    public boolean isHere() {
-        return runsJobs() || condor.isRunning();
-    }
-
-    @Override
     public boolean runsJobs() {
         return node.isPresent();
     }
 
     @Override
     public List<String> roles() {
-        return isHere() ? List.of(runsJobs() ? "an HTCondor node" : "a host of an HTCondor pool") : List.of();
+        return runsJobs() || condor.isRunning()
+                ? List.of(runsJobs() ? "an HTCondor node" : "a host of an HTCondor pool")
+                : List.of();
     }
 
     @Override

@@ -14,13 +14,16 @@ import org.gpulease.api.Adoption;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Caller;
 import org.gpulease.api.Job;
+import org.gpulease.api.JobVariables;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Withheld;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.Hooks;
 import org.gpulease.gpufile.GpuFile;
+import org.gpulease.gpufile.ThisHost;
 import org.gpulease.htcondor.site.Condor;
 import org.gpulease.lease.Gpu;
 
@@ -28,16 +31,12 @@ import org.gpulease.lease.Gpu;
 public final class HtCondor implements BatchSystem {
     private final Path marker;
     private final OfflineGpus offline;
-    private final PrepareJob prepare;
-    private final RunningJobs running;
+    private final Starters starters;
 
     public HtCondor(Settings settings, String host) {
-        Path runDir = settings.runDir.toAbsolutePath();
         marker = marker(settings);
-        offline = new OfflineGpus(runDir, this::ownsGpus);
-        var starters = new Starters(runDir);
-        prepare = new PrepareJob(runDir, host, offline, starters);
-        running = new RunningJobs(runDir, host, starters);
+        starters = new Starters(settings.runDir.toAbsolutePath(), host);
+        offline = new OfflineGpus(starters.runDir(), this::ownsGpus);
     }
 
     /** Set-up keeps this file for as long as HTCondor hands out the node's GPUs. */
@@ -52,7 +51,11 @@ public final class HtCondor implements BatchSystem {
 
     @Override
     public Map<String, Program> hooks() {
-        return Map.of("htcondor-prepare", prepare, "htcondor-exit", (session, arguments) -> endJob(session.jobs()));
+        return Map.of(
+                "htcondor-prepare",
+                new PrepareJob(starters, offline),
+                "htcondor-exit",
+                (session, arguments) -> endJob(session.jobs()));
     }
 
     private static CompletableFuture<Outcome> endJob(Jobs jobs) {
@@ -69,7 +72,7 @@ public final class HtCondor implements BatchSystem {
 
     @Override
     public Optional<List<Adoption>> running(List<Gpu> installed) {
-        return Optional.of(running.on(installed));
+        return Optional.of(starters.running(installed));
     }
 
     @Override
@@ -88,6 +91,13 @@ public final class HtCondor implements BatchSystem {
             Files.deleteIfExists(job.gpuFile());
         } else {
             PublicFile.write(job.gpuFile(), GpuFile.of(indicesByHost).text(), Instant.now());
+            // So that gpufile finds this host in that file, which has the daemon's name for it.
+            String kernels = ThisHost.kernelName();
+            Hooks.writeFile(
+                    JobVariables.starterFile(starters.runDir(), job.id()),
+                    kernels.equals(starters.host())
+                            ? List.of()
+                            : List.of("GPULEASE_HOST_ALIASES=" + kernels + "=" + starters.host()));
         }
     }
 

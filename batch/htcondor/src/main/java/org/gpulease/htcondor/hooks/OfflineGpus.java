@@ -22,11 +22,11 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.Withheld;
+import org.gpulease.batch.Hooks;
 import org.gpulease.batch.RunningProgram;
+import org.gpulease.batch.Trouble;
 import org.gpulease.htcondor.site.Condor;
 import org.gpulease.htcondor.site.CondorConfig;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Tells the startd which GPUs to take offline, through a file that its configuration includes.
@@ -35,7 +35,7 @@ import org.slf4j.LoggerFactory;
  * when it starts could not come back without a restart, and with static slots would stop it.
  */
 public final class OfflineGpus {
-    private static final Logger LOG = LoggerFactory.getLogger(OfflineGpus.class);
+
     private static final Duration ROUND = Duration.ofSeconds(1);
 
     /** Looking for a startd reads all of /proc. */
@@ -64,11 +64,8 @@ public final class OfflineGpus {
     private final BooleanSupplier isSetUp;
 
     /** Its thread starts with the first task, and alone touches the fields below. */
-    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(work -> {
-        var named = new Thread(work, "htcondor");
-        named.setDaemon(true);
-        return named;
-    });
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(Hooks.threads("htcondor"));
 
     private List<Withheld> withheld = List.of();
     private final Map<String, Long> busySinceNs = new HashMap<>();
@@ -77,7 +74,7 @@ public final class OfflineGpus {
     private Optional<ProcessHandle> process = Optional.empty();
     private Optional<Told> told = Optional.empty();
     private Optional<ScheduledFuture<?>> next = Optional.empty();
-    private String trouble = "";
+    private final Trouble trouble = new Trouble("HTCondor hears of offline GPUs again");
 
     OfflineGpus(Path runDir, BooleanSupplier isSetUp) {
         file = file(runDir);
@@ -120,17 +117,15 @@ public final class OfflineGpus {
         next.ifPresent(later -> later.cancel(false));
         unknownSinceNs.values().removeIf(since -> isOlder(since, UNKNOWN_KEPT));
         boolean done = false;
+        Duration pause = SEARCH_PAUSE;
         try {
             done = !isSetUp.getAsBoolean() || (tell(ids()) && withheld.isEmpty() && unknownSinceNs.isEmpty());
-            trouble = "";
+            trouble.set(Optional.empty());
+            pause = process.isPresent() ? ROUND : SEARCH_PAUSE;
         } catch (IOException | Failure e) {
-            String cause = Text.cause(e);
-            if (!trouble.equals(cause)) {
-                LOG.warn("cannot tell HTCondor which GPUs are offline, and will keep trying: {}", cause);
-            }
-            trouble = cause;
+            trouble.set(
+                    Optional.of("cannot tell HTCondor which GPUs are offline, and will keep trying: " + Text.cause(e)));
         }
-        Duration pause = process.isPresent() && trouble.isEmpty() ? ROUND : SEARCH_PAUSE;
         next = done
                 ? Optional.empty()
                 : Optional.of(thread.schedule(this::round, pause.toMillis(), TimeUnit.MILLISECONDS));

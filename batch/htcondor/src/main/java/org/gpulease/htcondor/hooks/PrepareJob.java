@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.toSet;
 
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,7 +14,6 @@ import org.gpulease.api.Caller;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
-import org.gpulease.api.JobVariables;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.Session;
@@ -28,7 +26,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Leases the GPUs that HTCondor gave a starting job. The arguments are its id, AssignedGPUs, and lines of its ad. */
-final class PrepareJob implements Program {
+record PrepareJob(Starters starters, OfflineGpus offline) implements Program {
     private static final Logger LOG = LoggerFactory.getLogger(PrepareJob.class);
 
     /** Tells the hook that stdout has its answer for the starter. After any other failure the job runs. */
@@ -38,18 +36,6 @@ final class PrepareJob implements Program {
     private static final int BACK_TO_IDLE = 300;
     private static final String MODE = "GpuComputeMode";
 
-    private final Path runDir;
-    private final String host;
-    private final OfflineGpus offline;
-    private final Starters starters;
-
-    PrepareJob(Path runDir, String host, OfflineGpus offline, Starters starters) {
-        this.starters = starters;
-        this.runDir = runDir;
-        this.host = host;
-        this.offline = offline;
-    }
-
     @Override
     public CompletableFuture<Outcome> run(Session session, List<String> arguments) {
         if (arguments.size() < 2 || !Job.isId(arguments.get(0))) {
@@ -58,9 +44,14 @@ final class PrepareJob implements Program {
         }
         String id = arguments.get(0);
         List<String> gpus = GpuIds.parse(arguments.get(1));
-        if (Starters.parentOf(session.caller())
-                .filter(starter -> !starters.agrees(starter, gpus))
-                .isPresent()) {
+        boolean isAssigned;
+        try {
+            isAssigned =
+                    Starters.parentOf(session.caller()).stream().allMatch(starter -> starters.agrees(starter, gpus));
+        } catch (Failure fullDisk) {
+            return completedFuture(refuse(session.caller(), BACK_TO_IDLE, fullDisk.getMessage()));
+        }
+        if (!isAssigned) {
             throw new Failure(
                     ExitCode.NOT_ALLOWED, "HTCondor did not give this job those GPUs; submit a job with request_gpus");
         } else if (gpus.isEmpty()) {
@@ -84,9 +75,9 @@ final class PrepareJob implements Program {
             throw new Failure(ExitCode.NOT_ALLOWED, "this starter already has a job; use gpu-free to lease GPUs");
         }
         String name = ad.getOrDefault("JobBatchName", ad.getOrDefault("Cmd", "").replaceFirst("(?s).*/", ""));
-        Job job = Job.onOneHost(Condor.NAME, id, name, session.caller().user(), host, JobVariables.gpuFile(runDir, id));
+        Job job = starters.job(id, name, session.caller().user());
         return session.jobs()
-                .start(job, Map.of(host, GpuIds.share(gpus)), mode)
+                .start(job, Map.of(job.motherSuperior(), GpuIds.share(gpus)), mode)
                 .thenApply(started -> Outcome.SUCCESS)
                 .exceptionallyCompose(thrown -> Failure.within(thrown)
                         .filter(failure -> failure.code() != ExitCode.NOT_ALLOWED)

@@ -6,31 +6,34 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.TreeSet;
-import java.util.stream.Stream;
+import org.gpulease.api.Adoption;
 import org.gpulease.api.Caller;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Job;
+import org.gpulease.api.JobVariables;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.batch.RunningProgram;
 import org.gpulease.batch.setup.Disk;
+import org.gpulease.htcondor.site.Condor;
+import org.gpulease.lease.Gpu;
 
 /**
- * Remembers which GPUs HTCondor assigned to each condor_starter's job. A job is the starter's child just as its hooks
+ * The condor_starters of this host, each of which runs one job.
+ *
+ * <p>It remembers which GPUs HTCondor assigned to each condor_starter's job. A job is the starter's child just as its hooks
  * are, so it could call them itself. But they run before it does, so the first word on a starter is the true one. Each
  * starter has a file in the run dir, which outlasts a restart of the daemon.
  */
-final class Starters {
+record Starters(Path runDir, String host) {
     private static final String PROGRAM = "condor_starter";
-
-    private final Path dir;
-
-    Starters(Path runDir) {
-        dir = runDir.resolve("htcondor-starters");
-    }
 
     /** The caller's parent, if that is a starter. Any user can start one, but not with root's real user id. */
     static Optional<RunningProgram> parentOf(Caller caller) {
@@ -41,18 +44,55 @@ final class Starters {
                 .filter(parent -> parent.runs(PROGRAM));
     }
 
-    static Stream<RunningProgram> all() {
-        return RunningProgram.all(PROGRAM).filter(starter -> starter.runs(PROGRAM));
+    Job job(String id, String name, String user) {
+        return Job.onOneHost(Condor.NAME, id, name, user, host, JobVariables.gpuFile(runDir, id));
+    }
+
+    /** The jobs that have GPUs here, for a daemon that was not there when they began. */
+    List<Adoption> running(List<Gpu> installed) {
+        return RunningProgram.all(PROGRAM)
+                .filter(starter -> starter.runs(PROGRAM))
+                .flatMap(starter -> ProcessHandle.of(starter.pid()).stream()
+                        .flatMap(ProcessHandle::children)
+                        .flatMap(child -> adoption(starter, child, installed).stream())
+                        .limit(1))
+                .toList();
+    }
+
+    /** The starter's own files belong to the job's user, so this goes by the variables that it gave the job. */
+    private Optional<Adoption> adoption(RunningProgram starter, ProcessHandle child, List<Gpu> installed) {
+        List<String> ids = GpuIds.split(
+                RunningProgram.variableOf(child.pid(), "_CONDOR_AssignedGPUs").orElse(""));
+        // A job from before set-up has not been through the wrapper.
+        Optional<String> id = RunningProgram.variableOf(child.pid(), "GPULEASE_JOB_ID")
+                .filter(given -> given.matches("[0-9]+\\.[0-9]+\\.[\\w-]+") && Job.isId(given));
+        // A child with neither may be a file transfer, whose job's hooks are yet to run.
+        if ((ids.isEmpty() && id.isEmpty()) || !agrees(starter, ids)) {
+            return Optional.empty();
+        }
+        List<Gpu> gpus = installed.stream()
+                .filter(gpu -> !Collections.disjoint(GpuIds.of(gpu), ids))
+                .toList();
+        return child.info()
+                .user()
+                .filter(user -> !gpus.isEmpty())
+                .map(user -> new Adoption(
+                        job(id.orElse("starter." + starter.pid()), "", user),
+                        gpus,
+                        Map.of(),
+                        !ids.get(0).startsWith("CUDA"),
+                        OptionalInt.of(Math.toIntExact(starter.pid()))));
     }
 
     /** Notes the GPUs of a starter that is new here, and gives whether they are the ones that it first had. */
     synchronized boolean agrees(RunningProgram starter, List<String> gpuIds) {
+        Path dir = runDir.resolve("htcondor-starters");
         Path file = dir.resolve(fileName(starter.pid()));
         String text = "GPULEASE_FORMAT=1\nGPUS=" + String.join(",", new TreeSet<>(gpuIds)) + "\n";
         try {
             if (!Files.exists(file)) {
                 Files.createDirectories(dir);
-                forgetEnded();
+                forgetEnded(dir);
                 PublicFile.write(file, text, Instant.now());
             }
             return Files.readString(file).equals(text);
@@ -61,7 +101,7 @@ final class Starters {
         }
     }
 
-    private void forgetEnded() throws IOException {
+    private static void forgetEnded(Path dir) throws IOException {
         for (Path file : Disk.list(dir)) {
             String name = String.valueOf(file.getFileName());
             if (!name.matches("[0-9]{1,9}@.*") || !name.equals(fileName(Long.parseLong(name.split("@", 2)[0])))) {

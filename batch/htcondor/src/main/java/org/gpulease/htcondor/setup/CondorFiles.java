@@ -13,8 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.ConfigFile;
 import org.gpulease.api.config.Settings;
@@ -34,7 +32,6 @@ public final class CondorFiles {
 
     private static final String KEYWORD = "GPULEASE";
     private static final String HEADER = "# Written by gpuleased setup, and deleted by gpuleased setup --undo.\n";
-    private static final Pattern PLAIN = Pattern.compile("/[0-9A-Za-z/._+@=-]*");
 
     /**
      * One program that the starter runs.
@@ -64,13 +61,8 @@ public final class CondorFiles {
         return Installation.tree().resolve("libexec/htcondor");
     }
 
-    /** Since HTCondor's configuration has no quotes. */
     static String plain(Path path) {
-        if (!PLAIN.matcher(path.toString()).matches()) {
-            throw new Failure(
-                    ExitCode.USAGE, "HTCondor cannot be given the path " + path + "; use one without blanks or signs");
-        }
-        return path.toString();
+        return Installation.plain(path, "HTCondor");
     }
 
     Path dropIn() {
@@ -81,7 +73,6 @@ public final class CondorFiles {
                 .reduce((earlier, later) -> later)
                 .orElseThrow(
                         () -> new Failure(
-                                ExitCode.FAILED,
                                 "HTCondor reads no directory of configuration files; make one, and name it in LOCAL_CONFIG_DIR"))
                 .resolve(DROP_IN);
     }

@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.Installation;
 import org.gpulease.batch.RunningProgram;
@@ -103,7 +102,7 @@ public final class CondorSetup implements BatchSetup {
 
     private static void refuseIf(Optional<String> fault) {
         if (fault.isPresent()) {
-            throw new Failure(ExitCode.FAILED, fault.get());
+            throw new Failure(fault.get());
         }
     }
 
@@ -127,25 +126,18 @@ public final class CondorSetup implements BatchSetup {
                     wiring.script(link));
         }
         if (wiring.hasOurInventory()) {
-            planFile(
-                    plan,
+            plan.write(
                     "keep the list of GPUs, for a start at which the driver fails",
                     wiring.keptInventory(),
                     String.join("\n", InventoryAd.of(found)) + "\n");
             SignedScript.plan(
                     plan, "write the startd's inventory program", wiring.inventory(), wiring.inventoryScript());
         }
-        planFile(plan, "write HTCondor's settings", wiring.config(), wiring.configText());
+        plan.write("write HTCondor's settings", wiring.config(), wiring.configText());
         plan.quietly(() -> run.journal().note(DROP_IN, dropIn.toString()));
-        planFile(plan, "have HTCondor read them", dropIn, wiring.dropInText());
-        planFile(plan, "tell gpuleased that HTCondor hands out this node's GPUs", marker, "GPULEASE_FORMAT=1\n");
+        plan.write("have HTCondor read them", dropIn, wiring.dropInText());
+        plan.write("tell gpuleased that HTCondor hands out this node's GPUs", marker, "GPULEASE_FORMAT=1\n");
         return plan;
-    }
-
-    private static void planFile(SetupPlan plan, String summary, Path file, String text) throws IOException {
-        if (!text.equals(Disk.read(file))) {
-            plan.add(summary, file, Disk.read(file), text, () -> Disk.create(file, text, "rw-r--r--"));
-        }
     }
 
     private static void planReconfigure(SetupPlan plan) {

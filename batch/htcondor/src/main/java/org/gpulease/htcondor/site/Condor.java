@@ -2,8 +2,6 @@ package org.gpulease.htcondor.site;
 
 import java.util.List;
 import java.util.Optional;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
 import org.gpulease.batch.Programs;
 import org.gpulease.batch.RunningProgram;
 
@@ -30,11 +28,9 @@ public final class Condor {
         }
         Programs.Result result = programs.run("condor_config_val", "-expand", "-dump");
         if (!result.succeeded() && isRunning()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "HTCondor's configuration cannot be read ("
-                            + result.complaint().replace(';', ',')
-                            + "); condor_config_val -summary  # mend what it names, or set CONDOR_CONFIG");
+            throw result.failure(
+                    "HTCondor's configuration cannot be read",
+                    "condor_config_val -summary  # mend what it names, or set CONDOR_CONFIG");
         }
         return result.succeeded() ? Optional.of(CondorConfig.parse(result.out())) : Optional.empty();
     }
@@ -44,15 +40,9 @@ public final class Condor {
         if (!has("condor_status")) {
             return List.of();
         }
-        Programs.Result result = programs.run(
-                "condor_status", "-constraint", "TotalGPUs > 0 || OfflineGPUs =!= undefined", "-af", "Machine");
-        if (!result.succeeded()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "HTCondor's collector cannot be asked ("
-                            + result.complaint().replace(';', ',') + "); check the central manager with condor_status");
-        }
-        return result.out()
+        return programs.run(
+                        "condor_status", "-constraint", "TotalGPUs > 0 || OfflineGPUs =!= undefined", "-af", "Machine")
+                .outOrFail("HTCondor's collector cannot be asked", "check the central manager with condor_status")
                 .lines()
                 .map(String::strip)
                 .filter(name -> !name.isEmpty())

@@ -20,7 +20,6 @@ import org.gpulease.batch.doctor.FileMode;
 import org.gpulease.batch.doctor.Finding;
 import org.gpulease.batch.doctor.Member;
 import org.gpulease.lease.Gpu;
-import org.gpulease.slurm.hooks.NodeDrain;
 import org.gpulease.slurm.hooks.Slurm;
 import org.gpulease.slurm.site.Glob;
 import org.gpulease.slurm.site.NodeGres;
@@ -41,11 +40,6 @@ public final class SlurmChecks implements BatchChecks {
     public SlurmChecks(Settings settings) {
         host = new SlurmHost(settings);
         offMarker = SlurmHook.offMarker(settings);
-    }
-
-    @Override
-    public boolean isHere() {
-        return !host.roles().isEmpty();
     }
 
     @Override
@@ -106,7 +100,7 @@ public final class SlurmChecks implements BatchChecks {
         }
         return Finding.warn(
                 "Slurm has this node as " + node.state() + ": " + node.reason(),
-                node.reason().startsWith(NodeDrain.OURS)
+                node.reason().startsWith(SlurmCommands.OUR_REASON)
                         ? "gpulease status"
                         : "scontrol update NodeName=" + Finding.word(name) + " State=RESUME");
     }

@@ -2,22 +2,23 @@ package org.gpulease.slurm.hooks;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.Hooks;
+import org.gpulease.batch.Trouble;
 import org.gpulease.batch.setup.Disk;
+import org.gpulease.lease.Gpu;
 import org.gpulease.slurm.site.SlurmCommands;
 import org.gpulease.slurm.site.SlurmConf;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The daemon's view of this node's Slurm. It reads the configuration again when a file of it has changed. */
 final class LiveConf {
-    private static final Logger LOG = LoggerFactory.getLogger(LiveConf.class);
 
     private final Settings settings;
     private final Map<Path, Long> datesRead = new HashMap<>();
@@ -25,7 +26,7 @@ final class LiveConf {
     private String host;
     private Optional<SlurmConf> conf = Optional.empty();
     private boolean callsOurHooks;
-    private String lastProblem = "";
+    private final Trouble trouble = new Trouble("Slurm's configuration can be read again");
     private volatile boolean ownsGpus;
 
     LiveConf(Settings settings, String host) {
@@ -66,14 +67,12 @@ final class LiveConf {
                 datesRead.put(path, date(path));
                 return Disk.read(path);
             }));
-            lastProblem = "";
+            trouble.set(Optional.empty());
         } catch (IOException | Failure e) {
             conf = Optional.empty();
-            String cause = Text.cause(e);
-            if (callsOurHooks && !cause.equals(lastProblem)) {
-                LOG.warn("cannot read Slurm's configuration ({}); check the setting slurm-conf", cause);
-            }
-            lastProblem = cause;
+            trouble.set(Optional.of(
+                            "cannot read Slurm's configuration (" + Text.cause(e) + "); check the setting slurm-conf")
+                    .filter(fault -> callsOurHooks));
         }
     }
 
@@ -90,9 +89,21 @@ final class LiveConf {
     Optional<SlurmConf> confIfOwner() {
         Optional<SlurmConf> known = conf();
         if (ownsGpus && known.isEmpty()) {
-            throw new Failure(ExitCode.FAILED, "Slurm's configuration cannot be read; check the setting slurm-conf");
+            throw new Failure("Slurm's configuration cannot be read; check the setting slurm-conf");
         }
         return known.filter(read -> ownsGpus);
+    }
+
+    /** Also keeps the run dir's {@code slurm-node} up to date, from which the hooks' scripts learn the same. */
+    synchronized NodeView view(String node, Optional<SlurmConf> known, List<Gpu> installed) {
+        var view = NodeView.of(node, known, installed);
+        List<String> lines = new ArrayList<>(view.forTaskProlog());
+        settings.slurmBin.ifPresent(dir -> lines.add("BIN=" + dir.toAbsolutePath()));
+        // With the driver down there is nothing to add to what was known.
+        if (!installed.isEmpty()) {
+            Hooks.writeFile(settings.runDir.resolve("slurm-node"), lines);
+        }
+        return view;
     }
 
     SlurmCommands commands(SlurmConf known) {

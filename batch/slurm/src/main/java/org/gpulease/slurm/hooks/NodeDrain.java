@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.Withheld;
+import org.gpulease.batch.Trouble;
 import org.gpulease.lease.Gpu;
 import org.gpulease.slurm.site.NodeGres;
 import org.gpulease.slurm.site.SlurmCommands;
@@ -25,8 +26,7 @@ import org.slf4j.LoggerFactory;
  * Keeps the node drained in Slurm while one of its GPUs cannot be given to a job: Slurm cannot set a single GPU aside.
  * Our drains are known by their reason, and no other is changed or lifted.
  */
-public final class NodeDrain {
-    public static final String OURS = "gpulease: ";
+final class NodeDrain {
 
     private static final Logger LOG = LoggerFactory.getLogger(NodeDrain.class);
     private static final int LONGEST_REASON = 200;
@@ -43,7 +43,7 @@ public final class NodeDrain {
     private volatile int inService = -1;
     private boolean knownClear;
     private boolean recheckPlanned;
-    private boolean complained;
+    private final Trouble trouble = new Trouble("Slurm hears of this node's GPUs again");
 
     /** @param thread a single one */
     NodeDrain(LiveConf site, ScheduledExecutorService thread) {
@@ -91,13 +91,10 @@ public final class NodeDrain {
     private void align() {
         try {
             knownClear = site.confIfOwner().map(this::align).orElse(true);
-            complained = false;
+            trouble.set(Optional.empty());
         } catch (Failure e) {
             knownClear = false;
-            if (!complained) {
-                LOG.warn("cannot tell Slurm of this node's GPUs yet: {}", Text.printable(e.getMessage()));
-            }
-            complained = true;
+            trouble.set(Optional.of("cannot tell Slurm of this node's GPUs yet: " + e.getMessage()));
         }
         if (!knownClear && !recheckPlanned) {
             recheckPlanned = true;
@@ -144,7 +141,7 @@ public final class NodeDrain {
             reason = "the driver shows " + Text.gpus(inService) + ", and Slurm has " + gres.count();
         }
         // scontrol takes quotes off, and shows the rest as it came only if it is plain.
-        String plain = (OURS + reason).replaceAll("[^ -~]|[\"\\[\\]]", "?");
+        String plain = (SlurmCommands.OUR_REASON + reason).replaceAll("[^ -~]|[\"\\[\\]]", "?");
         return reason.isEmpty()
                 ? Optional.empty()
                 : Optional.of(plain.substring(0, Math.min(plain.length(), LONGEST_REASON))

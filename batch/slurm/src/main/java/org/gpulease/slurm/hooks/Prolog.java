@@ -30,24 +30,8 @@ import org.slf4j.LoggerFactory;
  * Adopts the GPUs that Slurm gave a job on this node. What it prints is for the job's owner. {@link ExitCode#NONE_FREE}
  * means that the job must not run here; after any other failure it runs as it would with no daemon.
  */
-final class Prolog implements Program {
+record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Executor slowWork) implements Program {
     private static final Logger LOG = LoggerFactory.getLogger(Prolog.class);
-
-    private final LiveConf site;
-    private final JobWatch watch;
-    private final NodeDrain drain;
-    private final SlurmNodeFile notes;
-    private final Path runDir;
-    private final Executor slowWork;
-
-    Prolog(LiveConf site, JobWatch watch, NodeDrain drain, SlurmNodeFile notes, Path runDir, Executor slowWork) {
-        this.site = site;
-        this.watch = watch;
-        this.drain = drain;
-        this.notes = notes;
-        this.runDir = runDir;
-        this.slowWork = slowWork;
-    }
 
     @Override
     public CompletableFuture<Outcome> run(Session session, List<String> arguments) {
@@ -59,9 +43,9 @@ final class Prolog implements Program {
         site.learn(call.conf(), call.node());
         Optional<SlurmConf> conf = site.conf();
         drain.check();
-        var view = NodeView.of(
+        NodeView view = site.view(
                 call.node(), conf, statuses.stream().map(GpuStatus::gpu).toList());
-        notes.write(view);
+
         if (!view.isSupported()) {
             return completedFuture(Outcome.SUCCESS);
         }

@@ -1,11 +1,12 @@
 package org.gpulease.slurm.hooks;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,12 +22,14 @@ import org.gpulease.api.Caller;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
+import org.gpulease.api.JobVariables;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Session;
 import org.gpulease.api.Withheld;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.Hooks;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.ProcessId;
@@ -41,26 +44,22 @@ public final class Slurm implements BatchSystem {
 
     private final Path runDir;
     private final LiveConf site;
-    private final SlurmNodeFile notes;
+
     private final JobWatch watch;
     private final NodeDrain drain;
     private final Prolog prolog;
 
     public Slurm(Settings settings) throws IOException {
-        ThreadFactory threads = work -> {
-            var thread = new Thread(work, "slurm");
-            thread.setDaemon(true);
-            return thread;
-        };
+        ThreadFactory threads = Hooks.threads("slurm");
         var slowWork = new ThreadPoolExecutor(
                 SLOW_WORKERS, SLOW_WORKERS, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), threads);
         slowWork.allowCoreThreadTimeOut(true);
         runDir = settings.runDir.toAbsolutePath();
         site = new LiveConf(settings, settings.ownName());
-        notes = new SlurmNodeFile(runDir, settings.slurmBin);
+
         watch = new JobWatch(site, slowWork);
         drain = new NodeDrain(site, new ScheduledThreadPoolExecutor(1, threads));
-        prolog = new Prolog(site, watch, drain, notes, runDir, slowWork);
+        prolog = new Prolog(site, watch, drain, runDir, slowWork);
     }
 
     @Override
@@ -74,13 +73,7 @@ public final class Slurm implements BatchSystem {
     }
 
     private static Program forRoot(Program hook) {
-        return (session, arguments) -> {
-            if (!session.caller().isAdmin()) {
-                throw new Failure(
-                        ExitCode.NOT_ALLOWED, "only slurmd, as root, may run this hook; ask sbatch or srun for GPUs");
-            }
-            return hook.run(session, arguments);
-        };
+        return Hooks.forRoot("slurmd", "ask sbatch or srun for GPUs", hook);
     }
 
     private CompletableFuture<Outcome> epilog(Session session, List<String> arguments) {
@@ -117,8 +110,7 @@ public final class Slurm implements BatchSystem {
     @Override
     public Optional<List<Adoption>> running(List<Gpu> installed) {
         return site.confIfOwner().map(conf -> {
-            var view = NodeView.of(conf.node(), Optional.of(conf), installed);
-            notes.write(view);
+            NodeView view = site.view(conf.node(), Optional.of(conf), installed);
             SlurmCommands slurm = site.commands(conf);
             List<Adoption> running = new ArrayList<>();
             for (String id :
@@ -128,25 +120,36 @@ public final class Slurm implements BatchSystem {
                         .filter(gpus -> !gpus.isEmpty())
                         .ifPresent(gpus -> running.add(view.adoption(id, job, true, gpus, runDir)));
             }
+            // A job that 0.2.0 started lacks them.
+            running.stream()
+                    .map(Adoption::job)
+                    .filter(job -> Files.exists(JobVariables.file(runDir, job.id())))
+                    .forEach(this::writeVariables);
             return running;
         });
+    }
+
+    /** A plain mpirun may send the first node's value to all ranks. */
+    private void writeVariables(Job job) {
+        Hooks.writeFile(
+                JobVariables.starterFile(runDir, job.id()), job.hosts().size() > 1 ? Hooks.rankAgent() : List.of());
     }
 
     /** Also writes the job's $PBS_NODEFILE. A file that would lack some of the job's nodes is not written. */
     @Override
     public void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException {
+        if (!indicesByHost.isEmpty()) {
+            writeVariables(job);
+        }
         if (!job.hosts().stream().allMatch(host -> indicesByHost.containsKey(host.name()))) {
             Files.deleteIfExists(job.gpuFile());
             return;
         }
-        Map<String, List<Integer>> inOrder = new LinkedHashMap<>();
-        var nodes = new StringBuilder();
-        for (Job.Host host : job.hosts()) {
-            inOrder.put(host.name(), indicesByHost.getOrDefault(host.name(), List.of()));
-            nodes.append((host.name() + "\n").repeat(host.slots()));
-        }
-        PublicFile.write(job.gpuFile().resolveSibling(job.id() + ".nodes"), nodes.toString(), Instant.now());
-        PublicFile.write(job.gpuFile(), GpuFile.of(inOrder).text(), Instant.now());
+        String nodes = job.hosts().stream()
+                .map(host -> (host.name() + "\n").repeat(host.slots()))
+                .collect(joining());
+        PublicFile.write(job.gpuFile().resolveSibling(job.id() + ".nodes"), nodes, Instant.now());
+        PublicFile.write(job.gpuFile(), GpuFile.of(job.inOrder(indicesByHost)).text(), Instant.now());
     }
 
     @Override
@@ -166,6 +169,13 @@ public final class Slurm implements BatchSystem {
 
     @Override
     public void reportWithheld(List<Withheld> gpus) {
+        if (site.ownsGpus()) {
+            // For a Prolog that finds no daemon, and so cannot tell whether its job has one of these.
+            List<Gpu> lent =
+                    gpus.stream().filter(Withheld::isLent).map(Withheld::gpu).toList();
+            Hooks.writeFile(
+                    runDir.resolve("slurm-lent"), lent.isEmpty() ? List.of() : List.of("GPUS=" + Gpu.indices(lent)));
+        }
         drain.report(gpus);
     }
 

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.generate.Generator;
 import org.gpulease.batch.generate.GpuModel;
@@ -45,7 +44,6 @@ public final class GresLines extends Generator {
         List<Gpu> gpus = inventory.cards();
         if (!gpus.equals(inventory.leasable())) {
             throw new Failure(
-                    ExitCode.FAILED,
                     "some of this host's GPUs are in MIG mode; write AutoDetect=nvml in gres.conf, which lets Slurm find their instances");
         } else if (gpus.isEmpty()) {
             return List.of("# " + node + " has no NVIDIA GPU.");

@@ -16,7 +16,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.config.Settings;
@@ -82,7 +81,7 @@ public final class SlurmSetup implements BatchSetup {
         SlurmConf sites = siteConf();
         for (SlurmHook hook : SlurmHook.values()) {
             hook.repetition(sites).ifPresent(fault -> {
-                throw new Failure(ExitCode.FAILED, fault);
+                throw new Failure(fault);
             });
         }
         boolean configless = sites.lines().all("slurmctldparameters").stream()
@@ -147,7 +146,7 @@ public final class SlurmSetup implements BatchSetup {
     private void planWrapper(SetupPlan plan, SlurmHook hook, Optional<String> sites, Path dir) throws IOException {
         Path wrapper = hook.wrapper(dir);
         if (Disk.exists(wrapper) && (!SignedScript.isOurs(wrapper) || SignedScript.isEdited(wrapper))) {
-            throw new Failure(ExitCode.FAILED, wrapper + " is not as setup wrote it; move it away, and run this again");
+            throw new Failure(wrapper + " is not as setup wrote it; move it away, and run this again");
         }
         plan.quietly(() -> {
             run.journal().note(WRAPPERS, dir.toString());
@@ -168,10 +167,8 @@ public final class SlurmSetup implements BatchSetup {
         for (ConfLines.Line line : sites.lines().lines()) {
             if (!Collections.disjoint(line.values().keySet(), keys)) {
                 if (line.isContinued() || !keys.containsAll(line.values().keySet())) {
-                    throw new Failure(
-                            ExitCode.FAILED,
-                            line.file()
-                                    + " has a hook on a continued line, or beside another setting; give it a line of its own");
+                    throw new Failure(line.file()
+                            + " has a hook on a continued line, or beside another setting; give it a line of its own");
                 }
                 files.add(line.file());
             }
@@ -282,7 +279,6 @@ public final class SlurmSetup implements BatchSetup {
             for (String name : hook.named(sites)) {
                 if (!hook.isWrapper(name) && hook.reaches(name)) {
                     throw new Failure(
-                            ExitCode.FAILED,
                             "your own %s=%s runs %s; take that out, run 'scontrol reconfigure', and run this again"
                                     .formatted(hook, name, hook.ours()));
                 }

@@ -11,7 +11,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /** One of Slurm's configuration files, with those that it includes. Keys are in lower case. */
@@ -48,7 +47,7 @@ public record ConfLines(List<Line> lines) {
 
     private static void read(Path file, Reader reader, int depth, List<Line> lines) throws IOException {
         if (depth > DEEPEST_INCLUDE) {
-            throw new Failure(ExitCode.FAILED, file + " includes itself; take that Include out");
+            throw new Failure(file + " includes itself; take that Include out");
         }
         String text = COMMENT.matcher(reader.read(file)).replaceAll("");
         for (Matcher written = LOGICAL_LINE.matcher(text); written.find(); ) {

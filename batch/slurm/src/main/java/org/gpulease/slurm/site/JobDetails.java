@@ -7,7 +7,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Ranges;
 
@@ -54,7 +53,6 @@ public record JobDetails(String name, String user, Map<String, Part> parts) {
         }
         if (parts.isEmpty()) {
             throw new Failure(
-                    ExitCode.FAILED,
                     "scontrol lists no node for job " + id + "; see 'scontrol --details show job " + id + "'");
         }
         return new JobDetails(AFTER_NAME.matcher(head.group(1)).replaceFirst(""), head.group(2), parts);

@@ -6,13 +6,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.Programs;
-import org.gpulease.slurm.hooks.NodeDrain;
 
 /** Asks Slurm's controller through its commands. Every call blocks, and throws a {@link Failure} without an answer. */
 public record SlurmCommands(Optional<Path> bin, Path conf) {
+    /** How the reason of a drain of ours begins. */
+    public static final String OUR_REASON = "gpulease: ";
+
     private static final Duration DEADLINE = Duration.ofSeconds(5);
     private static final Pattern STATE = Pattern.compile("(?md)^\\s*State=(\\S+)");
     private static final Pattern REASON = Pattern.compile("(?md)^\\s*Reason=(.*?)(?: \\[[^\\[]*\\])?$");
@@ -24,7 +25,7 @@ public record SlurmCommands(Optional<Path> bin, Path conf) {
         }
 
         public boolean isDrainedByUs() {
-            return has("DRAIN") && reason.startsWith(NodeDrain.OURS);
+            return has("DRAIN") && reason.startsWith(OUR_REASON);
         }
     }
 
@@ -36,9 +37,7 @@ public record SlurmCommands(Optional<Path> bin, Path conf) {
         Matcher state = STATE.matcher(text);
         Matcher reason = REASON.matcher(text);
         if (!state.find()) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "Slurm has no node named " + name + "; set node-name to this node's name in 'sinfo -N'");
+            throw new Failure("Slurm has no node named " + name + "; set node-name to this node's name in 'sinfo -N'");
         }
         return new NodeState(state.group(1), reason.find() ? reason.group(1) : "");
     }
@@ -81,13 +80,8 @@ public record SlurmCommands(Optional<Path> bin, Path conf) {
         Programs.Result result = new Programs(bin, DEADLINE)
                 .withOnly("SLURM_CONF", conf.toString())
                 .run(program, arguments);
-        if (!result.succeeded()) {
-            String complaint = result.err().isBlank() ? result.out().strip() : result.complaint();
-            throw new Failure(
-                    ExitCode.FAILED,
-                    program + " failed (" + complaint
-                            + "); check 'scontrol ping', and the settings slurm-conf and slurm-bin");
-        }
-        return result.out();
+        // scontrol has some of its complaints on stdout.
+        return new Programs.Result(result.status(), result.out(), result.err().isBlank() ? result.out() : result.err())
+                .outOrFail(program + " failed", "check 'scontrol ping', and the settings slurm-conf and slurm-bin");
     }
 }

@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
@@ -67,7 +66,6 @@ public final class SlurmHost {
                     reader);
         } catch (IOException e) {
             throw new Failure(
-                    ExitCode.FAILED,
                     "cannot read Slurm's configuration (" + Text.cause(e) + "); name its slurm.conf with --slurm-conf");
         }
     }
