@@ -1,14 +1,25 @@
 package org.gpulease.gpufile;
 
-/** A GPU file that cannot be used. The message, one printable line, gives the cause and the remedy. */
+/** Why gpufile or gpu-mpirun cannot go on. The message, one printable line, gives the cause and the remedy. */
 public final class GpuFileException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     private final String explanation;
 
+    private final int status;
+
     public GpuFileException(String explanation) {
+        this(Console.FAILED, explanation);
+    }
+
+    public GpuFileException(int status, String explanation) {
         super(null, null, false, false);
+        this.status = status;
         this.explanation = printable(explanation);
+    }
+
+    public int status() {
+        return status;
     }
 
     static String printable(String text) {

@@ -11,12 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** What gpufile prints. */
-final class Query {
-    private final GpuFileCommand asked;
-
-    Query(GpuFileCommand asked) {
-        this.asked = asked;
-    }
+record Query(GpuFileCommand asked) {
 
     String text() {
         GpuFile file = GpuFile.read(path());

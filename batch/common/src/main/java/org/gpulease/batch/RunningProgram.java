@@ -28,8 +28,8 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
     }
 
     /**
-     * The oldest process of that name, so none of its forks. Any user can start a process of any name, so it counts
-     * only if it is root's or ours. Those of containers do not count, nor those that we may not look into.
+     * The oldest process of that name, which is the daemon and not a fork of it. Any user can start a process of any name,
+     * so only root's and our own count. Processes in containers are passed over, as are those whose /proc we cannot read.
      */
     public static Optional<RunningProgram> find(String name) {
         return all(name).findFirst();
@@ -40,11 +40,7 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
         return named(name).filter(RunningProgram::isTrusted).flatMap(RunningProgram::read);
     }
 
-    /** A variable that it was started with. */
-    public Optional<String> variable(String name) {
-        return variableOf(pid, name);
-    }
-
+    /** A variable that the process was started with. */
     public static Optional<String> variableOf(long pid, String name) {
         try {
             return Stream.of(new String(Files.readAllBytes(PROC.resolve(pid + "/environ")), UTF_8).split("\0", -1))
@@ -64,14 +60,14 @@ public record RunningProgram(long pid, Path executable, Path directory, List<Str
                 .findFirst();
     }
 
+    /** Where its commands would be: the bin beside its own directory. */
+    public Path bin() {
+        return executable.resolveSibling("../bin").normalize();
+    }
+
     /** Whether its file has this name, or had before an upgrade. A process can call itself anything. */
     public boolean runs(String name) {
         return executable.endsWith(name) || executable.endsWith(name + " (deleted)");
-    }
-
-    /** Whether it calls itself so, and is in no container. */
-    public boolean isNamed(String name) {
-        return ProcessHandle.of(pid).filter(process -> isNamed(process, name)).isPresent();
     }
 
     /** Sends it SIGHUP, which Java cannot do itself. The remedy is for the {@link Failure} if that fails. */

@@ -119,7 +119,7 @@ record JobRewriter(ImpliedGpus implied) {
             new TreeMap<>(wanted).forEach((name, value) -> options.addAll(resource(name, value)));
         }
         if (job.hasOperatorHold() && Comments.saysHeld(job.comment())) {
-            // The comment changes only once the hold is gone, or a crash in between would leave it nobody's.
+            // The comment marks the hold as ours, so it stays until the hold is gone, in case of a crash.
             return new JobChange(counted, options, JobChange.Hold.LIFT);
         }
         if (Comments.mayReplace(job.comment())) {

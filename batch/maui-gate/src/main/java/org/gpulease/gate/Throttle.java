@@ -5,7 +5,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.function.Supplier;
 
-/** Spaces out a recurring question by what it last cost, so that its share of the time stays small in any queue. */
+/** Rests between queries for a multiple of what the last one took, so that a long queue is queried less often. */
 final class Throttle {
     private final InstantSource clock;
     private final Duration leastRest;

@@ -6,7 +6,7 @@ import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import org.gpulease.gpufile.Console;
+import org.gpulease.gpufile.GpuFileException;
 
 /** The usual questions, which bin/gpu-mpirun asks while the JVM starts. Each answer comes on a pipe. */
 enum AskedAhead {
@@ -27,7 +27,7 @@ enum AskedAhead {
         try (InputStream in = new DataInputStream(new FileInputStream("/proc/self/fd/" + descriptor))) {
             return new String(in.readAllBytes(), UTF_8);
         } catch (IOException e) {
-            throw new LaunchException(Console.FAILED, "cannot read " + e.getMessage() + "; mount /proc");
+            throw new GpuFileException("cannot read " + e.getMessage() + "; mount /proc");
         }
     }
 }

@@ -11,20 +11,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.gpulease.gpufile.Alphabet;
-import org.gpulease.gpufile.Console;
 import org.gpulease.gpufile.GpuFile;
+import org.gpulease.gpufile.GpuFileException;
 import org.gpulease.gpufile.ThisHost;
 import org.gpulease.gpufile.ThisJob;
 
 /** Where gpu-mpirun was called: in a job, under a lease, or neither. */
-final class CallersGpus {
-    private final Map<String, String> environment;
-    private final DaemonCommands gpulease;
-
-    CallersGpus(Map<String, String> environment, DaemonCommands gpulease) {
-        this.environment = environment;
-        this.gpulease = gpulease;
-    }
+record CallersGpus(Map<String, String> environment, DaemonCommands gpulease) {
 
     /** @param wanted how many GPUs to lease if the caller has none and is not in a job */
     LaunchGpus gpus(int wanted, boolean dryRun) {
@@ -37,10 +30,8 @@ final class CallersGpus {
             return narrowed(LaunchGpus.Held.of(GpuFile.read(file)));
         }
         if (jobLacksFile && !List.of("", "1").contains(variable("SLURM_JOB_NUM_NODES"))) {
-            throw new LaunchException(
-                    Console.FAILED,
-                    "the GPUs of this job's other nodes are not known, since " + file
-                            + " is missing; ask the admin to start gpuleased here");
+            throw new GpuFileException("the GPUs of this job's other nodes are not known, since " + file
+                    + " is missing; ask the admin to start gpuleased here");
         }
         String host = variable("SLURMD_NODENAME").isEmpty() ? ThisHost.kernelName() : variable("SLURMD_NODENAME");
         if (!visible().isEmpty() && (!variable("SLURM_JOB_ID").isEmpty() || holdsVisible(gpulease.status(), job))) {
@@ -49,8 +40,7 @@ final class CallersGpus {
             int installed = wanted == 1 ? 1 : gpulease.status().inService();
             return new LaunchGpus.Wanted(host, Math.max(1, Math.min(wanted, installed)));
         } else if (dryRun) {
-            throw new LaunchException(
-                    Console.FAILED, "this job has no GPUs yet, and --dry-run leases none; run gpu-free before it");
+            throw new GpuFileException("this job has no GPUs yet, and --dry-run leases none; run gpu-free before it");
         }
         gpulease.leaseForJob();
         return LaunchGpus.Held.of(GpuFile.read(file));

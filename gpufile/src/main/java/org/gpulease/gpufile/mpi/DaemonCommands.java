@@ -4,15 +4,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.gpulease.gpufile.Console;
+import org.gpulease.gpufile.GpuFileException;
 
 /** The daemon, as reached through the programs in our bin directory. They tell the user why they fail. */
-final class DaemonCommands {
-    private final Path bin;
-
-    DaemonCommands(Path bin) {
-        this.bin = bin;
-    }
+record DaemonCommands(Path bin) {
 
     /** In a job that asked for no GPUs, leases on all of its hosts and writes $PBS_GPUFILE. */
     void leaseForJob() {
@@ -27,8 +22,8 @@ final class DaemonCommands {
 
     StatusJson status() {
         return StatusJson.parse(require(gpulease("status", "--json")))
-                .orElseThrow(() -> new LaunchException(
-                        Console.FAILED, "cannot read `gpulease status --json`; ask the admin to restart gpuleased"));
+                .orElseThrow(() -> new GpuFileException(
+                        "cannot read `gpulease status --json`; ask the admin to restart gpuleased"));
     }
 
     private List<String> gpulease(String... arguments) {
@@ -42,11 +37,10 @@ final class DaemonCommands {
         try {
             ended = ChildProcess.run(command);
         } catch (IOException e) {
-            throw new LaunchException(
-                    Console.FAILED, "cannot run " + command.get(0) + "; ask the admin to reinstall gpulease");
+            throw new GpuFileException("cannot run " + command.get(0) + "; ask the admin to reinstall gpulease");
         }
         if (ended.status() != 0) {
-            throw new LaunchException(ended.status(), "got no GPU, so nothing was started");
+            throw new GpuFileException(ended.status(), "got no GPU, so nothing was started");
         }
         return ended.output();
     }

@@ -10,19 +10,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.gpufile.Console;
+import org.gpulease.gpufile.GpuFileException;
 import org.gpulease.gpufile.ThisJob;
 
 /** Works out the launch for a command line. */
-final class Launch {
-    private final MpirunCommand asked;
-    private final Path home;
-    private final DaemonCommands gpulease;
-
-    Launch(MpirunCommand asked, Path home) {
-        this.asked = asked;
-        this.home = home;
-        gpulease = new DaemonCommands(home.resolve("bin"));
-    }
+record Launch(MpirunCommand asked, Path home, DaemonCommands gpulease) {
 
     /**
      * Writes the host file and the plan.
@@ -87,7 +79,7 @@ final class Launch {
         Optional<String> text = Amber.groups(asked.command);
         Optional<Integer> count = RankCount.of(text.orElse(""));
         if (text.isPresent() && count.isEmpty()) {
-            throw new LaunchException(
+            throw new GpuFileException(
                     Console.MISUSED, "-ng: " + RankCount.complaint(text.get()) + "; give the number of replicas");
         }
         return count;

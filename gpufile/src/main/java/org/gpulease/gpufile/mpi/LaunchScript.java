@@ -3,7 +3,7 @@ package org.gpulease.gpufile.mpi;
 import java.util.List;
 
 /**
- * A launch, as bin/gpu-mpirun reads it: records that end in NUL. The user's own arguments appear only by position,
+ * The plan of a launch, as bin/gpu-mpirun reads it: records that end in NUL. The user's own arguments appear only by position,
  * since Java cannot keep bytes that are not text.
  */
 final class LaunchScript {

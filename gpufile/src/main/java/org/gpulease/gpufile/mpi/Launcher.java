@@ -3,7 +3,7 @@ package org.gpulease.gpufile.mpi;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import org.gpulease.gpufile.Console;
+import org.gpulease.gpufile.GpuFileException;
 
 /** Finds out what kind of MPI launcher a program is. */
 final class Launcher {
@@ -22,14 +22,12 @@ final class Launcher {
         try {
             version = ChildProcess.probe(List.of(program, "--version"));
         } catch (IOException | IllegalArgumentException e) {
-            throw new LaunchException(
-                    Console.FAILED,
+            throw new GpuFileException(
                     "cannot run '" + program + "'; load the MPI module that the program was built with, or name its"
                             + " launcher with --launcher");
         }
         return Flavour.ofVersion(version)
-                .orElseThrow(() -> new LaunchException(
-                        Console.FAILED,
+                .orElseThrow(() -> new GpuFileException(
                         "%s is not the launcher of Open MPI, MPICH, MVAPICH or Intel MPI (--version says '%.200s');"
                                         .formatted(
                                                 program,

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.gpulease.gpufile.Console;
+import org.gpulease.gpufile.GpuFileException;
 
 /** How many ranks each host runs. */
 record Layout(List<Host> hosts) {
@@ -26,8 +26,7 @@ record Layout(List<Host> hosts) {
         }
         long left = ranks.isPresent() ? ranks.get() : gpus * ranksPerGpu;
         if (left > RankCount.MOST) {
-            throw new LaunchException(
-                    Console.FAILED, left + " ranks are over the limit of " + RankCount.MOST + "; give -np");
+            throw new GpuFileException(left + " ranks are over the limit of " + RankCount.MOST + "; give -np");
         }
         long each = Math.max(ranksPerGpu, left / gpus);
         long extra = Math.max(0, left - each * gpus);

@@ -30,13 +30,13 @@ public final class Main {
     private static int plan(MpirunCommand command, String[] arguments) {
         int programPosition = arguments.length - OURS - command.command.size() + 1;
         try {
-            new Launch(command, Path.of(arguments[0]).toRealPath()).write(arguments[1], arguments[2], programPosition);
+            Path home = Path.of(arguments[0]).toRealPath();
+            new Launch(command, home, new DaemonCommands(home.resolve("bin")))
+                    .write(arguments[1], arguments[2], programPosition);
             return 0;
-        } catch (LaunchException e) {
-            Console.say(NAME, String.valueOf(e.getMessage()));
-            return e.status();
         } catch (GpuFileException e) {
             Console.say(NAME, e.getMessage());
+            return e.status();
         } catch (InvalidPathException e) {
             Console.say(NAME, "cannot open " + e.getInput() + " in this locale; use a plain name");
         } catch (IOException e) {

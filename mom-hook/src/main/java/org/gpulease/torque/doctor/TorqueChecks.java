@@ -155,7 +155,7 @@ public final class TorqueChecks implements BatchChecks {
 
     private List<Check> ofGate() {
         GateCheck gate = GateCheck.find();
-        var maui = new Programs(host.mauiBin(), Programs.USUAL_DEADLINE);
+        var maui = new Programs(host.mauiBin());
         return List.of(
                 new Check("gate", gate::process),
                 onServer("gate", view -> gate.torqueRights(view, name)),

@@ -28,14 +28,14 @@ import org.slf4j.LoggerFactory;
  * of one that the prologue ends. So a job is requeued, with a start time or a hold to keep it from spinning.
  */
 final class BackOff {
-    /** For the prologue's script, which gives Torque 2 for the first and 1 for the second. */
+    /** The prologue's script turns these into Torque's exit statuses: 2 for REQUEUE, and 1 for END. */
     static final Outcome REQUEUE = new Outcome.Exit(10);
 
     static final Outcome END = new Outcome.Exit(11);
 
     private static final Logger LOG = LoggerFactory.getLogger(BackOff.class);
 
-    /** A start time costs a job its priority, so it gets this many tries without one. */
+    /** Setting a start time wipes a job's priority from waiting, so the first few refusals set none. */
     private static final int FREE_TRIES = 3;
 
     private static final Duration FIRST_DELAY = Duration.ofSeconds(15);
@@ -51,7 +51,7 @@ final class BackOff {
     private final BiFunction<String, List<String>, Programs.Result> torque;
     private final Executor slowWork;
 
-    /** By job id, the longest unheard of first. */
+    /** Counts by job id, least recently used first. */
     private final Map<String, Integer> refusals = new LinkedHashMap<>(16, 0.75f, true);
 
     BackOff(BiFunction<String, List<String>, Programs.Result> torque, Executor slowWork) {

@@ -28,8 +28,8 @@ import org.slf4j.LoggerFactory;
 /**
  * pbs_mom's files about its jobs.
  *
- * <p>pbs_mom writes its own $PBS_GPUFILE just after the node file. Ours is dated an hour before the node file, so the
- * two dates tell Torque's choice from our own file and from one that an earlier run left, with no record kept.
+ * <p>A $PBS_GPUFILE may be Torque's, ours, or left from an earlier run, and its date tells which. pbs_mom writes its own
+ * just after the node file. We date ours exactly an hour before the node file. Any other date is an earlier run's.
  */
 final class Spool {
     private static final Logger LOG = LoggerFactory.getLogger(Spool.class);

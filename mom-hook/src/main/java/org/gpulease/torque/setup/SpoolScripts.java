@@ -10,14 +10,11 @@ import org.gpulease.batch.Installation;
  * The small scripts that set-up puts in Torque's spool. Each still runs the site's own, and lets jobs start, when
  * gpulease's tree is gone.
  */
-final class SpoolScripts {
+record SpoolScripts(Path hooks, Path runDir) {
 
-    private final String hooks;
-    private final String runDir;
-
-    SpoolScripts(Path hooks, Path runDir) {
-        this.hooks = plain(hooks);
-        this.runDir = plain(runDir);
+    SpoolScripts {
+        plain(hooks);
+        plain(runDir);
     }
 
     static String plain(Path path) {

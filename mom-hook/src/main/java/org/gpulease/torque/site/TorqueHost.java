@@ -73,10 +73,7 @@ public record TorqueHost(
     private static Stream<Path> places(Optional<RunningProgram> daemon, List<String> usual) {
         Stream<String> path = Stream.ofNullable(System.getenv("PATH")).flatMap(Pattern.compile(":")::splitAsStream);
         return Stream.concat(
-                daemon
-                        .map(program ->
-                                program.executable().resolveSibling("../bin").normalize())
-                        .stream(),
+                daemon.map(RunningProgram::bin).stream(),
                 Stream.concat(path, usual.stream()).map(Path::of).filter(Path::isAbsolute));
     }
 
@@ -143,6 +140,6 @@ public record TorqueHost(
     }
 
     public Programs torque() {
-        return new Programs(torqueBin, Programs.USUAL_DEADLINE);
+        return new Programs(torqueBin);
     }
 }

@@ -19,7 +19,7 @@ public interface DoctorRun {
     /** A node without GPUs needs no gpulease, unless it has been given our hooks. This may block. */
     boolean needsDaemon();
 
-    /** Waits for shared work. Its failure is for one check to report, and the others go without. */
+    /** Waits for shared work, and gives nothing if it failed: one check reports that, and the others are skipped. */
     static <T> Optional<T> ifAny(CompletableFuture<T> work) {
         return work.thenApply(Optional::of)
                 .exceptionally(failed -> Optional.empty())

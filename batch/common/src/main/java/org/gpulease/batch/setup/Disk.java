@@ -87,6 +87,17 @@ public final class Disk {
         return draft;
     }
 
+    /** Whether it is on a network file system, where other hosts may depend on it and undoing must leave it. */
+    public static boolean isShared(Path file) {
+        try {
+            return Files.getFileStore(file)
+                    .type()
+                    .matches("nfs.*|lustre|gpfs|beegfs|ceph|cifs|smb3|panfs|wekafs|fuse.*");
+        } catch (IOException absentOrInAChroot) {
+            return false;
+        }
+    }
+
     public static void deleteIfEmpty(Path dir) throws IOException {
         if (list(dir).isEmpty()) {
             Files.deleteIfExists(dir);

@@ -15,8 +15,8 @@ import java.util.TreeMap;
 import org.gpulease.api.Failure;
 
 /**
- * What set-up has done that the files themselves do not show. Each entry is stored before the change that it tells
- * of, so undoing must allow for a change that was never made.
+ * Notes on what set-up has changed, for undoing it. Each is stored before its change is made, so after a crash there may
+ * be a note of a change that never happened.
  */
 public final class Journal {
     private static final String FORMAT = "format";

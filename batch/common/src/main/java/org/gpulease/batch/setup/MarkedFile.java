@@ -15,29 +15,13 @@ import org.gpulease.batch.doctor.Finding;
  * A site's configuration file in which set-up has lines of its own. Those are marked, and so are the site's lines that
  * it has turned off, so both can be put back whatever else has been edited since.
  */
-public final class MarkedFile {
+public record MarkedFile(Path path, Journal journal) {
     public static final String OURS = " # gpulease setup";
     public static final String TURNED_OFF = "#gpulease setup# ";
 
     private static final Pattern OUR_LINE = Pattern.compile("(?md)^.*" + OURS + "[ \\t\\r]*(\\n|\\z)");
     private static final Pattern OUR_PREFIX = Pattern.compile("(?md)^" + TURNED_OFF);
     private static final Pattern LINE = Pattern.compile("(?md)^.+");
-
-    private final Path path;
-    private final Journal journal;
-    private final String missing;
-    private final String unterminated;
-
-    public MarkedFile(Path path, Journal journal) {
-        this.path = path;
-        this.journal = journal;
-        missing = "missing." + path;
-        unterminated = "unterminated." + path;
-    }
-
-    public Path path() {
-        return path;
-    }
 
     public String text() throws IOException {
         return Disk.read(path);
@@ -52,12 +36,12 @@ public final class MarkedFile {
         String text = text();
         String site = OUR_PREFIX.matcher(OUR_LINE.matcher(text).replaceAll("")).replaceAll("");
         boolean endsWithOurs = text.endsWith(OURS + "\n");
-        return journal.has(unterminated) && endsWithOurs && site.endsWith("\n")
+        return journal.has("unterminated." + path) && endsWithOurs && site.endsWith("\n")
                 ? site.substring(0, site.length() - 1)
                 : site;
     }
 
-    /** The site's text with these lines at its end, where they win, and with the lines that clash turned off. */
+    /** The site's text, with the lines that clash commented out, and ours at the end, since the last line wins. */
     public String with(List<String> lines, Predicate<String> clashes) throws IOException {
         String site = LINE.matcher(siteText())
                 .replaceAll(line ->
@@ -77,9 +61,9 @@ public final class MarkedFile {
 
     public void write(String text) throws IOException {
         if (!Files.exists(path)) {
-            journal.note(missing);
+            journal.note("missing." + path);
         } else if (!isTerminated(text())) {
-            journal.note(unterminated);
+            journal.note("unterminated." + path);
         }
         if (!text.equals(text())) {
             Disk.edit(path, text);
@@ -108,7 +92,7 @@ public final class MarkedFile {
     /** Deletes the file if it was made for lines that are gone. */
     public void tidy() throws IOException {
         Disk.dropDraft(Files.exists(path) ? path.toRealPath() : path);
-        if (journal.has(missing) && text().isEmpty()) {
+        if (journal.has("missing." + path) && text().isEmpty()) {
             Files.deleteIfExists(path);
         }
     }

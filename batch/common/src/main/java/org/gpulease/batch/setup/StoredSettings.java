@@ -13,8 +13,8 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.config.ConfigFile;
 
 /**
- * Keeps what set-up was told and what it found, for the services to read. That has a file of its own, since a package
- * manager would take a change to the configuration file for the admin's, and ask about it or save a copy.
+ * Stores the settings that set-up was given or found, for the services to read. They have a file of their own, because
+ * a package manager would treat a change to gpulease.conf as the admin's, and ask about it at each upgrade.
  */
 public final class StoredSettings {
     private static final String MADE_DIR = "made-config-dir";

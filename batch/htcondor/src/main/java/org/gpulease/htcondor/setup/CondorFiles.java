@@ -27,7 +27,7 @@ import org.gpulease.htcondor.site.CondorConfig;
  * <p>Our settings have the prefix {@code STARTER.} or {@code STARTD.}. That wins wherever the site has its own, and
  * leaves those to be read. Each script still runs the site's, and lets jobs start, when gpulease's tree is gone.
  */
-public final class CondorFiles {
+public record CondorFiles(CondorConfig site, Path gpuleaseConfig, Settings settings) {
     static final String DROP_IN = "99-gpulease.conf";
 
     private static final String KEYWORD = "GPULEASE";
@@ -41,16 +41,8 @@ public final class CondorFiles {
      */
     public record Link(String setting, String ours, Path script, Optional<String> sites) {}
 
-    private final CondorConfig site;
-    private final Path dir;
-    private final Path gpuleaseConfig;
-    private final Path runDir;
-
-    public CondorFiles(CondorConfig site, Path gpuleaseConfig, Settings settings) {
-        this.site = site;
-        this.gpuleaseConfig = gpuleaseConfig;
-        dir = dir(gpuleaseConfig);
-        runDir = settings.runDir.toAbsolutePath();
+    private Path runDir() {
+        return settings.runDir.toAbsolutePath();
     }
 
     public static Path dir(Path gpuleaseConfig) {
@@ -83,7 +75,7 @@ public final class CondorFiles {
     }
 
     public Path config() {
-        return dir.resolve("config");
+        return dir(gpuleaseConfig).resolve("config");
     }
 
     public String configText() {
@@ -102,7 +94,7 @@ public final class CondorFiles {
                     STARTD.%1$s = %2$s
                     """.formatted(CondorConfig.INVENTORY, plain(inventory())));
         }
-        return text + "include ifexist : " + plain(OfflineGpus.file(runDir)) + "\n";
+        return text + "include ifexist : " + plain(OfflineGpus.file(runDir())) + "\n";
     }
 
     private boolean hasOurKeyword() {
@@ -124,7 +116,7 @@ public final class CondorFiles {
     }
 
     private Link link(String setting, String ours, String suffix) {
-        return new Link(setting, ours, dir.resolve(ours + suffix), site.value(setting));
+        return new Link(setting, ours, dir(gpuleaseConfig).resolve(ours + suffix), site.value(setting));
     }
 
     /** What keeps the link from being made: the cause, a semicolon, the remedy. */
@@ -163,7 +155,7 @@ public final class CondorFiles {
                 if [[ -x %2$s ]]; then
                   GPULEASE_RUN_DIR=%3$s exec %2$s %4$s"$@"
                 fi
-                """.formatted(link.setting(), plain(libexec().resolve(link.ours())), plain(runDir), passOn)
+                """.formatted(link.setting(), plain(libexec().resolve(link.ours())), plain(runDir()), passOn)
                 + withoutUs(link));
     }
 
@@ -198,11 +190,11 @@ public final class CondorFiles {
     }
 
     Path inventory() {
-        return dir.resolve("inventory");
+        return dir(gpuleaseConfig).resolve("inventory");
     }
 
     Path keptInventory() {
-        return dir.resolve("inventory.kept");
+        return dir(gpuleaseConfig).resolve("inventory.kept");
     }
 
     String inventoryScript() {

@@ -13,7 +13,6 @@ import org.gpulease.batch.setup.BatchSetup;
 import org.gpulease.batch.setup.Disk;
 import org.gpulease.batch.setup.SetupPlan;
 import org.gpulease.batch.setup.SetupRun;
-import org.gpulease.batch.setup.SharedFiles;
 import org.gpulease.batch.setup.SignedScript;
 import org.gpulease.htcondor.hooks.HtCondor;
 import org.gpulease.htcondor.hooks.OfflineGpus;
@@ -153,7 +152,7 @@ public final class CondorSetup implements BatchSetup {
             return;
         }
         List<Path> files = new ArrayList<>(List.of(marker, dir.resolve("config")));
-        if (dropIn.isPresent() && SharedFiles.isShared(dropIn.get())) {
+        if (dropIn.isPresent() && Disk.isShared(dropIn.get())) {
             plan.advise(dropIn.get()
                     + " stays, since other hosts may read it, and does nothing here; delete it once none has gpulease");
         } else {

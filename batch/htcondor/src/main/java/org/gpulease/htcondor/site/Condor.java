@@ -10,8 +10,7 @@ public final class Condor {
     public static final String NAME = "HTCondor";
 
     private final Optional<RunningProgram> master = RunningProgram.find("condor_master");
-    private final Programs programs = new Programs(
-            master.map(program -> program.executable().resolveSibling("../bin").normalize()), Programs.USUAL_DEADLINE);
+    private final Programs programs = new Programs(master.map(RunningProgram::bin));
 
     public boolean isRunning() {
         return master.isPresent();

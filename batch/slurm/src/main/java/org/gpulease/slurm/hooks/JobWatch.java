@@ -98,8 +98,10 @@ final class JobWatch {
 
     /** Whether the process is the slurmstepd of one of the job's steps. */
     static boolean isStepOf(String id, long pid) {
-        return RunningProgram.withPid(pid)
-                .filter(program -> program.isNamed(STEPD) && isStepOf(id, program))
+        return ProcessHandle.of(pid)
+                .filter(process -> RunningProgram.isNamed(process, STEPD))
+                .flatMap(process -> RunningProgram.withPid(pid))
+                .filter(stepd -> isStepOf(id, stepd))
                 .isPresent();
     }
 

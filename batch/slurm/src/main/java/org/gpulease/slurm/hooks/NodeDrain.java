@@ -64,7 +64,7 @@ final class NodeDrain {
         check();
     }
 
-    /** After a moment, in which the reports of one change have all come. */
+    /** Brings the drain up to date a moment from now, so that one change with several reports makes one update. */
     @SuppressWarnings("FutureReturnValueIgnored") // align reports its own failures.
     void check() {
         if (site.ownsGpus() && !checkPlanned.getAndSet(true)) {
@@ -108,7 +108,7 @@ final class NodeDrain {
         }
     }
 
-    /** Gives whether there is nothing to keep drained for. */
+    /** Drains or undrains the node, and returns true if it needs no drain. */
     private boolean align(SlurmConf conf) {
         Optional<String> wanted = conf.gres().flatMap(this::reason);
         if (wanted.isEmpty() && knownClear) {

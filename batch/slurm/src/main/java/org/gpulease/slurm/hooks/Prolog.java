@@ -52,7 +52,7 @@ record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Execu
         Optional<SlurmCommands> slurm = conf.map(site::commands);
         boolean asksFirst = call.nodes().size() > 1 || call.cpus().isEmpty();
         Optional<JobDetails> details = slurm.filter(commands -> asksFirst).flatMap(commands -> details(commands, call));
-        // A Prolog that a step set off gets the GPUs of the job's Nth node, where N is this node's place in the step.
+        // Without PrologFlags=Alloc, slurmd may tell a later node's Prolog the GPUs of another of the job's nodes.
         if (details.isEmpty()
                 && call.nodes().indexOf(call.node()) > 0
                 && conf.filter(known -> !known.runsPrologsAtAllocation()).isPresent()) {

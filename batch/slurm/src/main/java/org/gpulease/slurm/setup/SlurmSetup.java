@@ -28,7 +28,6 @@ import org.gpulease.batch.setup.Disk;
 import org.gpulease.batch.setup.MarkedFile;
 import org.gpulease.batch.setup.SetupPlan;
 import org.gpulease.batch.setup.SetupRun;
-import org.gpulease.batch.setup.SharedFiles;
 import org.gpulease.batch.setup.SignedScript;
 import org.gpulease.lease.Gpu;
 import org.gpulease.slurm.site.ConfLines;
@@ -227,7 +226,7 @@ public final class SlurmSetup implements BatchSetup {
         boolean linesStay = planRestoring(plan);
         Optional<Path> dir = run.journal().get(WRAPPERS).map(Path::of).filter(Files::isDirectory);
         if (dir.isPresent()) {
-            planDeleting(plan, dir.get(), linesStay || SharedFiles.isShared(dir.get()), named);
+            planDeleting(plan, dir.get(), linesStay || Disk.isShared(dir.get()), named);
         }
         if (sites.isPresent() && runsJobs() && (dir.isPresent() || run.daemon().isRunning())) {
             // It would drain the node again.
@@ -252,7 +251,7 @@ public final class SlurmSetup implements BatchSetup {
         }
     }
 
-    /** Gives whether our lines stay. They all do if other hosts may read any, lest those lose or double a hook. */
+    /** Returns true if our lines must stay because other hosts may read one of the files. Then none is changed. */
     private boolean planRestoring(SetupPlan plan) throws IOException {
         List<MarkedFile> files = run.journal().under(EDITED).keySet().stream()
                 .map(path -> new MarkedFile(Path.of(path), run.journal()))
@@ -261,7 +260,7 @@ public final class SlurmSetup implements BatchSetup {
         boolean isShared = false;
         for (MarkedFile file : files) {
             file.planRestoring(edits);
-            isShared |= SharedFiles.isShared(file.path());
+            isShared |= Disk.isShared(file.path());
         }
         if (isShared && !edits.isEmpty()) {
             plan.advise("gpulease's lines stay in slurm.conf, which other hosts may share. Once all are undone, run: "

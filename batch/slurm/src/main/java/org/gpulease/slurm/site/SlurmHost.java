@@ -31,7 +31,9 @@ public final class SlurmHost {
     }
 
     private static Optional<Path> confOf(RunningProgram daemon) {
-        return daemon.option("-f").or(() -> daemon.variable("SLURM_CONF")).map(daemon.directory()::resolve);
+        return daemon.option("-f")
+                .or(() -> RunningProgram.variableOf(daemon.pid(), "SLURM_CONF"))
+                .map(daemon.directory()::resolve);
     }
 
     public List<RunningProgram> daemons() {
@@ -82,7 +84,7 @@ public final class SlurmHost {
     /** Where Slurm's commands are, if not on every service's PATH. */
     public Optional<Path> unusualBin() {
         return settings.slurmBin.or(() -> daemons().stream()
-                .map(daemon -> daemon.executable().resolveSibling("../bin").normalize())
+                .map(RunningProgram::bin)
                 .filter(bin -> Files.isExecutable(bin.resolve("scontrol"))
                         && !List.of("/usr/bin", "/usr/local/bin").contains(bin.toString()))
                 .findFirst());

@@ -1,0 +1,5 @@
+/**
+ * Reads how HTCondor is installed and configured here, for the hooks, set-up and doctor alike. Calls block, on the
+ * caller's thread. Start with {@code Condor}.
+ */
+package org.gpulease.htcondor.site;

@@ -1,0 +1,5 @@
+/**
+ * Slurm's plug-in, which only hands out the parts in the packages below. Its scripts are in src/main/bash. Start with
+ * {@code SlurmPlugin}.
+ */
+package org.gpulease.slurm;
