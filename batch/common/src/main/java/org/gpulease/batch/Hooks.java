@@ -30,6 +30,11 @@ public final class Hooks {
         };
     }
 
+    /** For a call that the batch system's program would never make. */
+    public static Failure misuse(String cause, String runner) {
+        return new Failure(ExitCode.USAGE, cause + "; only " + runner + " should run this hook");
+    }
+
     /** Writes lines of NAME=value for a hook's script, or deletes the file if there are none. No job fails for that. */
     public static void writeFile(Path file, List<String> lines) {
         try {

@@ -19,7 +19,6 @@ import org.gpulease.batch.doctor.Check;
 import org.gpulease.batch.doctor.DoctorRun;
 import org.gpulease.batch.doctor.Finding;
 import org.gpulease.batch.doctor.Member;
-import org.gpulease.torque.maui.Conflict;
 import org.gpulease.torque.maui.Conflicts;
 import org.gpulease.torque.maui.PbsNode;
 import org.gpulease.torque.site.MomConfig;
@@ -173,15 +172,8 @@ public final class TorqueChecks implements BatchChecks {
                 : findings(Conflicts.inMaui(file.get()), "nothing in " + file.get());
     }
 
-    private static List<Finding> findings(List<Conflict> conflicts, String none) {
-        return Finding.orOk(
-                conflicts.stream()
-                        .map(conflict -> new Finding(
-                                conflict.isGrave() ? Finding.Level.FAIL : Finding.Level.WARN,
-                                conflict.setting() + ": " + conflict.effect(),
-                                conflict.remedy()))
-                        .toList(),
-                none + " upsets the count of GPUs");
+    private static List<Finding> findings(List<Finding> conflicts, String none) {
+        return Finding.orOk(conflicts, none + " upsets the count of GPUs");
     }
 
     private Check onServer(String topic, Function<ServerView, List<Finding>> judge) {

@@ -7,13 +7,11 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BiFunction;
 import org.gpulease.api.Caller;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
@@ -48,13 +46,13 @@ final class BackOff {
     private static final DateTimeFormatter START_TIME =
             DateTimeFormatter.ofPattern("uuuuMMddHHmm.ss", Locale.ROOT).withZone(ZoneOffset.UTC);
 
-    private final BiFunction<String, List<String>, Programs.Result> torque;
+    private final Programs torque;
     private final Executor slowWork;
 
     /** Counts by job id, least recently used first. */
     private final Map<String, Integer> refusals = new LinkedHashMap<>(16, 0.75f, true);
 
-    BackOff(BiFunction<String, List<String>, Programs.Result> torque, Executor slowWork) {
+    BackOff(Programs torque, Executor slowWork) {
         this.torque = torque;
         this.slowWork = slowWork;
     }
@@ -115,7 +113,7 @@ final class BackOff {
     }
 
     private boolean alter(String program, String id, String option, String value) {
-        Programs.Result result = torque.apply(program, List.of(option, value, id));
+        Programs.Result result = torque.run(program, option, value, id);
         if (!result.succeeded()) {
             LOG.warn(
                     "{} {} failed for job {} ({}); set torque-bin, and make root on this node a Torque operator",

@@ -6,9 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.gpulease.api.Caller;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
+import org.gpulease.batch.Hooks;
 
 /**
  * What pbs_mom told the prologue.
@@ -29,9 +28,7 @@ record PrologueCall(
     /** Reads "interactive" or "batch", then Torque's own: id, user, group, name, resources, queue, account, script. */
     static PrologueCall of(Caller caller, List<String> arguments) {
         if (arguments.size() < 7 || !Job.isId(arguments.get(1))) {
-            throw new Failure(
-                    ExitCode.USAGE,
-                    "these are not the arguments of a job's prologue; only pbs_mom should run this hook");
+            throw Hooks.misuse("these are not the arguments of a job's prologue", "pbs_mom");
         }
         Map<String, String> resources = listed(arguments.get(5));
         caller.variable("PBS_RESOURCE_NODES").ifPresent(value -> resources.put("nodes", value));

@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * <p>A $PBS_GPUFILE may be Torque's, ours, or left from an earlier run, and its date tells which. pbs_mom writes its own
  * just after the node file. We date ours exactly an hour before the node file. Any other date is an earlier run's.
  */
-final class Spool {
+record Spool(Optional<Path> home) {
     private static final Logger LOG = LoggerFactory.getLogger(Spool.class);
     private static final Duration OUR_BACKDATING = Duration.ofHours(1);
     private static final Duration SAME_START = Duration.ofSeconds(10);
@@ -45,10 +45,8 @@ final class Spool {
         AN_EARLIER_RUN
     }
 
-    private final Optional<Path> home;
-
     Spool(Settings settings) {
-        this.home = settings.torqueHome;
+        this(settings.torqueHome);
     }
 
     /** The job of this call, or a {@link Failure} if its node file cannot be read or trusted. */

@@ -7,15 +7,15 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Caller;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
+import org.gpulease.api.Session;
 import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Hooks;
 import org.gpulease.batch.Programs;
@@ -39,7 +39,7 @@ public final class Torque implements BatchSystem {
                 settings,
                 spool,
                 new ExecGpus(commands::run),
-                new BackOff(commands::run, slowWork),
+                new BackOff(commands, slowWork),
                 new HookFiles(settings),
                 slowWork);
     }
@@ -51,17 +51,14 @@ public final class Torque implements BatchSystem {
 
     @Override
     public Map<String, Program> hooks() {
-        return Map.of("prologue", forMotherSuperior(prologue), "epilogue", epilogue());
+        return Map.of("prologue", forMotherSuperior(prologue), "epilogue", forMotherSuperior(Torque::epilogue));
     }
 
-    private static Program epilogue() {
-        return forMotherSuperior((session, arguments) -> {
-            if (arguments.isEmpty() || !Job.isId(arguments.get(0))) {
-                throw new Failure(
-                        ExitCode.USAGE, "the first argument is not a job id; only pbs_mom should run this hook");
-            }
-            return session.jobs().end(arguments.get(0)).thenApply(ended -> Outcome.SUCCESS);
-        });
+    private static CompletableFuture<Outcome> epilogue(Session session, List<String> arguments) {
+        if (arguments.isEmpty() || !Job.isId(arguments.get(0))) {
+            throw Hooks.misuse("the first argument is not a job id", "pbs_mom");
+        }
+        return session.jobs().end(arguments.get(0)).thenApply(ended -> Outcome.SUCCESS);
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.gpulease.batch.doctor.Finding;
 import org.gpulease.torque.request.Submission;
 
 /** Finds the settings of Maui and of pbs_server that {@link DiskStandIn} upsets, or that upset it. */
@@ -22,7 +23,7 @@ public final class Conflicts {
 
     private Conflicts() {}
 
-    public static List<Conflict> inMaui(Path mauiCfg) throws IOException {
+    public static List<Finding> inMaui(Path mauiCfg) throws IOException {
         MauiConfig config = MauiConfig.read(mauiCfg);
         return Stream.of(
                         availability(config).stream(),
@@ -36,7 +37,7 @@ public final class Conflicts {
     }
 
     /** Each word is POLICY, or POLICY:RESOURCE, which wins for that resource. */
-    private static Optional<Conflict> availability(MauiConfig config) {
+    private static Optional<Finding> availability(MauiConfig config) {
         return lastPolicy(config, ":DISK")
                 .or(() -> lastPolicy(config, ""))
                 .filter(found -> !found.getKey().equals("COMBINED"))
@@ -58,7 +59,7 @@ public final class Conflicts {
     }
 
     /** Both are parts of the priority's resource component, which RESWEIGHT multiplies. That is 1 unless it is set. */
-    private static Stream<Conflict> weights(MauiConfig config) {
+    private static Stream<Finding> weights(MauiConfig config) {
         if (config.last("RESWEIGHT").filter(line -> line.value().matches("0+")).isPresent()) {
             return Stream.empty();
         }
@@ -81,7 +82,7 @@ public final class Conflicts {
                 .stream();
     }
 
-    private static Stream<Conflict> processorEquivalents(MauiConfig config) {
+    private static Stream<Finding> processorEquivalents(MauiConfig config) {
         return Stream.concat(
                 config.lines().stream()
                         .filter(line -> PE_LIMIT.matcher(line.value()).find()
@@ -99,7 +100,7 @@ public final class Conflicts {
                                 false)));
     }
 
-    private static Stream<Conflict> nodes(MauiConfig config) {
+    private static Stream<Finding> nodes(MauiConfig config) {
         return Stream.concat(
                 config.all("NODECFG")
                         .filter(line -> NODE_DISK.matcher(line.value()).find())
@@ -117,7 +118,7 @@ public final class Conflicts {
                                 true)));
     }
 
-    private static Optional<Conflict> blocking(MauiConfig config) {
+    private static Optional<Finding> blocking(MauiConfig config) {
         return config.last("BACKFILLPOLICY")
                 .filter(line -> line.words().contains("NONE"))
                 .flatMap(none -> config.last("DEFERTIME"))
@@ -129,23 +130,28 @@ public final class Conflicts {
                         false));
     }
 
-    private static Optional<Conflict> packing(MauiConfig config, Path mauiCfg) {
+    private static Optional<Finding> packing(MauiConfig config, Path mauiCfg) {
         return config.all("JOBNODEMATCHPOLICY").anyMatch(line -> line.words().contains("EXACTNODE"))
                 ? Optional.empty()
-                : Optional.of(new Conflict(
+                : Optional.of(conflict(
                         "no JOBNODEMATCHPOLICY EXACTNODE (" + mauiCfg + ")",
                         "nodes=2:gpus=2 may get four GPUs on one host",
                         "unless you want that, add that line and restart Maui",
                         false));
     }
 
-    private static Conflict inMaui(MauiConfig.Line line, String effect, String change, boolean isGrave) {
-        return new Conflict(line.toString(), effect, change + ", and restart Maui", isGrave);
+    /** @param isGrave whether jobs then start wrongly or not at all, rather than in another order or with an inconvenience */
+    private static Finding conflict(String setting, String effect, String remedy, boolean isGrave) {
+        return new Finding(isGrave ? Finding.Level.FAIL : Finding.Level.WARN, setting + ": " + effect, remedy);
+    }
+
+    private static Finding inMaui(MauiConfig.Line line, String effect, String change, boolean isGrave) {
+        return conflict(line.toString(), effect, change + ", and restart Maui", isGrave);
     }
 
     /** Reads what {@code qmgr -c 'print server'} printed. */
-    public static List<Conflict> inServer(String printed) {
-        Stream<Conflict> files = FILE_SETTING
+    public static List<Finding> inServer(String printed) {
+        Stream<Finding> files = FILE_SETTING
                 .matcher(printed)
                 .results()
                 .map(line ->
@@ -153,25 +159,25 @@ public final class Conflicts {
         return Stream.concat(files, scheduling(printed).stream()).toList();
     }
 
-    private static Optional<Conflict> scheduling(String printed) {
+    private static Optional<Finding> scheduling(String printed) {
         return printed.contains("set server scheduling = True")
                 ? Optional.empty()
-                : Optional.of(new Conflict(
+                : Optional.of(conflict(
                         "scheduling is off (server)",
                         "the gate cannot wake Maui, so GPU jobs wait for its next poll",
                         "qmgr -c 'set server scheduling = true'",
                         false));
     }
 
-    private static Conflict fileSetting(String owner, String attribute, boolean isMax, String size) {
+    private static Finding fileSetting(String owner, String attribute, boolean isMax, String size) {
         String setting = "%s = %s (%s)".formatted(attribute, size, owner);
         String unset = "qmgr -c 'unset %s %s'".formatted(owner, attribute);
         if (isMax) {
-            return new Conflict(setting, "users cannot 'qalter -l' a GPU job that waits", unset, false);
+            return conflict(setting, "users cannot 'qalter -l' a GPU job that waits", unset, false);
         }
         long bytes = Submission.current(Map.of("file", size)).fileBytes().orElse(0);
         long processors = DiskStandIn.tasksBesideGpus(bytes);
-        return new Conflict(
+        return conflict(
                 setting,
                 "Maui counts it for each processor of a CPU job, so on a GPU node "
                         + (processors == 0 ? "every" : "beyond " + processors + ", each")

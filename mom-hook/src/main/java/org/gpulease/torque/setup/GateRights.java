@@ -45,7 +45,7 @@ record GateRights(TorqueHost host, Journal journal) {
             return;
         }
         Path config = file.orElseThrow();
-        Conflicts.inMaui(config).forEach(conflict -> plan.advise(conflict.toString()));
+        Conflicts.inMaui(config).forEach(conflict -> plan.advise(conflict.message()));
         if (!names(line.get()).contains(USER)) {
             String edited =
                     new StringBuilder(text).insert(line.get().end(), " " + USER).toString();

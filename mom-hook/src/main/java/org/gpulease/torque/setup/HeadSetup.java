@@ -173,7 +173,7 @@ final class HeadSetup {
     private void planGate(SetupPlan plan, String server, List<PbsNode> nodes, boolean settingsChanged)
             throws IOException {
         rights.plan(plan);
-        Conflicts.inServer(server).forEach(conflict -> plan.advise(conflict.toString()));
+        Conflicts.inServer(server).forEach(conflict -> plan.advise(conflict.message()));
         if (!host.isNode() && nodes.stream().allMatch(node -> node.report().isEmpty())) {
             plan.advise("no node has reported GPUs yet, so GPU jobs are held; run gpuleased setup on the GPU nodes, and"
                     + " then here again");

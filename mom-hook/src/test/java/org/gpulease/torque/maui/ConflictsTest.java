@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.gpulease.batch.doctor.Finding;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,7 +19,7 @@ class ConflictsTest {
     @TempDir
     Path dir;
 
-    private List<Conflict> inMaui(String text) throws IOException {
+    private List<Finding> inMaui(String text) throws IOException {
         return Conflicts.inMaui(Files.writeString(dir.resolve("maui.cfg"), text));
     }
 
@@ -37,9 +38,10 @@ class ConflictsTest {
             """)
     void namesAMauiSettingWithItsPlace(String line, String effect, boolean isGrave) throws IOException {
         assertThat(inMaui(SOUND + line + "\n")).singleElement().satisfies(conflict -> {
-            assertThat(conflict.setting()).isEqualTo(line + " (" + dir.resolve("maui.cfg") + ":3)");
-            assertThat(conflict.effect()).contains(effect);
-            assertThat(conflict.isGrave()).isEqualTo(isGrave);
+            assertThat(conflict.text())
+                    .startsWith(line + " (" + dir.resolve("maui.cfg") + ":3): ")
+                    .contains(effect);
+            assertThat(conflict.level()).isEqualTo(isGrave ? Finding.Level.FAIL : Finding.Level.WARN);
         });
     }
 
@@ -104,7 +106,7 @@ class ConflictsTest {
                 DISKWEIGHT\t\t2\t# big jobs first
                 """.replace("\n", "\r\n");
         assertThat(inMaui(text))
-                .extracting(conflict -> conflict.setting().replace(dir + "/", ""))
+                .extracting(conflict -> conflict.text().split(": ", 2)[0].replace(dir + "/", ""))
                 .containsExactlyInAnyOrder(
                         "USERCFG[bob] MAXJOB=2 MAXPE=8 (maui.cfg:4)",
                         "DISKWEIGHT 2 (maui.cfg:6)",
@@ -115,13 +117,13 @@ class ConflictsTest {
     @ValueSource(strings = {"", "set server scheduling = False"})
     void namesAServerThatDoesNotWakeMaui(String printed) {
         assertThat(Conflicts.inServer(printed))
-                .extracting(Conflict::remedy)
+                .extracting(Finding::remedy)
                 .containsExactly("qmgr -c 'set server scheduling = true'");
     }
 
     @Test
     void namesFileLimitsOfServerAndQueues() {
-        List<Conflict> found = Conflicts.inServer("""
+        List<Finding> found = Conflicts.inServer("""
                 create queue batch
                 set server scheduling = True
                 set queue batch resources_max.file = 2tb
@@ -130,12 +132,14 @@ class ConflictsTest {
                 set server resources_default.file = 100gb
                 """);
         assertThat(found)
-                .extracting(Conflict::remedy)
+                .extracting(Finding::remedy)
                 .containsExactly(
                         "qmgr -c 'unset queue batch resources_max.file'",
                         "qmgr -c 'unset queue big resources_default.file'",
                         "qmgr -c 'unset server resources_default.file'");
-        assertThat(found).extracting(Conflict::isGrave).containsExactly(false, true, false);
-        assertThat(found.get(2).effect()).contains("beyond 4, each");
+        assertThat(found)
+                .extracting(Finding::level)
+                .containsExactly(Finding.Level.WARN, Finding.Level.FAIL, Finding.Level.WARN);
+        assertThat(found.get(2).text()).contains("beyond 4, each");
     }
 }

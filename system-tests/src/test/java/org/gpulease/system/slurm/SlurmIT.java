@@ -307,6 +307,21 @@ class SlurmIT {
     }
 
     @Test
+    void aJobThatTheLastReleaseStartedKeepsItsRankAgent() {
+        String job = cluster.submit("-w n1,n2 -N 2 --gres=gpu:1", "srun true");
+        cluster.awaitReady(job);
+        cluster.n1.daemon().kill();
+        // 0.2.0 left the same files, but for this one.
+        Scratch.delete(cluster.n1.runDir().resolve("jobs/" + job + ".starter"));
+
+        cluster.n1.start();
+
+        String task = "srun --jobid " + job
+                + " --overlap -N 1 -n 1 -w n1 printenv OMPI_MCA_orte_fork_agent CUDA_VISIBLE_DEVICES";
+        Eventually.holds(() -> assertThat(cluster.user(task).run().out()).endsWith("/gpulease-rank " + job + "\n0\n"));
+    }
+
+    @Test
     void aLentGpuIsKeptFromJobsEvenWithTheDaemonDown() {
         TestNode node = cluster.n2;
         node.daemon().kill();

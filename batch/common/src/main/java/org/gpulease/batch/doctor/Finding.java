@@ -37,6 +37,11 @@ public record Finding(Level level, String text, String remedy) {
         return fail(parts[0], parts.length > 1 ? parts[1] : "");
     }
 
+    /** As one of the product's usual messages. */
+    public String message() {
+        return text + "; " + remedy;
+    }
+
     /** The faults, or else one finding that says what is well. */
     public static List<Finding> orOk(List<Finding> faults, String text) {
         return faults.isEmpty() ? List.of(ok(text)) : faults;

@@ -18,6 +18,7 @@ import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Hooks;
 import org.gpulease.batch.ModeWords;
 import org.gpulease.htcondor.site.ClassAd;
 import org.gpulease.htcondor.site.Condor;
@@ -39,8 +40,7 @@ record PrepareJob(Starters starters, OfflineGpus offline) implements Program {
     @Override
     public CompletableFuture<Outcome> run(Session session, List<String> arguments) {
         if (arguments.size() < 2 || !Job.isId(arguments.get(0))) {
-            throw new Failure(
-                    ExitCode.USAGE, "expected a job's id and its GPUs; only condor_starter should run this hook");
+            throw Hooks.misuse("expected a job's id and its GPUs", "condor_starter");
         }
         String id = arguments.get(0);
         List<String> gpus = GpuIds.parse(arguments.get(1));

@@ -10,9 +10,8 @@ import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
 import org.gpulease.api.Ranges;
+import org.gpulease.batch.Hooks;
 import org.gpulease.batch.ModeWords;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.slurm.site.JobDetails;
@@ -48,8 +47,7 @@ record PrologCall(
         String node = given.getOrDefault("SLURMD_NODENAME", "");
         String gpus = given.getOrDefault("SLURM_JOB_GPUS", "");
         if (!isJobId(id) || user.isEmpty() || node.isEmpty() || !gpus.matches("[0-9,]+")) {
-            throw new Failure(
-                    ExitCode.USAGE, "these are not the variables of a job's Prolog; only slurmd should run this hook");
+            throw Hooks.misuse("these are not the variables of a job's Prolog", "slurmd");
         }
         List<String> nodes =
                 Ranges.expand(given.getOrDefault("SLURM_JOB_NODELIST", given.getOrDefault("SLURM_NODELIST", "")));

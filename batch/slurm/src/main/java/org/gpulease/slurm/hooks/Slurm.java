@@ -19,8 +19,6 @@ import java.util.concurrent.TimeUnit;
 import org.gpulease.api.Adoption;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Caller;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.Outcome;
@@ -78,7 +76,7 @@ public final class Slurm implements BatchSystem {
 
     private CompletableFuture<Outcome> epilog(Session session, List<String> arguments) {
         if (arguments.size() != 1 || !PrologCall.isJobId(arguments.get(0))) {
-            throw new Failure(ExitCode.USAGE, "SLURM_JOB_ID is not a job id; only slurmd should run this hook");
+            throw Hooks.misuse("SLURM_JOB_ID is not a job id", "slurmd");
         }
         String id = arguments.get(0);
         return session.jobs().end(id).thenApply(ended -> {

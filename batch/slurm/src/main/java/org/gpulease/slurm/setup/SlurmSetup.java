@@ -189,11 +189,7 @@ public final class SlurmSetup implements BatchSetup {
                     "run setup on the controller and every other node too, so that all have the same slurm.conf. If you copy that instead, copy the three gpulease-* scripts beside it first: a node that lacks its Prolog is drained");
         }
         // Another host's set-up may have made the edits, in a file that is shared or was copied.
-        planRereading(plan, edits, isFirst(sites));
-    }
-
-    private boolean isFirst(SlurmConf sites) {
-        return !run.journal().has(EDITED + sites.file());
+        planRereading(plan, edits, !run.journal().has(EDITED + sites.file()));
     }
 
     private void planRereading(SetupPlan plan, SetupPlan edits, boolean evenUnedited) {
