@@ -22,7 +22,7 @@ public interface BatchPlugin {
         return List.of();
     }
 
-    /** @param config the configuration file, which need not exist */
+    /** Its part in {@code gpuleased doctor}, given the configuration file, which need not exist. */
     BatchChecks checks(Settings settings, Path config);
 
     List<Generator> generators();

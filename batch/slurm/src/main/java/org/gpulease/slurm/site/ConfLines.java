@@ -28,7 +28,7 @@ public record ConfLines(List<Line> lines) {
         String read(Path file) throws IOException;
     }
 
-    /** @param isContinued whether it takes several of the file's lines */
+    /** A logical line, which is continued if it takes several of the file's. */
     public record Line(Path file, Map<String, String> values, boolean isContinued) {
         public Optional<String> get(String key) {
             return Optional.ofNullable(values.get(key));

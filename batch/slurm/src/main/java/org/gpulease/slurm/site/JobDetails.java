@@ -26,7 +26,7 @@ public record JobDetails(String name, String user, Map<String, Part> parts) {
             Pattern.compile("(?md)^ +Nodes=(\\S+) CPU_IDs=([0-9,-]+) Mem=\\S+ GRES(?:_IDX)?=(\\S*)$");
     private static final Pattern GPUS = Pattern.compile("(?:^|,)gpu(?::[^,(]*)?\\(IDX:([0-9,-]+)\\)");
 
-    /** @param gpus Slurm's numbers for them */
+    /** A node's processors, and Slurm's numbers for its GPUs. */
     public record Part(int cpus, List<Integer> gpus) {}
 
     /** For the id of an array, scontrol describes all of its tasks. */

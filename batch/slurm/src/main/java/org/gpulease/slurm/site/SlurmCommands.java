@@ -18,7 +18,7 @@ public record SlurmCommands(Optional<Path> bin, Path conf) {
     private static final Pattern STATE = Pattern.compile("(?md)^\\s*State=(\\S+)");
     private static final Pattern REASON = Pattern.compile("(?md)^\\s*Reason=(.*?)(?: \\[[^\\[]*\\])?$");
 
-    /** @param state as in {@code IDLE+DRAIN} */
+    /** A state as in {@code IDLE+DRAIN}, and the reason for it. */
     public record NodeState(String state, String reason) {
         public boolean has(String flag) {
             return state.contains(flag);

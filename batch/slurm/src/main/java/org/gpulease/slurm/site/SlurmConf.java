@@ -44,7 +44,7 @@ public record SlurmConf(Path file, ConfLines lines, String node, Optional<NodeGr
         return read(file, host, Disk::read);
     }
 
-    /** @param host its name in Slurm, or its host name */
+    /** Reads it for the host, which is given by its name in Slurm or by its host name. */
     public static SlurmConf read(Path file, String host, ConfLines.Reader reader) throws IOException {
         if (!Files.exists(file)) {
             throw new NoSuchFileException(file.toString());
