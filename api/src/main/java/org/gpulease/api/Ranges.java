@@ -1,8 +1,10 @@
 package org.gpulease.api;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -24,6 +26,20 @@ public final class Ranges {
     /** The numbers of a list such as {@code 0-2,5}. */
     public static List<Integer> numbers(String ranges) {
         return expand("[" + ranges + "]").stream().map(Integer::valueOf).toList();
+    }
+
+    /** The list that {@link #numbers} reads. */
+    public static String of(List<Integer> numbers) {
+        var left = new BitSet();
+        numbers.forEach(left::set);
+        var ranges = new StringJoiner(",");
+        int first = left.nextSetBit(0);
+        while (first >= 0) {
+            int last = left.nextClearBit(first) - 1;
+            ranges.add(first == last ? Integer.toString(first) : first + "-" + last);
+            first = left.nextSetBit(last + 1);
+        }
+        return ranges.toString();
     }
 
     private static void expand(String head, String rest, List<String> names) {

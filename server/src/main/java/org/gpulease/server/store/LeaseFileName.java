@@ -1,14 +1,14 @@
 package org.gpulease.server.store;
 
 import java.time.Instant;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Ranges;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
@@ -16,7 +16,6 @@ import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Trail;
-import org.gpulease.node.proc.CpuList;
 
 /**
  * A lease file's name says enough to honour the lease if its content cannot be read: {@code GPUS+job+JOBID}, or {@code
@@ -34,20 +33,9 @@ final class LeaseFileName {
     static String of(Lease lease) {
         String plain = of(lease, Gpu.indices(lease.gpus()));
         // The MIG instances of a whole node fit only as ranges.
-        return plain.length() <= LONGEST ? plain : of(lease, ranges(lease.gpus()));
-    }
-
-    private static String ranges(List<Gpu> gpus) {
-        var indices = new BitSet();
-        gpus.forEach(gpu -> indices.set(gpu.index()));
-        var ranges = new StringJoiner(",");
-        int first = indices.nextSetBit(0);
-        while (first >= 0) {
-            int last = indices.nextClearBit(first) - 1;
-            ranges.add(first == last ? Integer.toString(first) : first + "-" + last);
-            first = indices.nextSetBit(last + 1);
-        }
-        return ranges.toString();
+        return plain.length() <= LONGEST
+                ? plain
+                : of(lease, Ranges.of(lease.gpus().stream().map(Gpu::index).toList()));
     }
 
     private static String of(Lease lease, String gpus) {
@@ -64,13 +52,22 @@ final class LeaseFileName {
         return gpus + "+job+" + ((Owner.Job) lease.owner()).jobId();
     }
 
+    private static List<Gpu> gpus(String ranges) {
+        try {
+            return Ranges.numbers(ranges).stream()
+                    .distinct()
+                    .sorted()
+                    .map(Gpu::unopened)
+                    .toList();
+        } catch (Failure malformed) {
+            return List.of();
+        }
+    }
+
     /** The lease as far as the name tells it, or empty if the file is not one of ours. */
     static Optional<Lease> parse(String name, IntFunction<Optional<ComputeMode>> usualMode) {
         Matcher parts = NAME.matcher(name);
-        List<Gpu> gpus = CpuList.parse(parts.matches() ? parts.group("gpus") : "").stream()
-                .sorted()
-                .map(Gpu::unopened)
-                .toList();
+        List<Gpu> gpus = parts.matches() ? gpus(parts.group("gpus")) : List.of();
         if (gpus.isEmpty()) {
             return Optional.empty();
         }
