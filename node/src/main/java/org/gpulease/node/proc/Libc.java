@@ -40,6 +40,8 @@ final class Libc {
 
     static native int dup2(int from, int to);
 
+    static native String strerror(int errno);
+
     static native int geteuid();
 
     static native int umask(int mask);

@@ -6,6 +6,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 
 /** Reads the small files of /proc, of which a grant needs dozens. */
@@ -14,6 +15,9 @@ final class ProcFile {
     private static final int LONGEST = 4 << 20;
 
     private static final int USUAL = 2048;
+
+    /** ENFILE and EMFILE. Java gives no errno, only libc's words for it, which are in the daemon's language. */
+    private static final List<String> OUT_OF_DESCRIPTORS = List.of(Libc.strerror(23), Libc.strerror(24));
 
     private ProcFile() {}
 
@@ -37,7 +41,7 @@ final class ProcFile {
             return Optional.of(new String(bytes, 0, length, UTF_8));
         } catch (IOException e) {
             // Taking that for a process's end would give its GPU away.
-            if (String.valueOf(e.getMessage()).contains("Too many open files")) {
+            if (OUT_OF_DESCRIPTORS.stream().anyMatch(String.valueOf(e.getMessage())::contains)) {
                 throw new UncheckedIOException(e);
             }
             return Optional.empty();
