@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What comes with the programs. */
 class ContentsIT {
@@ -33,6 +34,24 @@ class ContentsIT {
                 .contains("java.base")
                 .isSubsetOf(
                         linked.lines().map(line -> line.replaceFirst("@.*", "")).toList());
+    }
+
+    /** It skips what it does not know, so any other setting may only be a further restriction. */
+    @ParameterizedTest
+    @ValueSource(strings = {"gpuleased", "gpulease-gate"})
+    void theUnitsNeedNothingThatSystemd219Lacks(String unit) {
+        String knownTo219 = """
+                Description Documentation After Before WantedBy Type User ExecStart SyslogIdentifier TimeoutStartSec Restart
+                RestartSec StartLimitInterval RestartPreventExitStatus SuccessExitStatus LimitNOFILE OOMScoreAdjust UMask
+                CapabilityBoundingSet NoNewPrivileges ProtectSystem ProtectHome ReadWriteDirectories DevicePolicy
+                RestrictAddressFamilies SystemCallArchitectures SystemCallFilter SystemCallErrorNumber""";
+        assertThat(Scratch.read(SHARE.resolve("systemd/" + unit + ".service"))
+                        .lines()
+                        .filter(line -> line.matches("\\w+=.*"))
+                        .map(line -> line.replaceFirst("=.*", "")))
+                .containsOnlyOnce("CapabilityBoundingSet")
+                .filteredOn(name -> !knownTo219.matches("(?s).*\\b" + name + "\\b.*"))
+                .allMatch(name -> name.matches("(Protect|Restrict|Private|Lock).*"));
     }
 
     @Test
