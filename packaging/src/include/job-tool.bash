@@ -4,12 +4,16 @@ source java.bash
 #
 #   _gpulease_job_tool [-DPROPERTY=VALUE...] CLASS ARGUMENT...
 _gpulease_job_tool() {
-  local IFS=:
+  local IFS=: letter=$'\303\251'
   local jars=("$_gpulease_home"/lib/{gpulease-gpufile,picocli,commons-exec,jackson-core,jackson-jr-objects}.jar)
   # Options meant for the job's own Java programs would undo those below.
   unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
   # In the C locale, which is a job's, Java cannot open a file whose name is not ASCII.
-  { unset "${!LC_@}" && export LANG=C.UTF-8; } 2>/dev/null
+  # RHEL 7 has no C.UTF-8. Bash, which then stays in the locale before, counts that letter as two.
+  {
+    unset "${!LC_@}" && export LANG=C && LANG=C.UTF-8
+    ((${#letter} == 1)) || LANG=en_US.UTF-8
+  } 2>/dev/null
   # Each malloc arena takes 64 MB of address space. The heap is a quarter of MaxRAM, or half of the limit if less.
   # Moving the JDK's class archive to a random address would take a quarter of the JVM's start, and loading
   # ours from the ordinary class path, where Java code opens the jars and each class is verified, two thirds.

@@ -2,6 +2,7 @@ package org.gpulease.system.mpi;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.util.stream.IntStream;
@@ -152,6 +153,19 @@ class GpuFileIT {
                 .run();
 
         assertThat(result).isEqualTo(new Result(0, "1000000\n", ""));
+    }
+
+    /** As on RHEL 7. */
+    @ParameterizedTest
+    @ValueSource(strings = {"C", "en_US.UTF-8"})
+    void readsANameThatIsNotAsciiWithoutTheLocaleCUtf8(String language) {
+        assumeTrue(Launch.ROOT);
+        String script = """
+                mkdir locales && cp -r /usr/lib/locale/C.utf8 locales/en_US.utf8 && mount --bind locales /usr/lib/locale &&
+                  f=$'\\303\\251' && cp gpus $f && LANG=%s gpufile --file $f ranks; status=$?; rm $f; exit $status""";
+        assertThat(inJob("n1-gpu0\n", "unshare", "-m", "bash", "-c", script.formatted(language))
+                        .run())
+                .isEqualTo(new Result(0, "1\n", ""));
     }
 
     @ParameterizedTest
