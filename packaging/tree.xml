@@ -37,6 +37,7 @@
     <paste file="htcondor.bash"/>
     <paste file="job-variables.bash"/>
     <paste file="relay.bash"/>
+    <paste file="exec.bash"/>
     <paste file="job-tool.bash"/>
     <paste file="java.bash"/>
     <chmod dir="${tree}" includes="bin/** libexec/** install" perm="755"/>

@@ -16,7 +16,20 @@ _gpulease_limit=
 # The caller's trap for SIGPIPE, which the relay sets aside while it writes.
 _gpulease_on_broken_pipe=-
 
+# A standard descriptor that the caller has closed is /dev/null meanwhile, lest one of our pipes take its number.
 _gpulease_relay() {
+  if ! true 2>/dev/null 3<&0; then
+    _gpulease_relay "$@" </dev/null
+  elif ! true 2>/dev/null 3>&1; then
+    _gpulease_relay "$@" >/dev/null
+  elif ! true 3>&2; then
+    _gpulease_relay "$@" 2>/dev/null
+  else
+    _gpulease_call "$@"
+  fi
+}
+
+_gpulease_call() {
   local LC_ALL=C IFS=' ' TMOUT=0 PATH=/usr/bin:/bin:$PATH
   local name variables=() request nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered
   local began=$SECONDS away_since=$SECONDS terminals='' placed='' told=''
@@ -50,7 +63,7 @@ _gpulease_relay() {
   done
 }
 
-# The functions below use and update the locals of _gpulease_relay.
+# The functions below use and update the locals of _gpulease_call.
 
 # Starts no process, and so takes half the time. From bash 5.1 on a here-string is a pipe, and the daemon opens two of
 # ours through /proc once a knock at this user's door has named them. Nothing here can block: the request fits in any

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.gpulease.system.harness.Result;
 import org.gpulease.system.harness.Running;
+import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.TestNode;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -74,6 +75,60 @@ class RunIT {
                         "> CUDA_VISIBLE_DEVICES=0",
                         "> SINGULARITYENV_CUDA_VISIBLE_DEVICES=0",
                         "function");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "env SHELLOPTS=errexit:nounset:xtrace:noclobber:allexport:noglob BASHOPTS=failglob:nocasematch",
+                "env POSIXLY_CORRECT=1 IFS=: PS1=a PS4=b OLDPWD=/gone PWD=/stale OPTIND=3 RANDOM=4 a.b=c",
+                "env -u PWD -u SHLVL",
+                "env --ignore-signal",
+                "env --block-signal=PIPE,ALRM,USR1",
+                "umask 077; exec 3</ 10</ 63</ 255</; env"
+            })
+    void soItDoesHoweverItIsCalled(String caller) {
+        String script = """
+                show() {
+                  %s "$@" env | grep -v ^_= | sort
+                  %1$s "$@" grep -E '^(Sig(Ign|Blk)|Umask)' /proc/self/status
+                  %1$s "$@" ls /proc/self/fd
+                }
+                (show) >direct
+                (show gpulease run --) >leased
+                diff direct leased | grep '^[<>]'
+                """;
+        assertThat(node.bash(script.formatted(caller)).run()).isEqualTo(new Result(0, """
+                        > APPTAINERENV_CUDA_VISIBLE_DEVICES=0
+                        > CUDA_VISIBLE_DEVICES=0
+                        > SINGULARITYENV_CUDA_VISIBLE_DEVICES=0
+                        """, ""));
+    }
+
+    @Test
+    void exportedShellOptionsReachTheCommand() {
+        assertThat(node.bash("set -e; export SHELLOPTS; ln -s /bin/bash a=b; gpulease run -- ./a=b -c 'false; true'")
+                        .run())
+                .isEqualTo(new Result(1, "", ""));
+    }
+
+    /** Without its door, a call goes through the socket. */
+    @ParameterizedTest
+    @ValueSource(strings = {"<&-", ">&-", "2>&-", "<&- 2>&-", "<&- >&-", ">&- 2>&-", "<&- >&- 2>&-"})
+    void closedDescriptorsStayClosed(String closing) {
+        Scratch.write(
+                node.dir().resolve("open.sh"),
+                "for n in 0 1 2; do [ ! -e /proc/$$/fd/$n ] || o=$o$n; done; echo $o >&5");
+        String script = """
+                sh open.sh 5>&1 %s
+                gpulease run -- sh open.sh 5>&1 %1$s
+                mkdir -p doorless; ln -sf ../run/gpuleased.sock doorless
+                GPULEASE_RUN_DIR=doorless gpulease run -- sh open.sh 5>&1 %1$s
+                GPULEASE_RUN_DIR=doorless gpu-free >/dev/null %1$s
+                """;
+        Result result = node.bash(script.formatted(closing)).run();
+        assertThat(result.status()).as(result.err()).isZero();
+        assertThat(result.lines()).hasSize(3).containsOnly(result.lines().get(0));
     }
 
     @Test
