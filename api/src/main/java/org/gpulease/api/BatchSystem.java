@@ -78,7 +78,7 @@ public interface BatchSystem {
     /** A remedy, as in "ask qsub for gpus=". */
     String howToAskForGpus();
 
-    /** Hears how many GPUs are in service here, and how many a job could have now. An ending job waits for this. */
+    /** Hears how many GPUs are in service here, and how many a job could have now. An ending job waits for this. If this or the next method throws a {@link Failure}, both are called again. */
     default void reportCapacity(int inService, int free) {}
 
     /**

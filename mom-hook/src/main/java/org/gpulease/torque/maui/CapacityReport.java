@@ -5,6 +5,8 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
@@ -33,14 +35,18 @@ public final class CapacityReport {
         commands = new Programs(settings.torqueBin);
     }
 
-    /** Returns once pbs_server has the figures, or once that has failed, which is logged and not thrown. */
+    /**
+     * Returns once pbs_server has the figures, or once pbs_mom could not be hastened, which is logged. Throws a {@link
+     * Failure} if they cannot be written.
+     */
     public void report(int inService, int free) {
         Optional<MomConfig> config =
                 readMomConfig().filter(found -> found.capacityCommand().isPresent());
         if (config.isEmpty()) {
             return;
         }
-        trouble.set(write(new GpuCount(inService, free)).or(() -> push(config.get())));
+        write(new GpuCount(inService, free));
+        trouble.set(push(config.get()));
     }
 
     /** This follows every grant, so a node without Torque is told by a question and not by an exception. */
@@ -53,7 +59,7 @@ public final class CapacityReport {
     }
 
     /** The script takes the second size if this process is gone, so that Maui sends no GPU job to a dead daemon. */
-    private Optional<String> write(GpuCount capacity) {
+    private void write(GpuCount capacity) {
         String text = "1 %d %s %s\n"
                 .formatted(
                         ProcessHandle.current().pid(),
@@ -61,10 +67,11 @@ public final class CapacityReport {
                         DiskStandIn.size(new GpuCount(capacity.inService(), 0)));
         try {
             PublicFile.write(file, text, Instant.now());
-            return Optional.empty();
         } catch (IOException e) {
-            return Optional.of("Maui's count of free GPUs is out of date: cannot write " + file + " (" + Text.cause(e)
-                    + "); make room there");
+            throw new Failure(
+                    ExitCode.FAILED,
+                    "Maui's count of free GPUs is out of date: cannot write " + file + " (" + Text.cause(e)
+                            + "); make room there");
         }
     }
 

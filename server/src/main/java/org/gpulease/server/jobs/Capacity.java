@@ -1,13 +1,17 @@
 package org.gpulease.server.jobs;
 
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import org.gpulease.api.BatchSystem;
+import org.gpulease.api.Text;
 import org.gpulease.api.Withheld;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
@@ -15,8 +19,10 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Tells the schedulers of each change in what jobs could have here. Changes that come during a report make one more. */
+/** Tells the schedulers of each change in what jobs could have here. Changes that come during a report make one more, and a report that fails is tried again. */
 final class Capacity implements Conductor.Listener {
     /** A GPU as far as schedulers care, which leaves out the readings that change all the time. */
     private record Standing(Gpu gpu, GpuStatus.State state, boolean inService, Optional<String> lease) {
@@ -33,11 +39,16 @@ final class Capacity implements Conductor.Listener {
 
     private record Supply(int inService, int free, List<Withheld> withheld) {}
 
+    private static final Logger LOG = LoggerFactory.getLogger(Capacity.class);
+    private static final Duration RETRY = Duration.ofSeconds(2);
+
     private final BatchSystems systems;
     private final JobFiles files;
 
     private final Executor thread = Threads.serial("capacity");
     private final Map<BatchSystem, Supply> reported = new HashMap<>();
+    private final Set<BatchSystem> failing = new HashSet<>();
+    private boolean retryPlanned;
     private volatile Optional<View> latest = Optional.empty();
 
     private boolean begun;
@@ -73,10 +84,31 @@ final class Capacity implements Conductor.Listener {
         }
     }
 
-    /** Completes once the latest counts have been reported. */
+    /** Completes once the latest counts have been reported, or that has failed. */
     CompletableFuture<Void> flush() {
         return CompletableFuture.runAsync(
-                () -> latest.ifPresent(view -> systems.all().forEach(system -> report(view, system))), thread);
+                () -> latest.ifPresent(view -> systems.all().forEach(system -> tryToReport(view, system))), thread);
+    }
+
+    private void tryToReport(View view, BatchSystem system) {
+        try {
+            report(view, system);
+            failing.remove(system);
+        } catch (RuntimeException e) {
+            if (failing.add(system)) {
+                LOG.warn("{}", Text.printable(Threads.explain(e)));
+            }
+            retryLater();
+        }
+    }
+
+    private void retryLater() {
+        if (!retryPlanned) {
+            retryPlanned = true;
+            Threads.inBackground(Threads.delay(RETRY)
+                    .thenRunAsync(() -> retryPlanned = false, thread)
+                    .thenCompose(due -> flush()));
+        }
     }
 
     private void report(View view, BatchSystem system) {
@@ -90,12 +122,14 @@ final class Capacity implements Conductor.Listener {
                 view.gpus().stream()
                         .flatMap(status -> Withheld.of(status, isOwnJob).stream())
                         .toList());
-        Supply before = reported.put(system, now);
+        // After a failure nothing is known of what it has heard.
+        Supply before = reported.remove(system);
         if (before == null || before.inService() != now.inService() || before.free() != now.free()) {
             system.reportCapacity(now.inService(), now.free());
         }
         if (before == null || !before.withheld().equals(now.withheld())) {
             system.reportWithheld(now.withheld());
         }
+        reported.put(system, now);
     }
 }

@@ -2,6 +2,8 @@ package org.gpulease.system.gate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Running;
@@ -42,6 +44,22 @@ class CapacityIT {
 
             assertThat(Scratch.read(pushed).lines().map(line -> line.split(" ", -1)[2]))
                     .containsOnly(DiskStandIn.size(new GpuCount(8, 8)));
+        }
+    }
+
+    @Test
+    void aReportThatCannotBeWrittenIsTriedAgain() throws IOException {
+        try (var node = new TestNode(4)) {
+            Path torque = node.dir().resolve("torque");
+            Scratch.write(torque.resolve("mom_priv/config"), "gpulease !capacity\n");
+            Scratch.script(torque.resolve("momctl"), "#!/bin/sh\n");
+            Path obstacle = Files.createDirectories(node.runDir().resolve("capacity"));
+
+            node.flags("--torque-home", torque, "--torque-bin", torque).start();
+            node.daemon().awaitErr("out of date");
+            Files.delete(obstacle);
+
+            awaitReport(node, "up", 4, 4);
         }
     }
 
