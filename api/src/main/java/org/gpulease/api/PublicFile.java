@@ -1,5 +1,7 @@
 package org.gpulease.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,9 +15,13 @@ public final class PublicFile {
     private PublicFile() {}
 
     public static void write(Path file, String text, Instant date) throws IOException {
+        KeptFiles.write(file, text, () -> replace(file, text.getBytes(UTF_8), date));
+    }
+
+    static void replace(Path file, byte[] content, Instant date) throws IOException {
         Path draft = Files.createTempFile(file.resolveSibling("."), ".gpulease", "");
         try {
-            Files.writeString(draft, text);
+            Files.write(draft, content);
             Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-r--r--"));
             Files.setLastModifiedTime(draft, FileTime.from(date));
             Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);

@@ -148,6 +148,10 @@ final class Daemon {
         tidiness.start();
     }
 
+    void reopenSocket() throws IOException {
+        socket.reopen();
+    }
+
     void serveHttp(Endpoint endpoint) {
         WebServer.start(endpoint, () -> Routes.of(node, history, views));
     }

@@ -7,15 +7,19 @@ import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.config.Settings;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.node.gpu.NvmlDriver;
 import org.gpulease.node.gpu.Simulator;
 import org.gpulease.node.proc.Umask;
+import org.gpulease.server.core.QueuedLog;
+import org.gpulease.server.core.Threads;
 import org.gpulease.server.peer.MungeCourier;
 import org.gpulease.server.plugins.BatchPlugins;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.store.WipeWatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,6 +32,12 @@ final class Service {
     /** Never returns. */
     static void run(Settings settings) throws IOException {
         Umask.worldReadable();
+        QueuedLog.install();
+        var started = new CompletableFuture<Runnable>();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            started.getNow(() -> {}).run();
+            QueuedLog.drain();
+        }));
         String name = settings.ownName();
         var world = new Daemon.World(
                 driver(settings),
@@ -35,12 +45,18 @@ final class Service {
                 handler -> MungeCourier.start(name, settings.peerPort, settings.mungeSocket, handler),
                 LOG);
         try (RunDir runDir = RunDir.open(settings.runDir)) {
+            runDir.keepCopy();
             mark(
                     JobVariables.leaveAloneMarker(settings.runDir),
                     settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE);
             mark(JobVariables.fenceMarker(settings.runDir), settings.fence);
             var daemon = new Daemon(settings, runDir, world);
-            Runtime.getRuntime().addShutdownHook(new Thread(daemon::stop));
+            var wipes = new WipeWatch(runDir, daemon::reopenSocket);
+            started.complete(() -> {
+                unlessOusted(wipes::mend);
+                daemon.stop();
+            });
+            Threads.start("wipes", () -> unlessOusted(wipes::watch));
             daemon.keepTime();
             LOG.info(
                     "serving {} at {}, with {} leases recovered{}",
@@ -60,6 +76,16 @@ final class Service {
         }
     }
 
+    /** A daemon that was started just after a wipe has the run dir, and two must never serve one node. */
+    private static void unlessOusted(Runnable mending) {
+        try {
+            mending.run();
+        } catch (Failure taken) {
+            LOG.error("stopping, since the run dir was wiped and {}", taken.getMessage());
+            Threads.halt();
+        }
+    }
+
     static Driver driver(Settings settings) {
         try {
             return settings.simulate.isPresent()
@@ -73,9 +99,9 @@ final class Service {
     /** For the job starter, which cannot read settings. */
     private static void mark(Path marker, boolean on) throws IOException {
         if (on) {
-            Files.writeString(marker, "");
+            KeptFiles.write(marker, "", () -> Files.writeString(marker, ""));
         } else {
-            Files.deleteIfExists(marker);
+            KeptFiles.delete(marker);
         }
     }
 }

@@ -141,7 +141,7 @@ final class SimulatedDevice implements Device {
     public boolean setComputeMode(ComputeMode mode) throws DriverException {
         sufferFault();
         try {
-            Path next = Files.writeString(dir.resolve("mode.next"), mode + "\n");
+            Path next = Files.writeString(Files.createDirectories(dir).resolve("mode.next"), mode + "\n");
             Files.move(next, dir.resolve("mode"), StandardCopyOption.ATOMIC_MOVE);
             return true;
         } catch (IOException e) {

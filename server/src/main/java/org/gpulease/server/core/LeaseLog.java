@@ -1,17 +1,14 @@
 package org.gpulease.server.core;
 
-import java.util.concurrent.Executor;
 import org.gpulease.api.Describe;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.slf4j.Logger;
 
-/** Logs each grant and release, on a thread of its own, since a log can block. */
+/** Logs each grant and release. */
 public final class LeaseLog implements Conductor.Listener {
     private final Logger log;
-
-    private final Executor thread = Threads.serial("log");
 
     public LeaseLog(Logger log) {
         this.log = log;
@@ -28,10 +25,10 @@ public final class LeaseLog implements Conductor.Listener {
     }
 
     private void log(String verb, Lease lease) {
-        thread.execute(() -> log.info(
+        log.info(
                 "{} GPU {}: {}",
                 verb,
                 Gpu.indices(lease.gpus()),
-                Text.printable(Describe.holder(lease.user(), lease.owner()))));
+                Text.printable(Describe.holder(lease.user(), lease.owner())));
     }
 }

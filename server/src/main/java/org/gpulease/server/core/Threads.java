@@ -30,6 +30,9 @@ public final class Threads {
     private static final ScheduledThreadPoolExecutor TIMER =
             new ScheduledThreadPoolExecutor(1, task -> thread("timer", task));
 
+    /** What follows a delay runs here, since it may block. */
+    private static final Executor DELAYED = elastic("delayed");
+
     static {
         TIMER.setRemoveOnCancelPolicy(true);
     }
@@ -69,7 +72,10 @@ public final class Threads {
     /** A future that completes after the delay, unless it is cancelled. */
     public static CompletableFuture<Void> delay(Duration delay) {
         var elapsed = new CompletableFuture<Void>();
-        Future<?> timer = TIMER.schedule(() -> elapsed.complete(null), delay.toMillis(), TimeUnit.MILLISECONDS);
+        Future<?> timer = TIMER.schedule(
+                () -> guarded(() -> DELAYED.execute(() -> elapsed.complete(null))),
+                delay.toMillis(),
+                TimeUnit.MILLISECONDS);
         whenDone(elapsed, () -> timer.cancel(false));
         return elapsed;
     }
@@ -152,6 +158,15 @@ public final class Threads {
             task.run();
         } catch (RuntimeException | Error e) {
             LOG.error("internal fault; stopping, with all leases kept for the next start", e);
+            halt();
+        }
+    }
+
+    /** Ends the daemon without touching its files or GPUs. */
+    public static void halt() {
+        try {
+            QueuedLog.drain();
+        } finally {
             Runtime.getRuntime().halt(1);
         }
     }

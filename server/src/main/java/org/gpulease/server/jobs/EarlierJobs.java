@@ -15,6 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.gpulease.api.EarlierJob;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
@@ -74,7 +75,7 @@ public final class EarlierJobs {
                 jobs.remove(job.id());
                 Path file = EarlierJob.file(runDir, job.id());
                 try {
-                    Files.deleteIfExists(file);
+                    KeptFiles.delete(file);
                 } catch (IOException e) {
                     LOG.warn("cannot delete {} ({})", file, Text.cause(e));
                 }

@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.ProcessId;
@@ -97,9 +98,16 @@ final class Fences {
 
     /** Soon, since a scheduler cannot remove a cgroup of its own that has one of ours beneath it. */
     void removeEmpty() {
-        fences.entrySet()
-                .removeIf(entry -> entry.getValue().fence().removeIfEmpty()
-                        && (entry.getKey().toFile().delete() || !Files.exists(entry.getKey())));
+        fences.forEach((file, stored) -> {
+            try {
+                if (stored.fence().removeIfEmpty()) {
+                    KeptFiles.delete(file);
+                    fences.remove(file);
+                }
+            } catch (IOException e) {
+                // The next sweep tries again.
+            }
+        });
     }
 
     private static Set<Integer> minors(List<Gpu> gpus) {

@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.server.store.AtomicFile;
 import org.gpulease.server.store.FileWork;
@@ -84,17 +85,17 @@ final class JobFiles {
     void deleteVariables(String jobId) {
         FileWork.attempt(
                 "delete the variables of job " + jobId,
-                () -> Files.deleteIfExists(JobVariables.file(runDir.path(), jobId)));
+                () -> KeptFiles.delete(JobVariables.file(runDir.path(), jobId)));
     }
 
     /** Deletes JOBID.anything, so also what the hooks left for the starter. */
     void delete(String jobId) {
         records.remove(jobId);
         FileWork.attempt("delete the files of job " + jobId, () -> {
-            for (Path file : RunDir.list(runDir.jobs())) {
+            for (Path file : runDir.jobFiles()) {
                 String name = file.getFileName().toString();
                 if (name.startsWith(jobId) && name.lastIndexOf('.') == jobId.length()) {
-                    Files.deleteIfExists(file);
+                    KeptFiles.delete(file);
                 }
             }
         });

@@ -18,6 +18,7 @@ import org.gpulease.api.Session;
 import org.gpulease.api.Text;
 import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.core.Threads;
+import org.gpulease.server.core.UserTally;
 import org.gpulease.server.socket.Connection;
 import org.gpulease.server.socket.Frame;
 import org.slf4j.Logger;
@@ -32,7 +33,12 @@ public final class Dispatcher {
     private static final int LONGEST_OUT_RECORD = 1024;
 
     private final FairTurns workers = new FairTurns(Threads.pool("worker", 4));
-    private final UnreadOutput unread = new UnreadOutput();
+
+    /** The characters of long answers, until their callers have gone. */
+    private final UserTally unread = new UserTally(
+            new UserTally.Bounds(256 << 10, 16 << 20, 48 << 20),
+            "your earlier calls have yet to read their answers; let them end first");
+
     private final Map<String, Program> programs;
     private final Function<Relay, Session> sessions;
     private final SteadyClock clock;
@@ -45,11 +51,17 @@ public final class Dispatcher {
         this.sessions = sessions;
     }
 
-    public void dispatch(Connection connection, Frame frame) {
+    /** Completes when a worker takes the request up. */
+    public CompletableFuture<Void> dispatch(Connection connection, Frame frame) {
         Instant arrival = clock.now();
-        Threads.inBackground(Threads.on(workers.of(connection.peer().uid()), () -> run(connection, frame, arrival))
+        var takenUp = new CompletableFuture<Void>();
+        Threads.inBackground(Threads.on(workers.of(connection.peer().uid()), () -> {
+                    takenUp.complete(null);
+                    return run(connection, frame, arrival);
+                })
                 .exceptionally(thrown -> failed(frame, thrown))
                 .thenAccept(connection::finish));
+        return takenUp;
     }
 
     private CompletableFuture<List<String>> run(Connection connection, Frame frame, Instant arrival) {
@@ -68,7 +80,7 @@ public final class Dispatcher {
                 .thenApply(last -> {
                     String output = relay.output();
                     if (output.length() > ORDINARY_OUTPUT) {
-                        unread.admit(relay.uid(), output, relay.gone());
+                        unread.takeUntil(relay.uid(), output.length(), relay.gone());
                     }
                     return after(output, last);
                 });

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.CancelledKeyException;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
@@ -30,6 +31,7 @@ public final class Connection {
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
 
+    private final CompletableFuture<Void> forgotten = new CompletableFuture<>();
     private final Peer peer;
     private volatile boolean finished;
 
@@ -59,6 +61,11 @@ public final class Connection {
     /** Completes when the relay has gone. */
     public CompletableFuture<Void> closed() {
         return closed;
+    }
+
+    /** Completed by {@link Intake} when the relay has gone and its request is in no queue. */
+    CompletableFuture<Void> forgotten() {
+        return forgotten;
     }
 
     CompletableFuture<Void> answered() {
@@ -103,7 +110,7 @@ public final class Connection {
             synchronized (channels) {
                 write();
             }
-        } catch (IOException | CancelledKeyException gone) {
+        } catch (IOException | CancelledKeyException | ClosedSelectorException gone) {
             closeNow();
         }
     }

@@ -5,8 +5,13 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.gpulease.node.proc.Door;
+import org.gpulease.server.core.Threads;
 
 /**
  * The quick way in, for users who have once come through the socket. Whatever goes wrong here, the relay hears nothing
@@ -19,7 +24,7 @@ final class Doors {
     private final Selector selector;
     private final Intake intake;
     private final Map<Integer, Door> byUid = new HashMap<>();
-    private final Map<Door, Doorkeeper> latestKeepers = new HashMap<>();
+    private final Set<Doorkeeper> keepers = ConcurrentHashMap.newKeySet();
 
     Doors(Path dir, Selector selector, Intake intake) {
         this.dir = dir;
@@ -33,8 +38,8 @@ final class Doors {
         }
         try {
             var door = new Door(dir, uid);
-            byUid.put(uid, door);
             door.knocks().configureBlocking(false).register(selector, SelectionKey.OP_READ, door);
+            byUid.put(uid, door);
         } catch (IOException noRoom) {
             // The user's next call tries again.
         }
@@ -43,15 +48,39 @@ final class Doors {
     void answer(SelectionKey key, Door door) {
         try {
             var keeper = new Doorkeeper(door, intake);
-            latestKeepers.put(door, keeper);
-            Keys.ignoreUntil(key, keeper.start());
+            keepers.add(keeper);
+            CompletableFuture<Void> left = keeper.start();
+            Threads.whenDone(left, () -> keepers.remove(keeper));
+            Keys.ignoreUntil(key, left);
         } catch (IOException noDescriptors) {
             Keys.rest(key);
         }
     }
 
+    /** Gives each user a new door, and returns the old ones. */
+    List<Door> renew() {
+        List<Door> old = List.copyOf(byUid.values());
+        byUid.clear();
+        for (Door door : old) {
+            door.knocks().keyFor(selector).cancel();
+            makeFor(door.uid());
+        }
+        return old;
+    }
+
+    /** On a thread of its own, which its user may keep waiting. */
+    static void closeAside(Door door) {
+        Threads.start("door", () -> {
+            try {
+                door.close();
+            } catch (IOException alreadyGone) {
+                // The descriptor is freed all the same.
+            }
+        });
+    }
+
     void close() throws IOException {
-        latestKeepers.values().forEach(Doorkeeper::stop);
+        keepers.forEach(Doorkeeper::stop);
         for (Door door : byUid.values()) {
             door.close();
         }

@@ -6,10 +6,8 @@ import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiConsumer;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.node.proc.OpenFiles;
 import org.gpulease.server.core.Threads;
@@ -20,36 +18,42 @@ final class Intake {
     /** To send a request, and again to read the answer and hang up. */
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
-    /** What one user's requests may hold beyond their ordinary size, for as long as they are connected. */
-    private static final long MOST_EXTRA_BYTES = 8L << 20;
-
     /** A little more than a user may have waiting. */
-    private static final int MOST_CONNECTIONS = 5000;
+    private static final int MOST_CALLS = 5000;
+
+    /** A little more than the node may have waiting. */
+    private static final int MOST_CALLS_OF_ALL = 17_000;
 
     private static final int ORDINARY_SIZE = 8192;
 
-    private final BiConsumer<Connection, Frame> handler;
+    private final Handler handler;
     private final Map<Connection, FrameReader> unfinished = new ConcurrentHashMap<>();
-    private final UserTally extraBytes = new UserTally();
-    private final UserTally connections = new UserTally();
-    /** A connection can take two descriptors, and a quarter of all stay for the others' calls and the daemon. */
-    private final long mostConnections = Math.min(MOST_CONNECTIONS, OpenFiles.limit() * 3 / 8);
 
-    Intake(BiConsumer<Connection, Frame> handler) {
+    /** What requests hold beyond their ordinary size. */
+    private final UserTally extraBytes =
+            new UserTally(new UserTally.Bounds(64 << 10, 8 << 20, 24 << 20), tooMuch("8 MiB of large requests"));
+
+    private final UserTally calls;
+
+    Intake(Handler handler) {
         this.handler = handler;
+        // A connection can take two descriptors, and a quarter of all stay for users with few calls and the daemon.
+        long fit = OpenFiles.limit() * 3L / 8;
+        long perUser = Math.min(MOST_CALLS, fit);
+        calls = new UserTally(
+                new UserTally.Bounds(8, perUser, Math.min(MOST_CALLS_OF_ALL, fit)), tooMuch(perUser + " calls"));
     }
 
     void greet(Connection connection) {
-        int uid = connection.peer().uid();
-        if (connections.of(uid) >= mostConnections) {
+        try {
+            calls.takeUntil(connection.peer().uid(), 1, connection.forgotten());
+        } catch (Failure refusal) {
             connection.sendNow("hello");
-            refuse(connection, tooMuch(mostConnections + " calls"));
+            refuse(connection, refusal);
             connection.close();
             return;
         }
-        connections.addUntil(uid, 1, connection.closed());
-        var reader = new FrameReader();
-        unfinished.put(connection, reader);
+        unfinished.put(connection, new FrameReader());
         Threads.unlessDoneIn(PATIENCE, connection.closed(), () -> {
             if (unfinished.containsKey(connection)) {
                 connection.close();
@@ -57,7 +61,7 @@ final class Intake {
         });
         Threads.whenDone(
                 connection.answered(), () -> Threads.unlessDoneIn(PATIENCE, connection.closed(), connection::close));
-        Threads.whenDone(connection.closed(), () -> forget(connection, reader));
+        Threads.whenDone(connection.closed(), () -> drop(connection));
         connection.sendNow("hello");
     }
 
@@ -82,12 +86,9 @@ final class Intake {
             return;
         }
         try {
-            take(connection, buffer, length).ifPresent(frame -> {
-                unfinished.remove(connection);
-                handler.accept(connection, frame);
-            });
+            take(connection, buffer, length);
         } catch (Failure refusal) {
-            unfinished.remove(connection);
+            drop(connection);
             refuse(connection, refusal);
         }
     }
@@ -98,31 +99,40 @@ final class Intake {
                 "exit " + refusal.code().number()));
     }
 
-    private static Failure tooMuch(String what) {
-        return new Failure(ExitCode.NONE_FREE, "you already have " + what + " under way; let some end first");
+    private static String tooMuch(String what) {
+        return "you already have " + what + " under way; let some end first";
     }
 
-    /** What follows a whole or refused request is dropped. */
-    private synchronized Optional<Frame> take(Connection connection, byte[] bytes, int length) {
+    /** What follows a whole or refused request is ignored. */
+    private synchronized void take(Connection connection, byte[] bytes, int length) {
         FrameReader reader = unfinished.get(connection);
         if (reader == null) {
-            return Optional.empty();
+            return;
         }
         int uid = connection.peer().uid();
-        long more = extra(reader.size() + length) - extra(reader.size());
-        if (more > 0 && extraBytes.of(uid) > MOST_EXTRA_BYTES) {
-            throw tooMuch("8 MiB of large requests");
+        long extra = extra(reader.size() + length);
+        if (extra > 0) {
+            extraBytes.take(uid, extra - extra(reader.size()));
         }
-        extraBytes.add(uid, more);
-        return reader.accept(bytes, length);
+        reader.accept(bytes, length).ifPresent(frame -> {
+            unfinished.remove(connection);
+            Threads.whenDone(connection.forgotten(), () -> extraBytes.giveBack(uid, extra));
+            Threads.whenDone(
+                    CompletableFuture.allOf(handler.accept(connection, frame), connection.closed()),
+                    () -> connection.forgotten().complete(null));
+        });
     }
 
     private static long extra(int size) {
         return Math.max(0, size - ORDINARY_SIZE);
     }
 
-    private synchronized void forget(Connection connection, FrameReader reader) {
-        unfinished.remove(connection);
-        extraBytes.add(connection.peer().uid(), -extra(reader.size()));
+    /** Lets go of a request that never became whole. */
+    private synchronized void drop(Connection connection) {
+        FrameReader reader = unfinished.remove(connection);
+        if (reader != null) {
+            extraBytes.giveBack(connection.peer().uid(), extra(reader.size()));
+            Threads.whenDone(connection.closed(), () -> connection.forgotten().complete(null));
+        }
     }
 }

@@ -1,6 +1,7 @@
 package org.gpulease.server.socket;
 
 import java.nio.channels.CancelledKeyException;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -22,7 +23,7 @@ final class Keys {
         Threads.whenDone(over, () -> {
             try {
                 key.interestOps(interests).selector().wakeup();
-            } catch (CancelledKeyException stopped) {
+            } catch (CancelledKeyException | ClosedSelectorException stopped) {
                 // There is nothing left to serve.
             }
         });

@@ -12,7 +12,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.function.BiConsumer;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.gpulease.node.proc.Credentials;
 import org.gpulease.node.proc.Door;
 import org.gpulease.server.core.Threads;
@@ -25,44 +27,75 @@ public final class SocketServer {
     private static final Logger LOG = LoggerFactory.getLogger(SocketServer.class);
     private static final int BACKLOG = 4096;
 
-    private final ServerSocketChannel server;
+    private final Path socket;
     private final Selector selector;
     private final Doors doors;
     private final Intake intake;
     private final byte[] buffer = new byte[64 * 1024];
+    private final Queue<ServerSocketChannel> opened = new ConcurrentLinkedQueue<>();
+    private ServerSocketChannel server;
     private volatile boolean stopped;
 
-    /** The handler must not block. */
-    public SocketServer(RunDir runDir, BiConsumer<Connection, Frame> handler) throws IOException {
+    public SocketServer(RunDir runDir, Handler handler) throws IOException {
         intake = new Intake(handler);
         selector = Selector.open();
         doors = new Doors(runDir.doors(), selector, intake);
         doors.makeFor(Credentials.ownUid());
-        Path socket = runDir.socket();
-        server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-        // Put in place ready for use, so that during a restart there is always a socket to try again.
-        Path draft = socket.resolveSibling("next.sock");
-        Files.deleteIfExists(draft);
-        server.bind(UnixDomainSocketAddress.of(draft), BACKLOG)
-                .configureBlocking(false)
-                .register(selector, SelectionKey.OP_ACCEPT);
-        Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-rw-rw-"));
-        Files.move(draft, socket, StandardCopyOption.ATOMIC_MOVE);
+        socket = runDir.socket();
+        server = bind();
+    }
+
+    private ServerSocketChannel bind() throws IOException {
+        var channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+        try {
+            // Put in place ready for use, so that during a restart there is always a socket to try again.
+            Path draft = socket.resolveSibling("next.sock");
+            Files.deleteIfExists(draft);
+            channel.bind(UnixDomainSocketAddress.of(draft), BACKLOG).configureBlocking(false);
+            Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-rw-rw-"));
+            Files.move(draft, socket, StandardCopyOption.ATOMIC_MOVE);
+            return channel;
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
+    }
+
+    /** Makes the socket and the doors anew, after a wipe. Calls that are under way go on. For any thread. */
+    public void reopen() throws IOException {
+        opened.add(bind());
+        selector.wakeup();
     }
 
     /** Serves on a thread of its own. */
     public void start() {
         Threads.start("socket", () -> {
-            try (server;
-                    selector) {
+            try (selector) {
+                server.register(selector, SelectionKey.OP_ACCEPT);
                 while (!stopped) {
+                    for (ServerSocketChannel next = opened.poll(); next != null; next = opened.poll()) {
+                        changeTo(next);
+                    }
                     selector.select(this::ready);
                 }
+                server.close();
                 doors.close();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
         });
+    }
+
+    private void changeTo(ServerSocketChannel next) throws IOException {
+        server.close();
+        server = next;
+        server.register(selector, SelectionKey.OP_ACCEPT);
+        List<Door> retired = doors.renew();
+        // A door is closed by the last selector to let go of it, and that must not be this one. See Doorkeeper.
+        selector.selectNow(this::ready);
+        retired.forEach(Doors::closeAside);
+        // That selection may have used up a call to wake up.
+        selector.wakeup();
     }
 
     public void stop() {

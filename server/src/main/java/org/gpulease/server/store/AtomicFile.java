@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import org.gpulease.api.KeptFiles;
 
 /** Replaces a file whole, so that a crash leaves the old text or the new. The run dir need not outlast a reboot. */
 public final class AtomicFile {
@@ -15,8 +16,8 @@ public final class AtomicFile {
         // Outside the file's own directory, so that readers never meet half a file.
         Path draft = file.resolveSibling(
                 "../" + RunDir.DRAFTS + "/" + Thread.currentThread().getName());
-        Files.writeString(draft, text);
-        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        KeptFiles.write(
+                file, text, () -> Files.move(Files.writeString(draft, text), file, StandardCopyOption.ATOMIC_MOVE));
     }
 
     /** For the state dir, where it must outlast a loss of power too. */

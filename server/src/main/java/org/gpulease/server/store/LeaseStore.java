@@ -3,7 +3,6 @@ package org.gpulease.server.store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -13,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Lease;
@@ -65,7 +65,7 @@ public final class LeaseStore {
         Path before = files.get(lease.id());
         // Renaming first means that no crash leaves two files for one lease.
         if (before != null && !before.equals(file)) {
-            Files.move(before, file, StandardCopyOption.ATOMIC_MOVE);
+            KeptFiles.move(before, file);
             files.put(lease.id(), file);
         }
         if (!damaged.contains(lease.id())) {
@@ -78,7 +78,7 @@ public final class LeaseStore {
         damaged.remove(lease.id());
         Path file = files.remove(lease.id());
         if (file != null) {
-            Files.deleteIfExists(file);
+            KeptFiles.delete(file);
         }
     }
 }

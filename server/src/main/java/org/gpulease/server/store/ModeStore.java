@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
@@ -46,7 +47,7 @@ public final class ModeStore {
     }
 
     public void delete(Gpu gpu) throws IOException {
-        Files.deleteIfExists(file(gpu));
+        KeptFiles.delete(file(gpu));
     }
 
     private Path file(Gpu gpu) {

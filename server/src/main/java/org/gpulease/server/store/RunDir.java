@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 
 /** The directory that outlasts the daemon but not a reboot. Opening it takes the lock that allows one daemon. */
@@ -28,17 +29,21 @@ public final class RunDir implements AutoCloseable {
     private final Path path;
 
     /** Collecting the channel would drop its lock. */
-    private final FileChannel lock;
+    private FileChannel lock;
 
-    private RunDir(Path path, FileChannel lock) {
+    /** Tells the locked file from a later one of its name. */
+    private Object lockKey;
+
+    private RunDir(Path path) throws IOException {
         this.path = path;
-        this.lock = lock;
+        lock = lock(lockFile());
+        lockKey = keyOf(lockFile());
     }
 
     public static RunDir open(Path path) {
         try {
             Files.createDirectories(path);
-            var dir = new RunDir(path, lock(path.resolve("lock")));
+            var dir = new RunDir(path);
             if (dir.socket().toString().getBytes(UTF_8).length > LONGEST_SOCKET_PATH) {
                 throw new Failure(
                         ExitCode.USAGE,
@@ -92,6 +97,59 @@ public final class RunDir implements AutoCloseable {
         }
     }
 
+    /** Copies what is there into memory, for {@link #restore}. Later writes are copied as they are made. */
+    public void keepCopy() throws IOException {
+        for (Path dir : Stream.concat(Stream.of(path), PARTS.stream().map(path::resolve))
+                .toList()) {
+            KeptFiles.keep(
+                    dir,
+                    dir.endsWith(DRAFTS)
+                            ? List.of()
+                            : list(dir).stream()
+                                    // Reading a file drops this process's lock on it.
+                                    .filter(file -> Files.isRegularFile(file)
+                                            && Files.isReadable(file)
+                                            && !file.toString().endsWith("lock"))
+                                    .toList());
+        }
+    }
+
+    boolean isWhole() throws IOException {
+        return holdsLock()
+                && Files.exists(socket())
+                && PARTS.stream().map(path::resolve).allMatch(Files::exists);
+    }
+
+    /** Brings back the lock and all files. Throws a {@link Failure} if another daemon has taken the directory. */
+    synchronized void restore() throws IOException {
+        Files.createDirectories(path);
+        if (!holdsLock()) {
+            FileChannel old = lock;
+            lock = lock(lockFile());
+            lockKey = keyOf(lockFile());
+            old.close();
+        }
+        KeptFiles.restore();
+    }
+
+    private synchronized boolean holdsLock() throws IOException {
+        return Files.exists(lockFile()) && keyOf(lockFile()).equals(lockKey);
+    }
+
+    private static Object keyOf(Path file) throws IOException {
+        return Files.getAttribute(file, "fileKey");
+    }
+
+    private Path lockFile() {
+        return path.resolve("lock");
+    }
+
+    /** Those that hooks wrote, and those that a wipe has just taken, are among them. */
+    public List<Path> jobFiles() throws IOException {
+        return Stream.concat(KeptFiles.in(jobs()).stream(), list(Files.createDirectories(jobs())).stream())
+                .toList();
+    }
+
     public static List<Path> list(Path dir) throws IOException {
         try (Stream<Path> files = Files.list(dir)) {
             return files.sorted().toList();
@@ -99,7 +157,7 @@ public final class RunDir implements AutoCloseable {
     }
 
     @Override
-    public void close() throws IOException {
+    public synchronized void close() throws IOException {
         lock.close();
     }
 

@@ -10,8 +10,6 @@ import java.util.function.Supplier;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Cluster;
 import org.gpulease.api.ClusterReport;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
 import org.gpulease.api.NodeReport;
 import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Text;
@@ -40,7 +38,9 @@ public final class Views {
     /** Apart, so that formatting for many callers does not make hosts seem slow. */
     private final Executor callersThread = Threads.serial("nodes");
 
-    private final UserTally calls = new UserTally();
+    private final UserTally calls = new UserTally(
+            new UserTally.Bounds(1, MOST_CALLS_PER_USER, 4 * MOST_CALLS_PER_USER),
+            "you have " + MOST_CALLS_PER_USER + " calls of 'gpulease nodes' under way; let them end first");
     private final List<Peers.Question<?>> questions;
     private final Shared<ClusterReport> cluster;
     private final Shared<Day> clusterDay;
@@ -81,20 +81,10 @@ public final class Views {
 
             @Override
             public CompletableFuture<ClusterReport> allNodes() {
-                admit(relay);
+                calls.takeUntil(relay.uid(), 1, relay.gone());
                 return cluster().thenApplyAsync(report -> report, callersThread);
             }
         };
-    }
-
-    private synchronized void admit(Relay relay) {
-        long earlier = calls.of(relay.uid());
-        calls.addUntil(relay.uid(), 1, relay.gone());
-        if (earlier >= MOST_CALLS_PER_USER) {
-            throw new Failure(
-                    ExitCode.NONE_FREE,
-                    "you have " + MOST_CALLS_PER_USER + " calls of 'gpulease nodes' under way; let them end first");
-        }
     }
 
     CompletableFuture<NodeReport> node() {

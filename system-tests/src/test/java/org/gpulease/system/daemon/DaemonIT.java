@@ -36,6 +36,22 @@ class DaemonIT {
     }
 
     @Test
+    void itStopsCleanlyWhileCallsAreAnswered() {
+        for (int round = 0; round < 2; round++) {
+            Running callers = node.start()
+                    .bash(
+                            "while gpulease run -- gpulease status >/dev/null; do echo; done & while gpu-free; do :; done")
+                    .start();
+            callers.awaitLines(6);
+            node.daemon().signal("TERM");
+            Result stopped = node.daemon().finish();
+            assertThat(stopped.status()).isEqualTo(143);
+            assertThat(stopped.err()).doesNotContain("ERROR", "Exception", "has failed");
+            callers.close();
+        }
+    }
+
+    @Test
     void anUnknownKeyNamesItsLineAndTheNearestKey() {
         Path file = Scratch.write(node.dir().resolve("conf"), "# site\r\n\r\ncompute_mode = leave\r\n");
         Result result = node.admin("gpuleased", "--config", file).run();

@@ -128,6 +128,40 @@ class HardshipIT {
     }
 
     @Test
+    void fiftyUsersWithHugeRequestsAreRefusedAndOthersServed() {
+        assumeTrue(Launch.ROOT);
+        startSmall();
+        Scratch.write(node.dir().resolve("request"), "gpulease/1\0009\000" + "x".repeat(3_900_000));
+        Running crowd = node.admin("bash", "-c", """
+                        for uid in {40001..40050}{,}; do
+                          { cat request; echo sent >&3; exec sleep 600; } |
+                            setpriv --reuid=$uid socat -b 65536 - UNIX-CONNECT:run/gpuleased.sock >&2 &
+                        done 3>&1
+                        wait""").start();
+        crowd.awaitLines(100);
+        crowd.awaitErr("the calls of all users together");
+
+        assertOthersAreServed();
+        crowd.close();
+        Eventually.holds(() -> assertThat(node.bash("gpulease run echo $(printf %0100000d) | wc -c")
+                        .succeed())
+                .isEqualTo("100001"));
+    }
+
+    @Test
+    void aLogThatNobodyReadsStopsNoLease() {
+        node.admin("mkfifo", "log").succeed();
+        // The pipe is filled once the daemon has said that it serves.
+        node.start(launch -> launch.through(List.of(
+                "bash", "-c", "exec 3<>log; { sed '/serving/q' <&3 >&2; yes >&3; } & exec \"$@\" 2>&3", "bash")));
+        Running holder = node.hold("--model V100");
+        node.gpus().setFault(1, "15");
+        node.awaitStates("leased", "failed");
+        holder.finish();
+        assertOthersAreServed();
+    }
+
+    @Test
     void aHugeValueIsRefusedButNotAHugeWordOfACommand() {
         node.start();
         String huge = "$(printf 'İ%.0s' {1..60000})";

@@ -3,7 +3,6 @@ package org.gpulease.htcondor.hooks;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -16,6 +15,7 @@ import org.gpulease.api.Caller;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.Jobs;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
@@ -88,7 +88,7 @@ public final class HtCondor implements BatchSystem {
     @Override
     public void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException {
         if (indicesByHost.isEmpty()) {
-            Files.deleteIfExists(job.gpuFile());
+            KeptFiles.delete(job.gpuFile());
         } else {
             PublicFile.write(job.gpuFile(), GpuFile.of(indicesByHost).text(), Instant.now());
             // So that gpufile finds this host in that file, which has the daemon's name for it.

@@ -19,6 +19,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.gpulease.api.Failure;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.Withheld;
@@ -156,7 +157,7 @@ public final class OfflineGpus {
             process = startd.flatMap(program -> ProcessHandle.of(program.pid()));
         }
         if (startd.isEmpty() || process.isEmpty()) {
-            Files.deleteIfExists(file);
+            KeptFiles.delete(file);
             return ids.isEmpty();
         }
         var now = new Told(startd.get().pid(), ids);
@@ -172,7 +173,7 @@ public final class OfflineGpus {
         Condor.reconfigure(startd.get());
         told = Optional.of(now);
         if (ids.isEmpty()) {
-            Files.delete(file);
+            KeptFiles.delete(file);
         }
         return true;
     }

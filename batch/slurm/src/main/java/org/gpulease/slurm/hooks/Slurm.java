@@ -3,7 +3,6 @@ package org.gpulease.slurm.hooks;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,6 +20,7 @@ import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Caller;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
@@ -140,7 +140,7 @@ public final class Slurm implements BatchSystem {
             writeVariables(job);
         }
         if (!job.hosts().stream().allMatch(host -> indicesByHost.containsKey(host.name()))) {
-            Files.deleteIfExists(job.gpuFile());
+            KeptFiles.delete(job.gpuFile());
             return;
         }
         String nodes = job.hosts().stream()
