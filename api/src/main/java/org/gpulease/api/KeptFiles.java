@@ -35,7 +35,7 @@ public final class KeptFiles {
 
     private KeptFiles() {}
 
-    /** From now on keeps what is written in the directory itself, and these files that are there already. */
+    /** From now on keeps what is written in the directory or one level down, and these files that are there already. */
     public static void keep(Path dir, List<Path> present) throws IOException {
         DIRS.add(key(dir));
         for (Path file : present) {
@@ -88,6 +88,7 @@ public final class KeptFiles {
             }
             for (Map.Entry<Path, byte[]> copy : COPIES.entrySet()) {
                 if (Files.notExists(copy.getKey())) {
+                    Files.createDirectories(key(copy.getKey().resolveSibling(".")));
                     PublicFile.replace(copy.getKey(), copy.getValue(), Instant.now());
                 }
             }
@@ -120,7 +121,7 @@ public final class KeptFiles {
     }
 
     private static boolean isKept(Path file) {
-        return DIRS.contains(key(file.resolveSibling(".")));
+        return DIRS.contains(key(file.resolveSibling("."))) || DIRS.contains(key(file.resolveSibling("..")));
     }
 
     private static Path key(Path path) {

@@ -68,7 +68,7 @@ final class Service {
                             .orElse(""));
             settings.http.ifPresent(daemon::serveHttp);
             if (settings.warmUp && settings.simulate.isEmpty()) {
-                WarmUp.run(settings.runDir.resolve("warm"));
+                WarmUp.run(runDir.warmUp());
             }
             LOG.info("ready");
             Systemd.ready();

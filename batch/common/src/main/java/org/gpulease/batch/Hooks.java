@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.ThreadFactory;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
@@ -39,7 +40,7 @@ public final class Hooks {
     public static void writeFile(Path file, List<String> lines) {
         try {
             if (lines.isEmpty()) {
-                Files.deleteIfExists(file);
+                KeptFiles.delete(file);
             } else {
                 PublicFile.write(file, "GPULEASE_FORMAT=1\n" + String.join("\n", lines) + "\n", Instant.now());
             }

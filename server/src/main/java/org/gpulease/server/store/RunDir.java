@@ -22,8 +22,10 @@ import org.gpulease.api.Text;
 /** The directory that outlasts the daemon but not a reboot. Opening it takes the lock that allows one daemon. */
 public final class RunDir implements AutoCloseable {
     static final String DRAFTS = "drafts";
+    private static final String WARM_UP = "warm";
 
     private static final List<String> PARTS = List.of("leases", "modes", "jobs", "fences", "clock", "doors", DRAFTS);
+    private static final int LARGEST_FILE = 1 << 20;
     private static final int LONGEST_SOCKET_PATH = 106;
 
     private final Path path;
@@ -99,19 +101,28 @@ public final class RunDir implements AutoCloseable {
 
     /** Copies what is there into memory, for {@link #restore}. Later writes are copied as they are made. */
     public void keepCopy() throws IOException {
-        for (Path dir : Stream.concat(Stream.of(path), PARTS.stream().map(path::resolve))
-                .toList()) {
-            KeptFiles.keep(
-                    dir,
-                    dir.endsWith(DRAFTS)
-                            ? List.of()
-                            : list(dir).stream()
-                                    // Reading a file drops this process's lock on it.
-                                    .filter(file -> Files.isRegularFile(file)
-                                            && Files.isReadable(file)
-                                            && !file.toString().endsWith("lock"))
-                                    .toList());
+        keepCopy(path);
+        for (Path part : list(path)) {
+            if (Files.isDirectory(part) && Files.isReadable(part) && !part.endsWith(WARM_UP)) {
+                keepCopy(part);
+            }
         }
+    }
+
+    private static void keepCopy(Path dir) throws IOException {
+        KeptFiles.keep(
+                dir,
+                dir.endsWith(DRAFTS)
+                        ? List.of()
+                        : list(dir).stream().filter(RunDir::isToCopy).toList());
+    }
+
+    /** A large file is not one of ours, and reading a lock file would drop this process's lock on it. */
+    private static boolean isToCopy(Path file) {
+        return Files.isRegularFile(file)
+                && Files.isReadable(file)
+                && file.toFile().length() <= LARGEST_FILE
+                && !file.toString().endsWith("lock");
     }
 
     boolean isWhole() throws IOException {
@@ -179,6 +190,11 @@ public final class RunDir implements AutoCloseable {
 
     Path modes() {
         return path.resolve("modes");
+    }
+
+    /** The run dir of the private daemon that warms this one up. */
+    public Path warmUp() {
+        return path.resolve(WARM_UP);
     }
 
     public Path doors() {

@@ -6,6 +6,7 @@ import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.PretendJob;
 import org.gpulease.system.harness.PretendMom;
 import org.gpulease.system.harness.Running;
+import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.TestNode;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -40,6 +41,8 @@ class WipeIT {
         var mom = new PretendMom(node);
         node.flags("--unrequested-jobs", "leave").start();
         PretendJob job = mom.submit("1.head", "nodes=1:gpus=1", "n1").start();
+        // A batch system may keep a directory of its own.
+        Scratch.write(node.runDir().resolve("plug-in/note"), "kept");
         // What an earlier daemon wrote must come back too.
         node.daemon().kill();
         node.start();
@@ -48,7 +51,7 @@ class WipeIT {
         Running waiter = node.bash("gpu-free -n 2").start().awaitErr("waiting");
         String before = contents();
         assertThat(before)
-                .contains("1.head.env", "modes/", "doors/", "leave-alone", "clock/origin")
+                .contains("1.head.env", "modes/", "doors/", "leave-alone", "clock/origin", "plug-in/note")
                 .doesNotContain("2.head");
 
         for (int round = 0; round < 2; round++) {

@@ -18,6 +18,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
+import org.gpulease.api.KeptFiles;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.batch.RunningProgram;
@@ -105,7 +106,7 @@ record Starters(Path runDir, String host) {
         for (Path file : Disk.list(dir)) {
             String name = String.valueOf(file.getFileName());
             if (!name.matches("[0-9]{1,9}@.*") || !name.equals(fileName(Long.parseLong(name.split("@", 2)[0])))) {
-                Files.delete(file);
+                KeptFiles.delete(file);
             }
         }
     }
