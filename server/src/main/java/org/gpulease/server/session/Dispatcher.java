@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
@@ -16,6 +17,7 @@ import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
+import org.gpulease.node.proc.Accounts;
 import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.core.UserTally;
@@ -55,13 +57,19 @@ public final class Dispatcher {
     public CompletableFuture<Void> dispatch(Connection connection, Frame frame) {
         Instant arrival = clock.now();
         var takenUp = new CompletableFuture<Void>();
-        Threads.inBackground(Threads.on(workers.of(connection.peer().uid()), () -> {
+        Threads.inBackground(Threads.on(turnOf(connection.peer().uid()), () -> {
                     takenUp.complete(null);
                     return run(connection, frame, arrival);
                 })
                 .exceptionally(thrown -> failed(frame, thrown))
                 .thenAccept(connection::finish));
         return takenUp;
+    }
+
+    /** No worker waits for the name service, or a few calls of one user could hold up everybody's. */
+    private Executor turnOf(int uid) {
+        return task ->
+                Threads.whenDone(Accounts.nameOf(uid), () -> workers.of(uid).execute(task));
     }
 
     private CompletableFuture<List<String>> run(Connection connection, Frame frame, Instant arrival) {
