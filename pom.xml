@@ -23,6 +23,7 @@
     <module>gpufile</module>
     <module>gpu-free</module>
     <module>batch/common</module>
+    <module>peer</module>
     <module>mom-hook</module>
     <module>batch/slurm</module>
     <module>batch/htcondor</module>

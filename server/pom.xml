@@ -19,6 +19,11 @@
     </dependency>
     <dependency>
       <groupId>org.gpulease</groupId>
+      <artifactId>gpulease-peer</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.gpulease</groupId>
       <artifactId>gpulease-gpu-free</artifactId>
       <version>${project.version}</version>
     </dependency>

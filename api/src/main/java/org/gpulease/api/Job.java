@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
+import org.gpulease.lease.job.JobRun;
 
 /**
  * One run of a batch job.
@@ -29,7 +29,6 @@ public record Job(
     public static final Path NO_FILE = Path.of("");
 
     private static final int LONGEST_NAME = 128;
-    private static final Pattern ID = Pattern.compile("[0-9A-Za-z][0-9A-Za-z._\\[\\]-]{0,127}");
 
     /** A host, and how many of its processors the job has. */
     public record Host(String name, int slots) {}
@@ -66,6 +65,6 @@ public record Job(
 
     /** Whether the text is safe to name a file with. */
     public static boolean isId(String text) {
-        return ID.matcher(text).matches();
+        return JobRun.isId(text);
     }
 }

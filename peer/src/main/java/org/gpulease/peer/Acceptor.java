@@ -1,4 +1,4 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
@@ -23,28 +24,21 @@ import java.util.stream.Collectors;
  * The open port, and the connections that have yet to show a credential. Anyone can connect, so a connection here gets
  * no thread and little memory, and is the first to go when room is short.
  */
-final class Lobby implements Closeable {
-    /** Takes over a connection, whose channel does not block. */
-    interface Reception {
-        void receive(SocketChannel channel, String greeting, byte[] credential);
-
-        void refuse(SocketChannel channel, Refusal refusal);
-    }
-
+final class Acceptor implements Closeable {
     static final int CAPACITY = 512;
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final Duration TICK = Duration.ofSeconds(1);
 
-    private record Visitor(
+    private record Pending(
             SocketChannel channel, InetAddress from, String greeting, Wire.Frame credential, long arrivalNs) {}
 
     private final ServerSocketChannel port;
     private final Selector selector;
 
     /** Oldest first. */
-    private final Set<Visitor> visitors = new LinkedHashSet<>();
+    private final Set<Pending> pending = new LinkedHashSet<>();
 
-    Lobby(InetSocketAddress address) throws IOException {
+    Acceptor(InetSocketAddress address) throws IOException {
         port = ServerSocketChannel.open();
         try {
             port.setOption(StandardSocketOptions.SO_REUSEADDR, true)
@@ -58,27 +52,27 @@ final class Lobby implements Closeable {
     }
 
     /** Serves until the thread is interrupted. */
-    void serve(Reception reception) throws IOException {
+    void serve(MungeServer server) throws IOException {
         port.register(selector, SelectionKey.OP_ACCEPT);
         while (!Thread.currentThread().isInterrupted()) {
-            selector.select(visitors.isEmpty() ? 0 : TICK.toMillis());
+            selector.select(pending.isEmpty() ? 0 : TICK.toMillis());
             long nowNs = System.nanoTime();
             for (SelectionKey key : selector.selectedKeys()) {
-                if (key.attachment() instanceof Visitor visitor) {
-                    hear(visitor, key, reception);
+                if (key.attachment() instanceof Pending client) {
+                    read(client, key, server);
                 } else {
-                    admit();
+                    accept();
                 }
             }
             selector.selectedKeys().clear();
-            visitors.stream()
-                    .takeWhile(visitor -> nowNs - visitor.arrivalNs() > PATIENCE.toNanos())
+            pending.stream()
+                    .takeWhile(client -> nowNs - client.arrivalNs() > PATIENCE.toNanos())
                     .toList()
-                    .forEach(this::dismiss);
+                    .forEach(this::drop);
         }
     }
 
-    private void admit() {
+    private void accept() {
         SocketChannel channel;
         try {
             channel = port.accept();
@@ -90,55 +84,56 @@ final class Lobby implements Closeable {
         if (channel == null) {
             return;
         }
-        if (visitors.size() >= CAPACITY) {
+        if (pending.size() >= CAPACITY) {
             makeRoom();
         }
-        var visitor = new Visitor(
+        var client = new Pending(
                 channel,
                 channel.socket().getInetAddress(),
                 Wire.newGreeting(),
                 new Wire.Frame(Wire.MOST_CREDENTIAL_BYTES),
                 System.nanoTime());
-        visitors.add(visitor);
+        pending.add(client);
         try {
             channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
-            channel.register(selector, SelectionKey.OP_READ, visitor);
-            Wire.write(channel, visitor.greeting().getBytes(UTF_8));
+            channel.register(selector, SelectionKey.OP_READ, client);
+            Wire.write(channel, client.greeting().getBytes(UTF_8));
         } catch (IOException hungUp) {
-            dismiss(visitor);
+            drop(client);
         }
     }
 
-    /** Dismisses the oldest visitor from the address that has the most. A real peer stays about a millisecond. */
+    /** Drops the oldest connection from the address that has the most. A real peer stays about a millisecond. */
     private void makeRoom() {
-        visitors.stream().collect(Collectors.groupingBy(Visitor::from)).values().stream()
+        pending.stream().collect(Collectors.groupingBy(Pending::from)).values().stream()
                 .max(Comparator.comparingInt(List::size))
-                .ifPresent(crowd -> dismiss(crowd.get(0)));
+                .ifPresent(busiest -> drop(busiest.get(0)));
     }
 
-    private void hear(Visitor visitor, SelectionKey key, Reception reception) {
+    private void read(Pending client, SelectionKey key, MungeServer server) {
         try {
-            visitor.credential().readFrom(visitor.channel()).ifPresent(credential -> {
-                visitors.remove(visitor);
+            Optional<byte[]> credential = client.credential().readFrom(client.channel());
+            if (credential.isPresent()) {
+                pending.remove(client);
                 key.cancel();
-                reception.receive(visitor.channel(), visitor.greeting(), credential);
-            });
-        } catch (Refusal refusal) {
-            visitors.remove(visitor);
-            reception.refuse(visitor.channel(), refusal);
+                server.receive(client.channel(), client.greeting(), credential.get());
+            }
+        } catch (RejectedException e) {
+            pending.remove(client);
+            server.refuse(client.channel(), e);
         } catch (IOException hungUp) {
-            dismiss(visitor);
+            drop(client);
         }
     }
 
-    private void dismiss(Visitor visitor) {
-        visitors.remove(visitor);
-        Wire.close(visitor.channel());
+    private void drop(Pending client) {
+        pending.remove(client);
+        Wire.close(client.channel());
     }
 
     @Override
     public void close() {
-        List.copyOf(visitors).forEach(this::dismiss);
+        List.copyOf(pending).forEach(this::drop);
         Wire.close(port);
         Wire.close(selector);
     }

@@ -1,4 +1,4 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -46,7 +46,7 @@ final class Munge {
         this.socket = socket;
     }
 
-    byte[] encode(String payload) throws Refusal {
+    byte[] encode(String payload) throws RejectedException {
         byte[] bytes = payload.getBytes(UTF_8);
         var credential = new PointerByReference();
         try {
@@ -58,7 +58,7 @@ final class Munge {
     }
 
     /** The payload of a credential that root made, and that munged has not seen before. */
-    String decode(byte[] credential) throws Refusal {
+    String decode(byte[] credential) throws RejectedException {
         byte[] terminated = Arrays.copyOf(credential, credential.length + 1);
         var payload = new PointerByReference();
         int[] length = {0};
@@ -66,7 +66,7 @@ final class Munge {
         try {
             call((library, context) -> library.munge_decode(terminated, context, payload, length, uid, new int[1]));
             if (uid[0] != ROOT) {
-                throw new Refusal("its credential is from uid %s, not from root; run gpuleased as root"
+                throw new RejectedException("its credential is from uid %s, not from root; run gpuleased as root"
                         .formatted(Integer.toUnsignedString(uid[0])));
             }
             return length[0] == 0 ? "" : new String(payload.getValue().getByteArray(0, length[0]), UTF_8);
@@ -76,7 +76,7 @@ final class Munge {
         }
     }
 
-    private void call(ToIntBiFunction<LibMunge, Pointer> request) throws Refusal {
+    private void call(ToIntBiFunction<LibMunge, Pointer> request) throws RejectedException {
         LibMunge library = library();
         Pointer context = library.munge_ctx_create();
         turns.acquireUninterruptibly();
@@ -89,7 +89,7 @@ final class Munge {
                 code = request.applyAsInt(library, context);
             }
             if (code != 0) {
-                throw new Refusal("MUNGE says: " + library.munge_ctx_strerror(context) + "; " + remedy(code));
+                throw new RejectedException("MUNGE says: " + library.munge_ctx_strerror(context) + "; " + remedy(code));
             }
         } finally {
             turns.release();
@@ -109,14 +109,14 @@ final class Munge {
         };
     }
 
-    private synchronized LibMunge library() throws Refusal {
+    private synchronized LibMunge library() throws RejectedException {
         try {
             if (loaded == null) {
                 loaded = Native.load("libmunge.so.2", LibMunge.class);
             }
             return loaded;
         } catch (UnsatisfiedLinkError missing) {
-            throw new Refusal("libmunge.so.2 is missing; install the munge package and start munged");
+            throw new RejectedException("libmunge.so.2 is missing; install the munge package and start munged");
         }
     }
 

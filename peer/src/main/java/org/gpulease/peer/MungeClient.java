@@ -1,6 +1,7 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.io.IOException;
 import java.net.ConnectException;
@@ -9,75 +10,87 @@ import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.net.UnknownHostException;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
-import org.gpulease.server.core.Threads;
 
-/** The sending side of one exchange. It has a connection of its own, and never sends its request twice. */
-final class Errand {
+/** The sending side. Each message has a connection of its own, and is never sent twice. */
+public final class MungeClient implements PeerClient {
     /** A daemon that is restarting opens its port within this time. */
     private static final Duration RESTART_TIME = Duration.ofSeconds(2);
 
     private static final Duration CONNECT_PAUSE = Duration.ofMillis(50);
     private static final int MOST_REFUSAL_BYTES = 2048;
 
-    private final Munge munge;
-    private final String host;
     private final int port;
-    private final Duration allowed;
-    private final CompletableFuture<String> exchange = new CompletableFuture<>();
+    private final Munge munge;
+    private final Executor workers;
 
-    Errand(Munge munge, String host, int port, Duration allowed) {
-        this.munge = munge;
-        this.host = host;
+    /** Each exchange takes a thread of the workers, which also complete the futures. */
+    public MungeClient(int port, Optional<Path> mungeSocket, Executor workers) {
         this.port = port;
-        this.allowed = allowed;
+        this.munge = new Munge(mungeSocket);
+        this.workers = workers;
     }
 
-    CompletableFuture<String> start(String message, Executor workers) {
-        workers.execute(() -> {
-            try {
-                exchange.complete(run(Wire.bytesOf(message, "the message to " + Text.printable(host))));
-            } catch (RuntimeException e) {
-                exchange.completeExceptionally(e);
-            }
-        });
-        Threads.unlessDoneIn(allowed, exchange, () -> workers.execute(() -> exchange.completeExceptionally(tooSlow())));
-        return exchange;
+    /** Why this process cannot use MUNGE, if it cannot. Blocks. */
+    public static Optional<String> tryMunge(Optional<Path> mungeSocket) {
+        try {
+            Credential.selfTest(new Munge(mungeSocket));
+            return Optional.empty();
+        } catch (RejectedException e) {
+            return Optional.of(e.explanation());
+        }
     }
 
-    private String run(byte[] request) {
-        try (SocketChannel channel = connect()) {
-            byte[] credential = seal(request, new String(Wire.read(channel, MOST_REFUSAL_BYTES), UTF_8));
+    @Override
+    public CompletableFuture<String> send(String host, String text, Duration allowed) {
+        var reply = new CompletableFuture<String>();
+        return reply.completeAsync(() -> exchange(host, text, allowed, reply), workers)
+                .orTimeout(allowed.toMillis(), TimeUnit.MILLISECONDS)
+                .exceptionallyComposeAsync(
+                        thrown -> failedFuture(
+                                thrown instanceof TimeoutException
+                                        ? unreachable(host, "no answer in " + allowed.toMillis() + " ms")
+                                        : thrown),
+                        workers);
+    }
+
+    private String exchange(String host, String text, Duration allowed, CompletableFuture<?> over) {
+        byte[] request = Wire.bytesOf(text, "the message to " + Text.printable(host));
+        try (SocketChannel channel = connect(host, allowed, over)) {
+            byte[] credential = sign(host, request, new String(Wire.read(channel, MOST_REFUSAL_BYTES), UTF_8));
             try {
                 Wire.write(channel, credential, request);
             } catch (IOException e) {
                 // A receiver that refuses does not read on, but has said why.
             }
-            return readReply(channel, Seal.digestOf(credential));
-        } catch (Refusal refusal) {
-            throw failure("the answer from %s is not accepted: %s".formatted(host, refusal.getMessage()));
+            return readReply(host, channel, Credential.digestOf(credential));
+        } catch (RejectedException e) {
+            throw failure("the answer from %s is not accepted: %s".formatted(host, e.explanation()));
         } catch (UnknownHostException e) {
             throw failure("the host name %s is unknown; ask the admin to add it to DNS or /etc/hosts".formatted(host));
         } catch (IOException e) {
-            throw unreachable(Objects.toString(e.getMessage(), "the connection was closed"));
+            throw unreachable(host, Objects.toString(e.getMessage(), "the connection was closed"));
         }
     }
 
-    private SocketChannel connect() throws IOException {
+    private SocketChannel connect(String host, Duration allowed, CompletableFuture<?> over) throws IOException {
         long lastTryNs = System.nanoTime() + Math.min(RESTART_TIME.toNanos(), allowed.toNanos() / 2);
         InetAddress[] addresses = InetAddress.getAllByName(host);
         for (int tries = 1; ; tries++) {
             SocketChannel channel = SocketChannel.open();
-            // Closing the channel is what wakes this thread when time is up.
-            Threads.whenDone(exchange, () -> Wire.close(channel));
+            Wire.closeOnFailure(channel, over);
             try {
                 channel.setOption(StandardSocketOptions.TCP_NODELAY, true)
                         .connect(new InetSocketAddress(addresses[(tries - 1) % addresses.length], port));
@@ -93,41 +106,38 @@ final class Errand {
         }
     }
 
-    private byte[] seal(byte[] request, String greeting) throws Refusal {
+    private byte[] sign(String host, byte[] request, String greeting) throws RejectedException {
         if (!Wire.GREETING.matcher(greeting).matches()) {
-            throw new Refusal("it is not in this gpuleased's protocol; run the same gpulease on all nodes");
+            throw new RejectedException("it is not in this gpuleased's protocol; run the same gpulease on all nodes");
         }
         try {
-            return Seal.make(munge, Seal.Kind.REQUEST, host, greeting, request);
-        } catch (Refusal refusal) {
-            throw failure("this node cannot send to %s: %s".formatted(host, refusal.getMessage()));
+            return Credential.make(munge, Credential.Kind.REQUEST, host, greeting, request);
+        } catch (RejectedException e) {
+            throw failure("this node cannot send to %s: %s".formatted(host, e.explanation()));
         }
     }
 
-    private String readReply(SocketChannel channel, String requestDigest) throws IOException, Refusal {
-        byte[] credential = Wire.read(channel, Wire.MOST_CREDENTIAL_BYTES);
-        if (credential.length == 0) {
+    private String readReply(String host, SocketChannel channel, String requestDigest)
+            throws IOException, RejectedException {
+        byte[] encoded = Wire.read(channel, Wire.MOST_CREDENTIAL_BYTES);
+        if (encoded.length == 0) {
             // Nothing vouches for these words, so they are only ever shown.
             String reason = new String(Wire.read(channel, MOST_REFUSAL_BYTES), UTF_8);
             throw failure("%s refused this node's message: %s".formatted(host, reason));
         }
-        Seal seal = Seal.open(munge, credential, Seal.Kind.REPLY, requestDigest);
-        String reply = seal.verify(Wire.read(channel, Wire.MOST_MESSAGE_BYTES));
-        if (seal.subject().equals(Seal.SUCCESS)) {
+        Credential credential = Credential.open(munge, encoded, Credential.Kind.REPLY, requestDigest);
+        String reply = credential.verify(Wire.read(channel, Wire.MOST_MESSAGE_BYTES));
+        if (credential.subject().equals(Credential.SUCCESS)) {
             return reply;
         }
         ExitCode code = Stream.of(ExitCode.values())
-                .filter(known -> known.name().equals(seal.subject()))
+                .filter(known -> known.name().equals(credential.subject()))
                 .findAny()
                 .orElse(ExitCode.FAILED);
         throw new Failure(code, Text.printable(host + ": " + reply));
     }
 
-    private Failure tooSlow() {
-        return unreachable("no answer in %d ms".formatted(allowed.toMillis()));
-    }
-
-    private Failure unreachable(String cause) {
+    private Failure unreachable(String host, String cause) {
         return failure(
                 "cannot reach gpuleased on %s (%s); ask the admin to check that it and munged run there, and that TCP port %d is open"
                         .formatted(host, cause, port));

@@ -1,4 +1,4 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import java.io.IOException;
 import java.net.InetAddress;

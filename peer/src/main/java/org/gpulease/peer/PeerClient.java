@@ -1,13 +1,28 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
 
-/** Carries messages between daemons, so that each side knows that the other is root on a host of this cluster. */
-public interface Courier {
-    /**
-     * Sends a message to the daemon on a host, and gives its reply. Within the time allowed, the future fails with a
-     * {@link org.gpulease.api.Failure} that names host, cause and remedy.
-     */
-    CompletableFuture<String> send(String host, String message, Duration allowed);
+/** Sends messages to other hosts' daemons. */
+public interface PeerClient {
+    /** Gives the reply's text. Within the time allowed, it fails with a {@link Failure} that names host, cause and remedy. */
+    CompletableFuture<String> send(String host, String text, Duration allowed);
+
+    /** Like {@link #send}. The reply is parsed on the thread that read it. */
+    default <R extends Record> CompletableFuture<R> ask(
+            String host, Message message, Class<R> reply, Duration allowed) {
+        return send(host, message.text(), allowed).thenApply(text -> {
+            try {
+                return Wire.fromJson(reply, text);
+            } catch (IOException e) {
+                throw new Failure(
+                        ExitCode.FAILED,
+                        "the answer from " + host
+                                + " was not understood; ask the admin to install the same gpulease on all nodes");
+            }
+        });
+    }
 }

@@ -1,18 +1,14 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
-/** A message could not be sealed or was not accepted. The text gives the cause and the remedy. */
-final class Refusal extends Exception {
+/** A message could not be signed, or was not accepted. The text gives the cause and the remedy. */
+final class RejectedException extends Exception {
     private static final long serialVersionUID = 1L;
 
-    private final String explanation;
-
-    Refusal(String explanation) {
+    RejectedException(String explanation) {
         super(explanation, null, false, false);
-        this.explanation = explanation;
     }
 
-    @Override
-    public String getMessage() {
-        return explanation;
+    String explanation() {
+        return String.valueOf(getMessage());
     }
 }

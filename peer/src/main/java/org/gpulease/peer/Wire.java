@@ -1,19 +1,25 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.jr.ob.JSON;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SocketChannel;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +37,27 @@ final class Wire {
 
     static String newGreeting() {
         return PROTOCOL + " " + UUID.randomUUID();
+    }
+
+    static String toJson(Record value) {
+        try {
+            return JSON.std.asString(value);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Whatever is wrong with the text, the result is an IOException. The records check their own fields. */
+    static <R extends Record> R fromJson(Class<R> type, String text) throws IOException {
+        try {
+            return requireNonNull(JSON.std.beanFrom(type, text));
+        } catch (IOException | RuntimeException e) {
+            Throwable cause = e;
+            while (cause.getCause() != null) {
+                cause = cause.getCause();
+            }
+            throw new IOException(Text.printable(Objects.toString(cause.getMessage(), "a field is missing")), e);
+        }
     }
 
     /** @param what names the text, should it be too long */
@@ -53,14 +80,14 @@ final class Wire {
         }
 
         /** Gives the content once it is whole, which on a blocking channel is at once. */
-        Optional<byte[]> readFrom(ReadableByteChannel channel) throws IOException, Refusal {
+        Optional<byte[]> readFrom(ReadableByteChannel channel) throws IOException, RejectedException {
             if (content == null) {
                 if (!fill(length, channel)) {
                     return Optional.empty();
                 }
                 int size = length.getInt(0);
                 if (size < 0 || size > limit) {
-                    throw new Refusal(
+                    throw new RejectedException(
                             "it is too long to be from gpuleased; give all nodes a peer-port that nothing else uses");
                 }
                 content = ByteBuffer.allocate(size);
@@ -82,7 +109,7 @@ final class Wire {
         }
     }
 
-    static byte[] read(SocketChannel blocking, int limit) throws IOException, Refusal {
+    static byte[] read(SocketChannel blocking, int limit) throws IOException, RejectedException {
         return new Frame(limit).readFrom(blocking).orElseThrow();
     }
 
@@ -100,6 +127,12 @@ final class Wire {
                 throw new IOException("the other side does not read");
             }
         }
+    }
+
+    /** Wakes a thread that is blocked on the channel when the work times out. The JDK's timer thread closes it. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
+    static void closeOnFailure(SocketChannel channel, CompletableFuture<?> work) {
+        work.whenComplete((result, thrown) -> Optional.ofNullable(thrown).ifPresent(failed -> close(channel)));
     }
 
     static void close(Closeable closeable) {

@@ -1,61 +1,66 @@
-package org.gpulease.server.jobs;
+package org.gpulease.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertNotNull;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import org.gpulease.api.Failure;
-import org.gpulease.api.Share;
-import org.gpulease.lease.ProcessId;
-import org.gpulease.server.store.StoredFilesFuzz;
+import java.util.Optional;
+import org.gpulease.lease.job.Answer;
+import org.gpulease.lease.job.Demand;
+import org.gpulease.lease.job.JobEffect;
+import org.gpulease.lease.job.JobEvent;
+import org.gpulease.lease.job.JobRecord;
+import org.gpulease.lease.job.JobResult;
+import org.gpulease.lease.job.JobTable;
+import org.gpulease.lease.job.Order;
+import org.gpulease.lease.job.Selection;
 
-/** Orders, answers and job records: whatever passes its check must be fit for use. */
+/** Orders, answers and job records: whatever can be read must be fit for use. */
 public final class JobMessagesFuzz {
     private JobMessagesFuzz() {}
 
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
         String text = new String(input, UTF_8);
-        StoredFilesFuzz.reread(Order.class, text, Order::checked).ifPresent(JobMessagesFuzz::use);
-        StoredFilesFuzz.reread(JobRecord.class, text, JobRecord::checked).ifPresent(record -> use(record.run()));
-        StoredFilesFuzz.reread(Answer.class, text, Answer::checked).ifPresent(JobMessagesFuzz::use);
+        reread(Order.class, text).ifPresent(order -> {
+            assertThat(order.terms().filter(order.indices()).model()).isNotNull();
+            assertThat(firstEffects(new JobEvent.Requested(1, order))).isNotEmpty();
+        });
+        reread(JobRecord.class, text)
+                .ifPresent(record -> assertThat(firstEffects(new JobEvent.Recovered(List.of(record))))
+                        .allMatch(JobEffect.Perform.class::isInstance));
+        reread(Answer.class, text).ifPresent(JobMessagesFuzz::choose);
     }
 
-    private static void use(Order order) {
-        use(order.run());
-        assertNotNull(order.action());
-        assertNotNull(order.terms().computeMode());
-        assertNotNull(order.terms().filter(order.indices()).model());
-        assertNotNull(JobRecord.of(order.run(), order.host()).reserved(order).checked());
+    private static List<JobEffect> firstEffects(JobEvent event) {
+        return new JobTable(true, 1).apply(event, Instant.EPOCH);
     }
 
-    private static void use(JobRun run) {
-        assertTrue(run.sameAs(run));
-        assertNotNull(ProcessId.parse(run.session()));
-        run.hosts().forEach(host -> assertNotNull(host.name()));
-    }
-
-    private static void use(Answer offer) {
-        for (Share share : List.of(new Share.Allocated(2), new Share.Adopted(List.of(1), true))) {
-            try {
-                if (Plan.of(Map.of("n1", share, "n2", share), Map.of("n1", offer, "n2", offer), true)
-                        instanceof Plan.Ready ready) {
-                    ready.indices()
-                            .values()
-                            .forEach(indices -> assertEquals(
-                                    share.count(),
-                                    indices.stream()
-                                            .filter(index -> index >= 0)
-                                            .distinct()
-                                            .count()));
-                }
-            } catch (Failure refusal) {
-                assertFalse(refusal.getMessage().isBlank());
+    private static void choose(Answer offer) {
+        for (Demand demand : List.of(Demand.any(2), new Demand(1, List.of(1), true))) {
+            if (new Selection(true).choose(Map.of("n1", demand, "n2", demand), Map.of("n1", offer, "n2", offer))
+                    instanceof JobResult.Granted granted) {
+                granted.indices()
+                        .values()
+                        .forEach(indices -> assertThat(indices)
+                                .hasSize(demand.count())
+                                .doesNotHaveDuplicates()
+                                .allMatch(index -> index >= 0));
             }
         }
+    }
+
+    /** Gives the record unless the text is refused, having checked that it writes and reads back the same. */
+    private static <R extends Record> Optional<R> reread(Class<R> type, String text) throws IOException {
+        R read;
+        try {
+            read = Wire.fromJson(type, text);
+        } catch (IOException refused) {
+            return Optional.empty();
+        }
+        assertThat(Wire.fromJson(type, Wire.toJson(read))).isEqualTo(read);
+        return Optional.of(read);
     }
 }

@@ -1,4 +1,4 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
@@ -18,7 +18,7 @@ public final class WireFuzz {
             content = new Wire.Frame(Wire.MOST_CREDENTIAL_BYTES)
                     .readFrom(Channels.newChannel(new ByteArrayInputStream(input)))
                     .orElseThrow();
-        } catch (IOException | Refusal refusal) {
+        } catch (IOException | RejectedException refusal) {
             return;
         }
         byte[] written = ByteBuffer.allocate(Integer.BYTES + content.length)

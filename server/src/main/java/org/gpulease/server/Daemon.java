@@ -1,12 +1,15 @@
 package org.gpulease.server;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.concurrent.Executor;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Outcome;
@@ -19,6 +22,9 @@ import org.gpulease.commands.Commands;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.Lease;
 import org.gpulease.node.gpu.Driver;
+import org.gpulease.peer.Message;
+import org.gpulease.peer.MungeClient;
+import org.gpulease.peer.MungeServer;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
 import org.gpulease.server.core.LeaseLog;
@@ -33,8 +39,6 @@ import org.gpulease.server.jobs.JobService;
 import org.gpulease.server.owners.Expiry;
 import org.gpulease.server.owners.Intruders;
 import org.gpulease.server.owners.Owners;
-import org.gpulease.server.peer.Courier;
-import org.gpulease.server.peer.Ping;
 import org.gpulease.server.session.CallerLeases;
 import org.gpulease.server.session.CallerMaintenance;
 import org.gpulease.server.session.Dispatcher;
@@ -53,16 +57,11 @@ import org.slf4j.Logger;
 /** The daemon's parts, put together and started in the order that recovery needs. */
 final class Daemon {
     /**
-     * All through which it reaches beyond its own directories.
+     * What the daemon touches outside its own directories. The warm-up gives it harmless ones.
      *
-     * @param couriers makes the courier, given what answers peers' messages
      * @param log for grants and GPUs
      */
-    record World(
-            Driver driver,
-            List<BatchSystem> batchSystems,
-            Function<Function<String, CompletableFuture<String>>, Courier> couriers,
-            Logger log) {}
+    record World(Driver driver, List<BatchSystem> batchSystems, Logger log) {}
 
     private static final Duration TICK = Duration.ofSeconds(2);
 
@@ -70,7 +69,9 @@ final class Daemon {
     private final Marks marks;
     private final UsageHistory history;
     private final Views views;
+    private final JobSummary summary;
     private final JobService jobs;
+    private final Executor peerWorkers = Threads.elastic("peer-exchange");
     private final SocketServer socket;
     private final Tidiness tidiness = new Tidiness();
     private final int recovered;
@@ -101,12 +102,10 @@ final class Daemon {
         history.start();
         hardware.start(count -> world.log().info("found {}", Text.gpus(count)));
 
-        var handler = new CompletableFuture<Function<String, CompletableFuture<String>>>();
-        Courier courier = world.couriers().apply(message -> handler.thenCompose(ready -> ready.apply(message)));
+        var peers = new MungeClient(settings.peerPort, settings.mungeSocket, peerWorkers);
         views = new Views(node, world.batchSystems(), history::lastDay);
-        jobs = new JobService(node, runDir, world.batchSystems(), stored, earlier, courier, history);
-        handler.complete(Ping.before(
-                JobSummary.before(history, message -> views.answer(message).orElseGet(() -> jobs.receive(message)))));
+        summary = new JobSummary(history, peers);
+        jobs = new JobService(node, runDir, world.batchSystems(), stored, earlier, peers, summary);
 
         socket = new SocketServer(
                 runDir, new Dispatcher(programs(world.batchSystems()), this::session, clock)::dispatch);
@@ -150,6 +149,28 @@ final class Daemon {
 
     void reopenSocket() throws IOException {
         socket.reopen();
+    }
+
+    void servePeers() {
+        Settings settings = node.settings();
+        var address = new InetSocketAddress(settings.peerPort);
+        Threads.start(
+                "peer-listener",
+                new MungeServer(
+                        node.name(), address, settings.mungeSocket, Message.serving(this::answer), peerWorkers));
+    }
+
+    private CompletableFuture<? extends Record> answer(Message message) {
+        if (message instanceof Message.JobOrder job) {
+            return jobs.obey(job.order());
+        } else if (message instanceof Message.GetJobUse question) {
+            return summary.answer(question);
+        } else if (message instanceof Message.GetStatus) {
+            return views.statusForPeers();
+        } else if (message instanceof Message.GetDay) {
+            return views.dayForPeers();
+        }
+        return completedFuture(new Message.Pong(System.currentTimeMillis()));
     }
 
     void serveHttp(Endpoint endpoint) {

@@ -16,7 +16,6 @@ import org.gpulease.node.gpu.Simulator;
 import org.gpulease.node.proc.Umask;
 import org.gpulease.server.core.QueuedLog;
 import org.gpulease.server.core.Threads;
-import org.gpulease.server.peer.MungeCourier;
 import org.gpulease.server.plugins.BatchPlugins;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.server.store.WipeWatch;
@@ -39,11 +38,7 @@ final class Service {
             QueuedLog.drain();
         }));
         String name = settings.ownName();
-        var world = new Daemon.World(
-                driver(settings),
-                BatchPlugins.serve(settings),
-                handler -> MungeCourier.start(name, settings.peerPort, settings.mungeSocket, handler),
-                LOG);
+        var world = new Daemon.World(driver(settings), BatchPlugins.serve(settings), LOG);
         try (RunDir runDir = RunDir.open(settings.runDir)) {
             runDir.keepCopy();
             mark(
@@ -57,6 +52,7 @@ final class Service {
                 daemon.stop();
             });
             Threads.start("wipes", () -> unlessOusted(wipes::watch));
+            daemon.servePeers();
             daemon.keepTime();
             LOG.info(
                     "serving {} at {}, with {} leases recovered{}",

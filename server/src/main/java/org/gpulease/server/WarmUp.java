@@ -17,7 +17,6 @@ import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Installation;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.node.gpu.Simulator;
-import org.gpulease.server.peer.MungeCourier;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.torque.hooks.Torque;
 import org.slf4j.Logger;
@@ -63,10 +62,7 @@ final class WarmUp {
                 settings,
                 runDir,
                 new Daemon.World(
-                        Simulator.load("1xV100", runDir.path()),
-                        List.of(new Torque(settings)),
-                        handler -> MungeCourier.sender(settings.peerPort, settings.mungeSocket),
-                        NOPLogger.NOP_LOGGER));
+                        Simulator.load("1xV100", runDir.path()), List.of(new Torque(settings)), NOPLogger.NOP_LOGGER));
     }
 
     private static void call(Path dir) throws IOException, InterruptedException {

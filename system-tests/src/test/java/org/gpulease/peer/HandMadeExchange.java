@@ -1,4 +1,4 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -15,10 +15,11 @@ record HandMadeExchange(SocketChannel channel) implements AutoCloseable {
 
     /** What a credential must hold, spelled out here so that a change of the protocol fails a test. */
     static String payload(String kind, String subject, String answers, String message) {
-        return String.join("\n", "gpulease-peer/1", kind, subject, answers, Seal.digestOf(message.getBytes(UTF_8)));
+        return String.join(
+                "\n", "gpulease-peer/1", kind, subject, answers, Credential.digestOf(message.getBytes(UTF_8)));
     }
 
-    String read() throws IOException, Refusal {
+    String read() throws IOException, RejectedException {
         return new String(Wire.read(channel, Wire.MOST_MESSAGE_BYTES), UTF_8);
     }
 
@@ -28,12 +29,12 @@ record HandMadeExchange(SocketChannel channel) implements AutoCloseable {
     }
 
     /** Sends a request, and gives "accepted: " and the reply, or "refused: " and the reason. */
-    String request(String credential, String message) throws IOException, Refusal {
+    String request(String credential, String message) throws IOException, RejectedException {
         write(credential, message);
         return verdict();
     }
 
-    String verdict() throws IOException, Refusal {
+    String verdict() throws IOException, RejectedException {
         return (read().isEmpty() ? "refused: " : "accepted: ") + read();
     }
 

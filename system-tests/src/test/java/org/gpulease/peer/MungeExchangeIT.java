@@ -1,4 +1,4 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
-import static org.gpulease.server.peer.HandMadeExchange.payload;
+import static org.gpulease.peer.HandMadeExchange.payload;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -25,6 +25,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.gpulease.api.ExitCode;
@@ -43,20 +45,21 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Two couriers in this process, on loopback, with a real munged. It is in their package to keep them on loopback. */
+/** A client and a server in this process, on loopback, with a real munged. It is in their package to speak their frames. */
 @Timeout(90)
-class MungeCourierIT {
+class MungeExchangeIT {
     private static final Duration AMPLE = Duration.ofSeconds(60);
     private static final String RECEIVER = "127.0.0.2";
 
     private final List<AutoCloseable> opened = new ArrayList<>();
     private final List<String> handled = new CopyOnWriteArrayList<>();
     private Function<String, CompletableFuture<String>> answer = message -> completedFuture("re " + message);
+    private final Executor workers = Executors.newCachedThreadPool();
     private Path dir;
     private InetSocketAddress address;
     private Running munged;
-    private MungeCourier sender;
-    private MungeCourier receiver;
+    private MungeClient sender;
+    private Thread receiver;
 
     @BeforeEach
     void start() throws IOException {
@@ -67,7 +70,7 @@ class MungeCourierIT {
             address = new InetSocketAddress(RECEIVER, free.getLocalPort());
         }
         munged = startMunged("ours");
-        sender = courier("n2", new InetSocketAddress("127.0.0.3", address.getPort()), "ours");
+        sender = client("ours");
         startReceiver();
     }
 
@@ -121,7 +124,7 @@ class MungeCourierIT {
         answer = message -> new CompletableFuture<>();
         assertThat(failureOf(sender.send(RECEIVER, "hello", Duration.ofMillis(300))))
                 .hasMessageContainingAll(RECEIVER, "no answer in 300 ms", "port " + address.getPort());
-        receiver.close();
+        stop(receiver);
         assertThat(failureOf(sender.send(RECEIVER, "hello", Duration.ofMillis(300))))
                 .hasMessageContainingAll("cannot reach gpuleased on " + RECEIVER, "munged");
     }
@@ -129,7 +132,7 @@ class MungeCourierIT {
     @Test
     void theFirstMessageAfterARestartArrivesOnce() {
         send("before");
-        receiver.close();
+        stop(receiver);
         startReceiver();
         assertThat(send("after")).isEqualTo("re after");
         assertThat(handled).containsExactly("before", "after");
@@ -137,7 +140,8 @@ class MungeCourierIT {
 
     @Test
     void saysWhichSidesMungedIsDown() {
-        MungeCourier without = courier("n3", new InetSocketAddress("127.0.0.4", address.getPort()), "absent");
+        server("n3", new InetSocketAddress("127.0.0.4", address.getPort()), "absent");
+        MungeClient without = client("absent");
         assertThat(failureOf(without.send(RECEIVER, "hello", AMPLE)))
                 .hasMessageContainingAll("this node cannot send", "start munged");
         assertThatThrownBy(() -> SocketChannel.open(new InetSocketAddress("127.0.0.4", address.getPort())))
@@ -191,7 +195,7 @@ class MungeCourierIT {
     @CsvSource({"nobody, true, yes, not from root", "root, false, yes, another exchange", "root, true, no, altered"})
     void aReplyCountsOnlyFromRootAndForThisRequest(String user, boolean bound, String sealed, String cause)
             throws Exception {
-        receiver.close();
+        stop(receiver);
         try (var port = ServerSocketChannel.open().bind(address)) {
             CompletableFuture<String> reply = sender.send(RECEIVER, "hello", AMPLE);
             try (var exchange = new HandMadeExchange(port.accept())) {
@@ -205,7 +209,7 @@ class MungeCourierIT {
                                 .finish()
                                 .err())
                         .contains("Unauthorized");
-                String answers = Seal.digestOf((bound ? request : "an earlier request").getBytes(UTF_8));
+                String answers = Credential.digestOf((bound ? request : "an earlier request").getBytes(UTF_8));
                 exchange.write(credential("ours", user, payload("REPLY", "SUCCESS", answers, sealed)), "yes");
                 assertThat(failureOf(reply)).hasMessageContainingAll("not accepted", cause);
             }
@@ -225,7 +229,7 @@ class MungeCourierIT {
     @Test
     void silentAndSlowConnectionsGiveWayToAPeer() throws Exception {
         List<HandMadeExchange> idle = new ArrayList<>();
-        for (int i = 0; i < Lobby.CAPACITY + 50; i++) {
+        for (int i = 0; i < Acceptor.CAPACITY + 50; i++) {
             var exchange = HandMadeExchange.with(address);
             opened.add(exchange);
             idle.add(exchange);
@@ -246,18 +250,29 @@ class MungeCourierIT {
     }
 
     private void startReceiver() {
-        receiver = courier("n1", address, "ours");
+        receiver = server("n1", address, "ours");
         Eventually.holds(
                 () -> assertThatCode(() -> SocketChannel.open(address).close()).doesNotThrowAnyException());
     }
 
-    private MungeCourier courier(String name, InetSocketAddress own, String key) {
-        var courier = new MungeCourier(name, own, Optional.of(dir.resolve(key)), message -> {
+    private MungeClient client(String key) {
+        return new MungeClient(address.getPort(), Optional.of(dir.resolve(key)), workers);
+    }
+
+    private Thread server(String name, InetSocketAddress own, String key) {
+        Function<String, CompletableFuture<String>> handler = message -> {
             handled.add(message);
             return answer.apply(message);
-        });
-        opened.add(courier);
-        return courier;
+        };
+        var thread = new Thread(new MungeServer(name, own, Optional.of(dir.resolve(key)), handler, workers));
+        thread.start();
+        opened.add(() -> stop(thread));
+        return thread;
+    }
+
+    private static void stop(Thread server) {
+        server.interrupt();
+        assertThatCode(server::join).doesNotThrowAnyException();
     }
 
     /** The key's name is also that of munged's socket. */

@@ -1,7 +1,7 @@
-package org.gpulease.server.peer;
+package org.gpulease.peer;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.gpulease.server.peer.HandMadeExchange.payload;
+import static org.gpulease.peer.HandMadeExchange.payload;
 
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
@@ -26,7 +26,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Real daemons and munged on two hosts, at the default port. It is in the courier's package to speak its frames. */
+/** Real daemons and munged on two hosts, at the default port. It is in the peer package to speak its frames. */
 @Timeout(180)
 class PeerSecurityIT {
     private static final int PORT = new Settings().peerPort;
@@ -125,7 +125,7 @@ class PeerSecurityIT {
     }
 
     /** What n10 makes of a message from n1, whose credential is made from n10's greeting. */
-    private String verdict(UnaryOperator<String> credential) throws IOException, Refusal {
+    private String verdict(UnaryOperator<String> credential) throws IOException, RejectedException {
         try (var exchange =
                 HandMadeExchange.with(UnixDomainSocketAddress.of(n1.dir().resolve("to-n10")))) {
             return exchange.request(credential.apply(exchange.read()), "{}");

@@ -47,11 +47,12 @@ class ArchitectureIT {
             Map.entry("gpufile", ""),
             Map.entry("commands", "api lease"),
             Map.entry("batch", "api lease gpufile"),
+            Map.entry("peer", "batch api lease"),
             Map.entry("torque", "batch api lease gpufile"),
             Map.entry("slurm", "batch api lease gpufile"),
             Map.entry("htcondor", "batch api lease gpufile"),
             Map.entry("gate", "torque batch api lease gpufile"),
-            Map.entry("server", "commands torque slurm htcondor batch node api lease gpufile"));
+            Map.entry("server", "commands torque slurm htcondor peer batch node api lease gpufile"));
 
     /** Files, sockets, processes, native code, the environment, system properties and the standard streams. */
     private static final DescribedPredicate<JavaClass> THE_MACHINE = resideInAnyPackage(

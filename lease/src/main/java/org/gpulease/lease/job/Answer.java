@@ -1,8 +1,9 @@
-package org.gpulease.server.jobs;
+package org.gpulease.lease.job;
 
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -11,7 +12,7 @@ import org.gpulease.lease.Placement;
 import org.gpulease.lease.Topology;
 
 /**
- * A host's answer to an {@link Order}. It comes from peers in this form.
+ * How an {@link Order} or a {@link JobStep} ended. It comes from peers in this form.
  *
  * @param problem why the order failed, or ""
  * @param gpus for an offer, all that the host has
@@ -19,7 +20,19 @@ import org.gpulease.lease.Topology;
  * @param note for an offer, why no more are open; at a job's end, which of its GPUs failed
  */
 public record Answer(String problem, List<Offered> gpus, boolean settling, String note) {
-    static final Answer DONE = noting("");
+    public static final Answer DONE = noting("");
+
+    public Answer {
+        requireNonNull(problem);
+        requireNonNull(note);
+        gpus = List.copyOf(gpus);
+        Set<Integer> indices = new HashSet<>();
+        for (Offered gpu : gpus) {
+            if (List.copyOf(gpu.scores()).size() != gpus.size() || gpu.index() < 0 || !indices.add(gpu.index())) {
+                throw new IllegalArgumentException("each GPU needs an index of its own, and a score with each GPU");
+            }
+        }
+    }
 
     /**
      * One GPU of an offer.
@@ -31,22 +44,21 @@ public record Answer(String problem, List<Offered> gpus, boolean settling, Strin
      */
     public record Offered(int index, int minor, boolean inService, boolean open, boolean near, List<Integer> scores) {}
 
-    static Answer failed(String problem) {
+    public static Answer failed(String problem) {
         return new Answer(problem, List.of(), false, "");
     }
 
-    static Answer noting(String note) {
+    public static Answer noting(String note) {
         return new Answer("", List.of(), false, note);
     }
 
-    Answer checked() {
-        if (gpus.stream().anyMatch(gpu -> List.copyOf(gpu.scores()).size() != gpus.size())) {
-            throw new IllegalArgumentException("its scores do not fit its GPUs");
-        }
-        if (Set.copyOf(indices(gpu -> gpu.index() >= 0)).size() != gpus.size()) {
-            throw new IllegalArgumentException("its GPUs do not each have an index of their own");
-        }
-        return new Answer(requireNonNull(problem), List.copyOf(gpus), settling, requireNonNull(note));
+    public boolean ok() {
+        return problem.isEmpty();
+    }
+
+    /** With the host's name before its problem. */
+    public Answer from(String host) {
+        return ok() ? this : failed(host + ": " + problem);
     }
 
     List<Integer> indices(Predicate<Offered> which) {

@@ -1,9 +1,8 @@
-package org.gpulease.server.jobs;
+package org.gpulease.lease.job;
 
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
-import org.gpulease.server.store.Json;
 
 /**
  * What this host knows of a job. It is stored in this form.
@@ -33,32 +32,30 @@ public record JobRecord(
         CONFIRMED
     }
 
-    static JobRecord of(JobRun run, String host) {
-        return new JobRecord(VERSION, run, host, Stage.NO_GPUS, 0, List.of(), false, false, System.currentTimeMillis());
+    public JobRecord {
+        requireNonNull(run);
+        requireNonNull(host);
+        requireNonNull(stage);
+        sharers = List.copyOf(sharers);
+    }
+
+    static JobRecord of(JobRun run, String host, long nowMillis) {
+        return new JobRecord(VERSION, run, host, Stage.NO_GPUS, 0, List.of(), false, false, nowMillis);
     }
 
     /** For a job that has its GPUs here, though no hook has said so. */
-    static JobRecord ofRunning(JobRun run, boolean seen) {
+    public static JobRecord ofRunning(JobRun run, boolean seen, long nowMillis) {
         String host = run.motherSuperior();
-        return new JobRecord(
-                VERSION, run, host, Stage.CONFIRMED, 0, List.of(host), true, seen, System.currentTimeMillis());
+        return new JobRecord(VERSION, run, host, Stage.CONFIRMED, 0, List.of(host), true, seen, nowMillis);
     }
 
-    JobRecord checked() {
-        Json.requireVersion(version, VERSION);
-        return new JobRecord(
-                version,
-                run.checked(),
-                requireNonNull(host),
-                requireNonNull(stage),
-                stamp,
-                List.copyOf(sharers),
-                requested,
-                seen,
-                sinceMillis);
+    /** Refuses a later release's record. */
+    public JobRecord checked() {
+        Order.requireVersion(version, VERSION);
+        return this;
     }
 
-    boolean onMotherSuperior() {
+    public boolean onMotherSuperior() {
         return host.equals(run.motherSuperior());
     }
 
@@ -67,19 +64,20 @@ public record JobRecord(
     }
 
     JobRecord reserved(Order order) {
+        Terms terms = order.terms();
         return new JobRecord(
                 version,
                 run,
                 host,
                 Stage.RESERVED,
                 order.stamp(),
-                order.terms().sharers(),
-                order.terms().starting(),
+                terms.sharers(),
+                terms.starting(),
                 seen,
                 sinceMillis);
     }
 
-    JobRecord asSeen() {
+    public JobRecord asSeen() {
         return new JobRecord(version, run, host, stage, stamp, sharers, requested, true, sinceMillis);
     }
 }

@@ -1,68 +1,63 @@
-package org.gpulease.server.jobs;
+package org.gpulease.lease.job;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.nio.file.Path;
 import java.util.List;
-import org.gpulease.api.Job;
+import java.util.regex.Pattern;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 
 /**
  * One run of a job: a requeue reuses the id. It is stored, and sent to peers, in this form.
  *
- * @param session the prologue's parent process on the mother superior
+ * @param motherSuperior the job's first host, which runs its hooks and its script
+ * @param session the prologue's parent process there
  */
 public record JobRun(
         String system,
         String id,
         String name,
         String user,
-        List<Job.Host> hosts,
+        List<HostSlots> hosts,
         String motherSuperior,
         String gpuFile,
         String jobFile,
         String session) {
+    private static final Pattern ID = Pattern.compile("[0-9A-Za-z][0-9A-Za-z._\\[\\]-]{0,127}");
+
+    /** A host, and how many of its processors the job has. */
+    public record HostSlots(String name, int slots) {}
+
     public JobRun {
         // The first release stored and sent neither.
-        system = requireNonNullElse(system, Job.TORQUE);
+        system = requireNonNullElse(system, "Torque");
         name = requireNonNullElse(name, "");
+        requireNonNull(user);
+        hosts = List.copyOf(hosts);
+        session = ProcessId.parse(session).toString();
+        if (!isId(id)
+                || gpuFile.contains("\0")
+                || jobFile.contains("\0")
+                || !List.copyOf(hosts.stream().map(HostSlots::name).toList()).contains(motherSuperior)) {
+            throw new IllegalArgumentException("its job has a bad id, path or first host");
+        }
     }
 
-    static JobRun of(Job job, ProcessId session) {
-        return new JobRun(
-                job.system(),
-                job.id(),
-                job.name(),
-                job.user(),
-                job.hosts(),
-                job.motherSuperior(),
-                job.gpuFile().toString(),
-                job.jobFile().toString(),
-                session.toString());
+    /** Whether the text is safe to name a file with. */
+    public static boolean isId(String text) {
+        return ID.matcher(text).matches();
     }
 
-    /** Also checks it. */
-    JobRun checked() {
-        hosts.forEach(host -> requireNonNull(host.name()));
-        return of(job(), parent());
-    }
-
-    Job job() {
-        return new Job(
-                system, id, name, requireNonNull(user), hosts, motherSuperior, Path.of(gpuFile), Path.of(jobFile));
-    }
-
-    ProcessId parent() {
+    public ProcessId parent() {
         return ProcessId.parse(session);
     }
 
-    Owner.Job owner() {
+    public Owner.Job owner() {
         return new Owner.Job(id, name);
     }
 
-    boolean sameAs(JobRun other) {
+    public boolean sameAs(JobRun other) {
         return id.equals(other.id) && motherSuperior.equals(other.motherSuperior) && session.equals(other.session);
     }
 }

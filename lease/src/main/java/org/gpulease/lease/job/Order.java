@@ -1,9 +1,9 @@
-package org.gpulease.server.jobs;
+package org.gpulease.lease.job;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.List;
-import org.gpulease.server.store.Json;
 
 /**
  * What a job's coordinator asks of one of its hosts. It goes to peers in this form.
@@ -14,15 +14,12 @@ import org.gpulease.server.store.Json;
  * @param indices for a reservation, which
  */
 public record Order(
-        int version,
-        Action action,
-        JobRun run,
-        String host,
-        long stamp,
-        Terms terms,
-        int count,
-        List<Integer> indices) {
-    static final int VERSION = 1;
+        int version, Action action, JobRun run, String host, long stamp, Terms terms, int count, List<Integer> indices)
+        implements JobRequest {
+    public static final int VERSION = 1;
+
+    /** How long a coordinator waits for another host's answer. */
+    public static final Duration TIMEOUT = Duration.ofSeconds(8);
 
     public enum Action {
         /** Say which GPUs could be had. Holds nothing, but a job that waits keeps its place. */
@@ -38,16 +35,20 @@ public record Order(
         MODE
     }
 
-    Order checked() {
-        Json.requireVersion(version, VERSION);
-        return new Order(
-                version,
-                requireNonNull(action),
-                run.checked(),
-                requireNonNull(host),
-                stamp,
-                terms.checked(),
-                count,
-                List.copyOf(indices));
+    public Order {
+        requireVersion(version, VERSION);
+        requireNonNull(run);
+        requireNonNull(host);
+        indices = List.copyOf(indices);
+        if (terms.computeMode().isEmpty() && action == Action.MODE) {
+            throw new IllegalArgumentException("it names no mode");
+        }
+        requireNonNull(action);
+    }
+
+    public static void requireVersion(int found, int known) {
+        if (found != known) {
+            throw new IllegalArgumentException("its format is version " + found + ", and this release knows " + known);
+        }
     }
 }

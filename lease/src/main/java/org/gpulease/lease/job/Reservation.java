@@ -1,97 +1,114 @@
-package org.gpulease.server.jobs;
+package org.gpulease.lease.job;
 
-import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.jobs.Order.Action;
+import org.gpulease.lease.job.Order.Action;
 
 /**
  * One try at a job's GPUs on all of its hosts: gather offers, choose, reserve, confirm. If any host falls short, all let
  * go, so no daemon holds GPUs while it waits for another's.
+ *
+ * @param record the job's, on the host that makes the try
  */
-final class Reservation {
-    private static final AtomicLong LAST_STAMP = new AtomicLong();
+record Reservation(Steps steps, Participant participant, JobRecord record, Terms terms, long stamp) {
+    private static final Duration ROLLBACK_AWAITED = Duration.ofSeconds(2);
+    private static final Duration RESEND_AFTER = Duration.ofSeconds(2);
+    private static final int MOST_RESENDS = 30;
 
-    private final Hosts hosts;
-    private final JobRecord record;
-    private final Terms terms;
-    private final long stamp;
-
-    Reservation(Hosts hosts, JobRecord record, Terms terms) {
-        this.hosts = hosts;
-        this.record = record;
-        this.terms = terms;
-        this.stamp = LAST_STAMP.updateAndGet(
-                last -> Math.max(Math.max(last, record.stamp()) + 1, System.currentTimeMillis() * 1000));
+    /** @param choose gives the GPUs to take from the hosts' offers, or the reason why there are none */
+    Task<JobResult> take(Map<String, Demand> demands, Function<Map<String, Answer>, JobResult> choose) {
+        return Task.onEach(
+                        demands.keySet(),
+                        host -> send(order(
+                                Action.OFFER,
+                                host,
+                                requireNonNull(demands.get(host)).countToOffer(),
+                                List.of())))
+                .then(offers -> {
+                    Answer worst = firstProblem(offers);
+                    JobResult choice = worst.ok() ? choose.apply(offers) : new JobResult.Failed(worst.problem(), true);
+                    return choice instanceof JobResult.Granted chosen
+                            ? commit(chosen.indices()).then(answer -> answer.ok() ? Task.of(choice) : rollBack(answer))
+                            : Task.of(choice);
+                });
     }
 
-    /** The offers of the hosts that have a count. */
-    CompletableFuture<Map<String, Answer>> offers(Map<String, Integer> counts) {
-        Map<String, Answer> offers = new ConcurrentHashMap<>();
-        return Threads.all(counts.entrySet().stream()
-                        .map(count -> hosts.send(
-                                        order(Action.OFFER, count.getKey(), count.getValue(), List.of()), record.host())
-                                .thenAccept(offer -> offers.put(count.getKey(), offer))))
-                .thenApply(all -> offers);
+    private Task<Answer> commit(Map<String, List<Integer>> indices) {
+        String first = record.run().motherSuperior();
+        List<String> sorted = terms.sharers().stream().sorted().toList();
+        List<String> sisters =
+                sorted.stream().filter(host -> !host.equals(first)).toList();
+        return Task.inOrder(
+                // Jobs that want the same hosts meet at the same one first, so one of them gets through.
+                tell(sorted.subList(0, 1), Action.RESERVE, indices),
+                tell(sorted.subList(1, sorted.size()), Action.RESERVE, indices),
+                tell(sisters, Action.CONFIRM, Map.of()),
+                steps.perform(new JobStep.Publish(record.run(), indices)),
+                // The first host confirms last, so its record says that every host has confirmed.
+                tell(List.of(first), Action.CONFIRM, Map.of()));
+    }
+
+    private Task<JobResult> rollBack(Answer cause) {
+        return Task.inOrder(
+                        steps.atMost(ROLLBACK_AWAITED, letGo(Action.RELEASE)),
+                        steps.perform(new JobStep.Publish(record.run(), Map.of())))
+                .map(undone -> undone.ok()
+                        ? new JobResult.Lacking("its GPUs (" + cause.problem() + ")", true)
+                        : JobResult.of(undone));
+    }
+
+    /** This host lets go first, so that after a restart its record says that the others must too. */
+    Task<Answer> release() {
+        return Task.inOrder(
+                        tell(List.of(record.host()), Action.RELEASE, Map.of()),
+                        steps.perform(new JobStep.Publish(record.run(), Map.of())))
+                .then(answer -> letGo(Action.RELEASE).map(notes -> answer));
     }
 
     /**
-     * Holds the GPUs everywhere, or fails with nothing held.
-     *
-     * @param publish writes $PBS_GPUFILE
+     * Sends RELEASE or END to all, and gives the hosts' notes after one try. A host that is away is tried again for a
+     * while. One that stays away lets go by itself, when the job leaves it.
      */
-    CompletableFuture<Void> take(Map<String, List<Integer>> indices, Supplier<CompletableFuture<Void>> publish) {
-        // Jobs that want the same hosts meet at the same one first, so one of them gets through.
-        List<String> sorted = terms.sharers().stream().sorted().toList();
-        Function<String, CompletableFuture<Answer>> reserve = host ->
-                hosts.send(order(Action.RESERVE, host, 0, indices.getOrDefault(host, List.of())), record.host());
-        return reserve.apply(sorted.get(0))
-                .thenCompose(first -> Threads.all(sorted.stream().skip(1).map(reserve)))
-                .thenCompose(reserved -> send(Action.CONFIRM, sisters()))
-                .thenCompose(confirmed -> publish.get())
-                // The mother superior's variables come last, and so mean that every host has its own.
-                .thenCompose(
-                        published -> send(Action.CONFIRM, Stream.of(record.run().motherSuperior())))
-                .exceptionallyCompose(thrown -> Threads.atMost(Duration.ofSeconds(2), letGo(Action.RELEASE))
-                        .thenCompose(released -> failedFuture(thrown)));
+    Task<List<String>> letGo(Action action) {
+        return Task.onEach(terms.sharers(), host -> insist(order(action, host, 0, List.of()), MOST_RESENDS))
+                .map(answers -> answers.entrySet().stream()
+                        .filter(answer -> !answer.getValue().note().isEmpty())
+                        .map(answer -> answer.getKey() + " " + answer.getValue().note())
+                        .toList());
     }
 
-    CompletableFuture<Void> changeMode() {
-        return send(Action.MODE, terms.sharers().stream());
+    private Task<Answer> insist(Order order, int resends) {
+        return send(order).map(answer -> {
+            if (!answer.ok() && resends > 0) {
+                steps.after(RESEND_AFTER, () -> insist(order, resends - 1).start(again -> {}));
+            }
+            return answer;
+        });
     }
 
-    /** Sends RELEASE or END to all. A host that stays out of reach lets go by itself, when the job leaves it. */
-    CompletableFuture<List<String>> letGo(Action action) {
-        List<String> notes = new CopyOnWriteArrayList<>();
-        return Threads.all(terms.sharers().stream()
-                        .map(host -> hosts.insist(order(action, host, 0, List.of()), record.host())
-                                .thenAccept(answer -> {
-                                    if (!answer.note().isEmpty()) {
-                                        notes.add(host + " " + answer.note());
-                                    }
-                                })))
-                .thenApply(all -> notes);
+    Task<Answer> tell(List<String> hosts, Action action, Map<String, List<Integer>> indices) {
+        return Task.onEach(hosts, host -> send(order(action, host, 0, indices.getOrDefault(host, List.of()))))
+                .map(Reservation::firstProblem);
     }
 
-    private Stream<String> sisters() {
-        return terms.sharers().stream().filter(host -> !host.equals(record.run().motherSuperior()));
-    }
-
-    private CompletableFuture<Void> send(Action action, Stream<String> to) {
-        return Threads.all(to.map(host -> hosts.send(order(action, host, 0, List.of()), record.host())));
+    private Task<Answer> send(Order order) {
+        return order.host().equals(record.host())
+                ? participant.obey(order).map(answer -> answer.from(order.host()))
+                : steps.perform(new JobStep.Send(order));
     }
 
     private Order order(Action action, String host, int count, List<Integer> indices) {
         return new Order(Order.VERSION, action, record.run(), host, stamp, terms, count, indices);
+    }
+
+    private static Answer firstProblem(Map<String, Answer> answers) {
+        return answers.values().stream()
+                .filter(answer -> !answer.ok())
+                .findFirst()
+                .orElse(Answer.DONE);
     }
 }

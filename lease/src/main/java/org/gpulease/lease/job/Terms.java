@@ -1,12 +1,10 @@
-package org.gpulease.server.jobs;
+package org.gpulease.lease.job;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.gpulease.api.Leases;
 import org.gpulease.lease.Capability;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.GpuFilter;
@@ -14,7 +12,7 @@ import org.gpulease.lease.GpuFilter;
 /**
  * How a job wants its GPUs, the same for all of its hosts.
  *
- * @param sharers the mother superior, and the other hosts that have a share
+ * @param sharers the first host, and the other hosts that have a share
  * @param starting whether a prologue asks, rather than a running job
  * @param keepsPlace whether the job waits
  * @param fenced whether the job is in a cgroup that hides other GPUs from it
@@ -33,50 +31,42 @@ public record Terms(
         int minMajor,
         int minMinor) {
 
+    public Terms {
+        sharers = List.copyOf(sharers);
+        mode = mode.isEmpty() ? "" : ComputeMode.named(mode).toString();
+        requireNonNull(model);
+    }
+
     /** For a prologue, and for orders that take no GPUs. */
     static Terms plain(List<String> sharers, Optional<ComputeMode> mode, boolean fenced) {
         return new Terms(sharers, true, false, fenced, Long.MAX_VALUE, name(mode), "", 0, 0, 0);
     }
 
-    static Terms ofRunningJob(List<String> sharers, Leases.Wish wish, Instant since, boolean keepsPlace) {
-        GpuFilter filter = wish.filter();
+    static Terms of(List<String> sharers, JobRequest.Take take) {
+        GpuFilter filter = take.filter();
         Capability least = filter.minCapability();
         return new Terms(
                 sharers,
                 false,
-                keepsPlace,
+                take.waits(),
                 false,
-                since.toEpochMilli(),
-                name(wish.mode()),
+                take.since().toEpochMilli(),
+                name(take.mode()),
                 filter.model(),
                 filter.minMemoryBytes(),
                 least.major(),
                 least.minor());
     }
 
-    Terms checked() {
-        return new Terms(
-                List.copyOf(sharers),
-                starting,
-                keepsPlace,
-                fenced,
-                sinceMillis,
-                name(computeMode()),
-                requireNonNull(model),
-                minMemoryBytes,
-                minMajor,
-                minMinor);
-    }
-
     private static String name(Optional<ComputeMode> mode) {
         return mode.map(ComputeMode::toString).orElse("");
     }
 
-    Optional<ComputeMode> computeMode() {
+    public Optional<ComputeMode> computeMode() {
         return mode.isEmpty() ? Optional.empty() : Optional.of(ComputeMode.named(mode));
     }
 
-    GpuFilter filter(List<Integer> indices) {
+    public GpuFilter filter(List<Integer> indices) {
         return new GpuFilter(model, minMemoryBytes, new Capability(minMajor, minMinor), Set.copyOf(indices));
     }
 }

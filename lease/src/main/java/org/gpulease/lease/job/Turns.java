@@ -1,31 +1,38 @@
-package org.gpulease.server.jobs;
+package org.gpulease.lease.job;
 
+import java.util.ArrayDeque;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
+import java.util.Queue;
 import java.util.function.Supplier;
-import org.gpulease.server.core.Threads;
 
-/** Lets asynchronous work on one job run one piece at a time, while other jobs go on. */
+/** Runs the tasks of one job one at a time, in order, while other jobs go on. */
 final class Turns {
-    private final Executor thread;
-    private final Map<String, CompletableFuture<?>> last = new ConcurrentHashMap<>();
+    private final Steps steps;
 
-    Turns(Executor thread) {
-        this.thread = thread;
+    /** By job id. The first of each queue is under way. */
+    private final Map<String, Queue<Runnable>> queues = new HashMap<>();
+
+    Turns(Steps steps) {
+        this.steps = steps;
     }
 
-    /** The work begins on the thread, once the job's earlier work has ended. */
-    <T> CompletableFuture<T> take(String jobId, Supplier<CompletableFuture<T>> work) {
-        var over = new CompletableFuture<Void>();
-        CompletableFuture<?> before = Objects.requireNonNullElse(last.put(jobId, over), Threads.done());
-        CompletableFuture<T> result = before.thenComposeAsync(ready -> work.get(), thread);
-        Threads.whenDone(result, () -> {
-            last.remove(jobId, over);
-            over.complete(null);
-        });
-        return result;
+    /** The task is made only when its turn has come, so it sees all that earlier ones did. */
+    <T> Task<T> take(String jobId, Supplier<Task<T>> task) {
+        return whenDone -> {
+            Queue<Runnable> queue = queues.computeIfAbsent(jobId, id -> new ArrayDeque<>());
+            queue.add(() -> task.get().start(result -> {
+                queue.remove();
+                if (queue.isEmpty()) {
+                    queues.remove(jobId);
+                } else {
+                    steps.defer(queue.element());
+                }
+                whenDone.accept(result);
+            }));
+            if (queue.size() == 1) {
+                steps.defer(queue.element());
+            }
+        };
     }
 }

@@ -27,7 +27,8 @@ import org.gpulease.batch.doctor.Member;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
 import org.gpulease.node.proc.Credentials;
-import org.gpulease.server.peer.MungeCourier;
+import org.gpulease.peer.MungeClient;
+import org.gpulease.server.core.Threads;
 
 /** Chooses the checks that apply to a host, and gives them what they share. */
 final class HostChecks implements DoctorRun {
@@ -139,7 +140,7 @@ final class HostChecks implements DoctorRun {
         CompletableFuture<Optional<Finding>> mungeFault =
                 examination.begin(() -> PeerCheck.munge(settings.mungeSocket));
         var peers = new PeerCheck(
-                MungeCourier.sender(settings.peerPort, settings.mungeSocket),
+                new MungeClient(settings.peerPort, settings.mungeSocket, Threads.elastic("peer-exchange")),
                 settings.peerPort,
                 InstantSource.system());
         BooleanSupplier canSend = () -> hasPeers.getAsBoolean()

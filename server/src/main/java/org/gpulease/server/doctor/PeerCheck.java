@@ -2,7 +2,6 @@ package org.gpulease.server.doctor;
 
 import static org.gpulease.batch.doctor.Finding.word;
 
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -12,14 +11,13 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.batch.doctor.Finding;
 import org.gpulease.batch.doctor.Member;
+import org.gpulease.peer.Message;
+import org.gpulease.peer.MungeClient;
+import org.gpulease.peer.PeerClient;
 import org.gpulease.server.core.Threads;
-import org.gpulease.server.peer.Courier;
-import org.gpulease.server.peer.MungeCourier;
-import org.gpulease.server.peer.Ping;
-import org.gpulease.server.store.Json;
 
 /** Pings daemons as a job's first host would reach them, which tries the name, the port, the key and the clock. */
-record PeerCheck(Courier courier, int port, InstantSource clock) {
+record PeerCheck(PeerClient client, int port, InstantSource clock) {
     static final Duration ALLOWED = Duration.ofSeconds(8);
 
     /** A node sets a refused job's start as little as 15 s ahead, by its own clock. */
@@ -67,24 +65,13 @@ record PeerCheck(Courier courier, int port, InstantSource clock) {
     /** Gives the fault, if there is one. */
     private CompletableFuture<Optional<Finding>> ask(String host) {
         long sentMillis = clock.millis();
-        return courier.send(host, Ping.REQUEST, ALLOWED)
-                .thenApply(reply -> judge(host, reply, sentMillis))
+        return client.ask(host, new Message.Ping(), Message.Pong.class, ALLOWED)
+                .thenApply(reply -> judge(host, reply.clockMillis(), sentMillis))
                 .exceptionally(thrown -> Optional.of(explain(host, Threads.explain(thrown))));
     }
 
     /** The peer read its clock at some time during the exchange, so a slow exchange is never taken for a skew. */
-    private Optional<Finding> judge(String host, String reply, long sentMillis) {
-        long theirs;
-        try {
-            theirs = Json.read(Ping.class, reply, Ping::clockMillis);
-        } catch (IOException e) {
-            theirs = 0;
-        }
-        if (theirs == 0) {
-            return Optional.of(Finding.fail(
-                    host + " runs a gpulease that this one does not understand",
-                    "install the same release on all nodes"));
-        }
+    private Optional<Finding> judge(String host, long theirs, long sentMillis) {
         long aheadMillis = theirs - clock.millis();
         Duration skew = Duration.ofMillis(Math.max(aheadMillis, sentMillis - theirs));
         return skew.compareTo(MOST_SKEW) > 0
@@ -95,8 +82,13 @@ record PeerCheck(Courier courier, int port, InstantSource clock) {
                 : Optional.empty();
     }
 
-    /** The courier's advice is for a job's owner. An admin gets the commands. */
+    /** The client's advice is for a job's owner. An admin gets the commands. */
     private Finding explain(String host, String message) {
+        if (message.contains("was not understood")) {
+            return Finding.fail(
+                    host + " runs a gpulease that this one does not understand",
+                    "install the same release on all nodes");
+        }
         Finding told = Finding.fail(message);
         String remedy = told.remedy().replace("ask the admin to ", "");
         if (remedy.contains("same MUNGE key")) {
@@ -113,7 +105,7 @@ record PeerCheck(Courier courier, int port, InstantSource clock) {
 
     /** What is wrong with this host's MUNGE, if anything. */
     static Optional<Finding> munge(Optional<Path> socket) {
-        return MungeCourier.tryMunge(socket)
+        return MungeClient.tryMunge(socket)
                 .map(Finding::fail)
                 .map(fault -> Finding.fail(
                         fault.text(),

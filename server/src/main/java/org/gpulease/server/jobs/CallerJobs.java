@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.gpulease.api.Adoption;
@@ -24,72 +23,56 @@ import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Event;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.job.JobRecord;
+import org.gpulease.lease.job.JobRequest;
+import org.gpulease.lease.job.JobResult;
+import org.gpulease.lease.job.JobRun;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
-import org.gpulease.server.usage.JobSummary;
 
 /** {@link Jobs} for one caller. */
 final class CallerJobs implements Jobs {
     private static final Duration PAUSE = Duration.ofMillis(200);
 
+    private final JobService service;
+    private final LocalHost local;
     private final Node node;
-    private final Relay relay;
     private final BatchSystems systems;
     private final JobFiles files;
-    private final LocalHost local;
-    private final Coordinator coordinator;
-    private final Fences fences;
-    private final JobSummary summary;
-    private final CompletableFuture<Void> caughtUp;
     private final Executor thread;
+    private final Relay relay;
 
-    CallerJobs(
-            Node node,
-            Relay relay,
-            BatchSystems systems,
-            JobFiles files,
-            LocalHost local,
-            Coordinator coordinator,
-            Fences fences,
-            JobSummary summary,
-            CompletableFuture<Void> caughtUp,
-            Executor thread) {
-        this.caughtUp = caughtUp;
-        this.systems = systems;
-        this.fences = fences;
-        this.summary = summary;
-        this.thread = thread;
-        this.node = node;
+    CallerJobs(JobService service, Relay relay) {
+        this.service = service;
+        this.local = service.local;
+        this.node = service.node;
+        this.systems = service.systems;
+        this.files = service.files;
+        this.thread = service.thread;
         this.relay = relay;
-        this.files = files;
-        this.local = local;
-        this.coordinator = coordinator;
     }
 
     @Override
     public CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
         // A scheduler that names GPUs by UUID may hide the others from the job, though not from its hook.
-        boolean needsUuids = relay.isFenced() || shares.values().stream().anyMatch(Share.Identified.class::isInstance);
-        return start(JobRun.of(job, parent()), shares, mode, needsUuids);
+        return start(BatchSystems.runOf(job, parent()), shares, mode, relay.isFenced() || namesUuids(shares));
     }
 
     @Override
     public CompletableFuture<Void> adopt(Adoption adoption, Optional<ComputeMode> mode) {
         // The hook's parent is the same for all runs of a job, so the hook itself tells them apart.
-        JobRun run = JobRun.of(adoption.job(), relay.process().id());
-        return start(
-                        run,
-                        Map.of(run.motherSuperior(), new Share.Adopted(adoption.indices(), false)),
-                        mode,
-                        adoption.needsUuids())
-                .thenCompose(started -> adoption.elsewhere().isEmpty()
-                        ? Threads.done()
-                        : coordinator.publish(run, adoption.indicesByHost()));
+        JobRun run = BatchSystems.runOf(adoption.job(), relay.process().id());
+        var share = new Share.Adopted(adoption.indices(), false);
+        var started = start(run, Map.of(run.motherSuperior(), share), mode, adoption.needsUuids());
+        return adoption.elsewhere().isEmpty()
+                ? started
+                : started.thenRunAsync(() -> systems.publish(run, adoption.indicesByHost()), thread);
     }
 
     @Override
@@ -118,7 +101,13 @@ final class CallerJobs implements Jobs {
                     ExitCode.NONE_FREE,
                     "another job with the id " + run.id() + " runs on this node; try again when it has ended"));
         }
-        return Uuids.resolve(node, shares).thenCompose(numbered -> coordinator.start(run, numbered, mode, needsUuids));
+        CompletableFuture<List<GpuStatus>> gpus = namesUuids(shares) ? node.gpus() : completedFuture(List.of());
+        return CompletableFuture.allOf(gpus.thenComposeAsync(
+                here -> local.ask(new JobRequest.Start(run, Demands.of(shares, here), mode, needsUuids)), thread));
+    }
+
+    private static boolean namesUuids(Map<String, Share> shares) {
+        return shares.values().stream().anyMatch(Share.Identified.class::isInstance);
     }
 
     private ProcessId parent() {
@@ -132,18 +121,20 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Void> end(String jobId) {
-        if (!relay.isAdmin()
-                && files.find(jobId).filter(record -> !isHookOf(record.run())).isPresent()) {
+        Optional<JobRecord> known = files.find(jobId);
+        if (!relay.isAdmin() && known.filter(record -> !isHookOf(record.run())).isPresent()) {
             return notAHook();
+        } else if (!Job.isId(jobId) || !(relay.isAdmin() || known.isPresent())) {
+            return Threads.done();
         }
-        Optional<JobRecord> toSumUp = files.find(jobId).filter(record -> node.settings().jobSummary);
-        return Job.isId(jobId) && (relay.isAdmin() || files.find(jobId).isPresent())
-                ? coordinator
-                        .end(jobId)
-                        .thenAccept(notes -> notes.forEach(
-                                note -> relay.tell("a GPU failed during this job, so check its results: " + note)))
-                        .thenCompose(ended -> toSumUp.map(summary::of).orElse(completedFuture("")))
-                        .thenAccept(relay::print)
+        return local.ask(new JobRequest.End(jobId))
+                .thenComposeAsync(ended -> sumUp((JobResult.Done) ended, known), thread);
+    }
+
+    private CompletableFuture<Void> sumUp(JobResult.Done ended, Optional<JobRecord> job) {
+        ended.notes().forEach(note -> relay.tell("a GPU failed during this job, so check its results: " + note));
+        return job.isPresent() && node.settings().jobSummary
+                ? service.summary.of(job.get(), thread).thenAcceptAsync(relay::print, thread)
                 : Threads.done();
     }
 
@@ -155,12 +146,12 @@ final class CallerJobs implements Jobs {
 
     @Override
     public Optional<Job> current() {
-        return record().map(record -> record.run().job());
+        return record().map(record -> BatchSystems.jobOf(record.run()));
     }
 
     private Optional<JobRecord> record() {
         Stream<JobRecord> supervised = files.all().stream()
-                .filter(record -> systems.hasParent(record.run(), BatchSystem.Parent.SUPERVISOR)
+                .filter(record -> systems.isSupervised(record.run())
                         && relay.lineage().contains(record.run().parent()));
         Stream<JobRecord> named = systems.all().stream()
                 .flatMap(system -> system
@@ -201,7 +192,8 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Optional<Lease>> share() {
-        return caughtUp.thenCompose(done -> withGpus()
+        // Every lease comes this way, so it goes straight to the conductor and never waits for the jobs thread.
+        return service.caughtUp.thenCompose(done -> withGpus()
                 .map(record -> node.hardware().settled().thenCompose(settled -> local.share(record.run())))
                 .orElse(completedFuture(Optional.empty())));
     }
@@ -213,35 +205,33 @@ final class CallerJobs implements Jobs {
         JobRun run = record().orElseThrow(this::noGpus).run();
         var taken = new CompletableFuture<Void>();
         keepTrying(run, wish, false, taken);
-        return taken.thenCompose(done -> share()).thenApply(share -> share.orElseThrow(this::noGpus));
+        return taken.thenComposeAsync(done -> share(), thread)
+                .thenApplyAsync(share -> share.orElseThrow(this::noGpus), thread);
     }
 
     /** A loop that leaves no chain of futures behind it, since it may run for days. */
     private void keepTrying(JobRun run, Leases.Wish wish, boolean waited, CompletableFuture<Void> taken) {
-        Threads.inBackground(coordinator
-                .tryForRunningJob(run, wish, relay.since(), waited)
-                .thenAccept(plan -> {
-                    if (plan.isPresent() && plan.get() instanceof Plan.Lacking lack) {
-                        waitFor(run, lack, wish, waited);
-                        Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, wish, true, taken));
-                    } else {
-                        plan.ifPresent(ready -> announce((Plan.Ready) ready));
-                        taken.complete(null);
-                    }
-                })
-                .exceptionally(thrown -> {
-                    // A caller that is already waiting outlasts another host's restart.
-                    if (waited
-                            && mayWait(wish)
-                            && Failure.within(thrown)
-                                    .filter(failure -> failure.code() == ExitCode.NONE_FREE)
-                                    .isPresent()) {
-                        Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, wish, true, taken));
-                    } else {
-                        taken.completeExceptionally(thrown);
-                    }
-                    return null;
-                }));
+        Threads.inBackground(local.ask(new JobRequest.Take(run, wish.filter(), wish.mode(), relay.since(), waited))
+                .thenApplyAsync(result -> isTaken(run, result, wish, waited), thread)
+                .handleAsync(
+                        (isTaken, thrown) -> {
+                            if (thrown != null && !(waited && mayWait(wish) && isTemporary(thrown))) {
+                                taken.completeExceptionally(thrown);
+                            } else if (thrown == null && isTaken) {
+                                taken.complete(null);
+                            } else {
+                                Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, wish, true, taken));
+                            }
+                            return true;
+                        },
+                        thread));
+    }
+
+    /** A caller that is already waiting outlasts such a failure, as when another host restarts. */
+    private static boolean isTemporary(Throwable thrown) {
+        return Failure.within(thrown)
+                .filter(failure -> failure.code() == ExitCode.NONE_FREE)
+                .isPresent();
     }
 
     private boolean mayWait(Leases.Wish wish) {
@@ -249,24 +239,27 @@ final class CallerJobs implements Jobs {
                 && relay.timeLeft(wish).filter(Duration::isNegative).isEmpty();
     }
 
-    private void waitFor(JobRun run, Plan.Lacking lack, Leases.Wish wish, boolean waited) {
-        if (!mayWait(wish)) {
-            throw new Failure(
-                    ExitCode.NONE_FREE,
-                    "cannot have " + lack.reason() + "; wait longer, or "
-                            + systems.of(run).howToAskForGpus() + " so that the job starts when they are free");
-        } else if (!waited) {
-            relay.tellOfWait("waiting for " + lack.reason());
+    /** Tells the caller how a try went, and throws if it fell short and the caller may not wait. */
+    private boolean isTaken(JobRun run, JobResult result, Leases.Wish wish, boolean waited) {
+        if (result instanceof JobResult.Lacking lacking) {
+            if (!mayWait(wish)) {
+                throw new Failure(
+                        ExitCode.NONE_FREE,
+                        "cannot have %s; wait longer, or %s so that the job starts when they are free"
+                                .formatted(lacking.what(), systems.of(run).howToAskForGpus()));
+            } else if (!waited) {
+                relay.tellOfWait("waiting for " + lacking.what());
+            }
+            return false;
+        } else if (result instanceof JobResult.Granted granted) {
+            int total = granted.indices().values().stream().mapToInt(List::size).sum();
+            String where = granted.indices().entrySet().stream()
+                    .map(share -> share.getValue().size() + " on " + share.getKey())
+                    .collect(joining(", "));
+            relay.tell("this job asked for no GPUs, so took %s for its processors (%s); use -n for another number"
+                    .formatted(Text.gpus(total), where));
         }
-    }
-
-    private void announce(Plan.Ready plan) {
-        int total = plan.indices().values().stream().mapToInt(List::size).sum();
-        String where = plan.indices().entrySet().stream()
-                .map(share -> share.getValue().size() + " on " + share.getKey())
-                .collect(joining(", "));
-        relay.tell("this job asked for no GPUs, so took %s for its processors (%s); use -n for another number"
-                .formatted(Text.gpus(total), where));
+        return true;
     }
 
     @Override
@@ -277,36 +270,28 @@ final class CallerJobs implements Jobs {
                     ExitCode.NOT_ALLOWED,
                     "these GPUs belong to job " + record.run().id() + " until it ends; end the job to free them");
         }
-        return coordinator.release(record.run());
+        return CompletableFuture.allOf(local.ask(new JobRequest.Release(record.run())));
     }
 
     @Override
     public CompletableFuture<Void> changeMode(ComputeMode mode) {
-        return coordinator
-                .changeMode(withGpus().orElseThrow(this::noGpus), mode)
-                .exceptionally(thrown -> {
-                    throw new Failure(
-                            ExitCode.FAILED,
-                            Failure.within(thrown)
-                                    .orElseThrow(() -> new CompletionException(thrown))
-                                    .getMessage());
-                });
+        JobRecord record = withGpus().orElseThrow(this::noGpus);
+        List<String> hosts = systems.hasRunOnEachHost(record.run())
+                ? record.run().hosts().stream().map(JobRun.HostSlots::name).toList()
+                : record.sharers();
+        return CompletableFuture.allOf(local.ask(new JobRequest.ChangeMode(record, hosts, mode)));
     }
 
     @Override
     public CompletableFuture<Void> fence() {
-        return share().thenAcceptAsync(
-                        share -> {
-                            if (node.settings().fence
-                                    && (share.isPresent()
-                                            || node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE)) {
-                                fences.enclose(
-                                        relay.process().id(),
-                                        current().map(Job::id),
-                                        share.map(Lease::gpus).orElse(List.of()));
-                            }
-                        },
-                        thread);
+        return node.settings().fence ? share().thenAcceptAsync(this::enclose, thread) : Threads.done();
+    }
+
+    private void enclose(Optional<Lease> share) {
+        if (share.isPresent() || node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE) {
+            List<Gpu> gpus = share.map(Lease::gpus).orElse(List.of());
+            service.fences.enclose(relay.process().id(), current().map(Job::id), gpus);
+        }
     }
 
     private Failure noGpus() {

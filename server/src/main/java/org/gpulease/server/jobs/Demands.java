@@ -1,37 +1,36 @@
 package org.gpulease.server.jobs;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Share;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
-import org.gpulease.server.session.Node;
+import org.gpulease.lease.job.Demand;
 
-/** Turns a share that names this host's GPUs by UUID into one that numbers them, as offers do. */
-final class Uuids {
-    private Uuids() {}
+/** Turns the shares that a hook asks for into the protocol's demands, which know GPUs only by number. */
+final class Demands {
+    private Demands() {}
 
-    static CompletableFuture<Map<String, Share>> resolve(Node node, Map<String, Share> shares) {
-        if (shares.values().stream().noneMatch(Share.Identified.class::isInstance)) {
-            return completedFuture(shares);
+    /** @param gpus this host's, for a share that names some by UUID */
+    static Map<String, Demand> of(Map<String, Share> shares, List<GpuStatus> gpus) {
+        Map<String, Demand> demands = new LinkedHashMap<>();
+        shares.forEach((host, share) -> demands.put(host, of(share, gpus)));
+        return demands;
+    }
+
+    private static Demand of(Share share, List<GpuStatus> gpus) {
+        if (share instanceof Share.Identified identified) {
+            return new Demand(
+                    share.count(),
+                    identified.uuids().stream().map(uuid -> indexOf(uuid, gpus)).toList(),
+                    false);
         }
-        return node.gpus().thenApply(gpus -> {
-            Map<String, Share> numbered = new LinkedHashMap<>(shares);
-            numbered.replaceAll((host, share) -> share instanceof Share.Identified identified
-                    ? new Share.Adopted(
-                            identified.uuids().stream()
-                                    .map(uuid -> indexOf(uuid, gpus))
-                                    .toList(),
-                            false)
-                    : share);
-            return numbered;
-        });
+        return share instanceof Share.Adopted adopted
+                ? new Demand(share.count(), adopted.numbers(), adopted.byMinor())
+                : Demand.any(share.count());
     }
 
     private static int indexOf(String uuid, List<GpuStatus> gpus) {

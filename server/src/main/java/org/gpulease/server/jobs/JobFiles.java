@@ -11,6 +11,8 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
+import org.gpulease.lease.job.JobRecord;
+import org.gpulease.lease.job.JobRun;
 import org.gpulease.server.store.AtomicFile;
 import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.Json;

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -12,9 +13,16 @@ import org.gpulease.api.Adoption;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Text;
 import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.Tenure;
+import org.gpulease.lease.job.JobRecord;
+import org.gpulease.lease.job.JobRequest;
+import org.gpulease.lease.job.JobRun;
+import org.gpulease.node.proc.ProcSnapshot;
+import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
-import org.gpulease.server.store.FileWork;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,76 +33,91 @@ final class MissedJobs {
 
     private final Node node;
     private final JobFiles files;
+    private final BatchSystems systems;
     private final LocalHost local;
     private final List<JobRecord> guessed;
+    private final Executor thread;
+    private final Executor listing = Threads.serial("missed-jobs");
     private final long startedMillis = System.currentTimeMillis();
-    private final Executor thread = Threads.serial("missed-jobs");
 
-    /** @param guessed the stand-ins for damaged records, which take each job for Torque's */
-    MissedJobs(Node node, JobFiles files, LocalHost local, List<JobRecord> guessed) {
+    /** @param guessed the stand-ins for damaged records, whose batch system is a guess */
+    MissedJobs(
+            Node node,
+            JobFiles files,
+            BatchSystems systems,
+            LocalHost local,
+            List<JobRecord> guessed,
+            Executor thread) {
         this.node = node;
         this.files = files;
+        this.systems = systems;
         this.local = local;
         this.guessed = guessed;
+        this.thread = thread;
     }
 
-    /** Completes after the first try. If that fails, others follow. */
-    CompletableFuture<Void> catchUp(BatchSystem system) {
-        return attempt(system, true);
-    }
-
-    private CompletableFuture<Void> attempt(BatchSystem system, boolean first) {
+    /** Completes after one try. If that fails, others follow. */
+    CompletableFuture<Void> catchUp(BatchSystem system, boolean firstTry) {
         return node.hardware()
                 .usable()
-                .thenCompose(usable -> node.conductor()
-                        .query(table ->
-                                table.gpus().stream().map(GpuStatus::gpu).toList()))
-                .thenApplyAsync(system::running, thread)
-                .thenCompose(
-                        running -> running.map(jobs -> follow(system, jobs)).orElseGet(Threads::done))
-                .exceptionally(thrown -> {
-                    if (first) {
-                        LOG.warn(
-                                "cannot tell yet which jobs {} runs here: {}",
-                                system.name(),
-                                Text.printable(Threads.explain(thrown)));
-                    }
-                    Threads.whenDone(Threads.delay(RETRY), () -> Threads.inBackground(attempt(system, false)));
-                    return null;
-                });
+                .thenComposeAsync(usable -> node.gpus(), listing)
+                .thenApplyAsync(
+                        gpus -> system.running(gpus.stream().map(GpuStatus::gpu).toList()), listing)
+                .thenComposeAsync(
+                        running -> running.map(jobs -> follow(system, jobs)).orElseGet(Threads::done), thread)
+                .exceptionallyAsync(
+                        thrown -> {
+                            if (firstTry) {
+                                LOG.warn(
+                                        "cannot tell yet which jobs {} runs here: {}",
+                                        system.name(),
+                                        Text.printable(Threads.explain(thrown)));
+                            }
+                            Threads.whenDone(Threads.delay(RETRY), () -> Threads.inBackground(catchUp(system, false)));
+                            return null;
+                        },
+                        listing);
     }
 
     private CompletableFuture<Void> follow(BatchSystem system, List<Adoption> running) {
         Set<String> ids = running.stream().map(adoption -> adoption.job().id()).collect(toSet());
         // A hook that finds no daemon deletes the job's variables, so a run without them is not the one that runs now.
+        // A supervised job is left to the sweep, since its supervisor tells better than any list whether it lives.
         Predicate<JobRecord> isStale = record -> record.run().system().equals(system.name())
+                && !systems.isSupervised(record.run())
                 && record.sinceMillis() < startedMillis
                 && !(ids.contains(record.run().id())
                         && files.hasVariables(record.run().id()));
-        // A supervisor tells better than any list whether its job lives.
-        CompletableFuture<Void> ending = system.parent() == BatchSystem.Parent.SUPERVISOR
-                ? local.sweep()
-                : Threads.all(files.all().stream()
-                        .map(record -> local.endIf(record.run().id(), isStale)));
-        CompletableFuture<Void> cleared = ending.thenCompose(ended -> endWrongGuesses());
-        return cleared.thenCompose(ended -> Threads.all(running.stream()
-                .map(adoption -> local.keep(adoption)
-                        .thenAcceptAsync(
-                                kept -> {
-                                    if (kept) {
-                                        FileWork.attempt(
-                                                "write " + adoption.job().gpuFile(),
-                                                () -> system.publish(adoption.job(), adoption.indicesByHost()));
-                                    }
-                                },
-                                thread))));
+        return local.dropIf(isStale)
+                .thenComposeAsync(dropped -> local.sweep(), thread)
+                // The sweep has marked the right guesses as seen. A wrong one would never be seen to end.
+                .thenComposeAsync(swept -> local.dropIf(guessed::contains), thread)
+                .thenComposeAsync(dropped -> Threads.all(running.stream().map(this::keep)), thread);
     }
 
-    /** A job that Torque does not have would never be seen to end. If it runs, its own system's list brings it back. */
-    private CompletableFuture<Void> endWrongGuesses() {
-        // The sweep changes the records of those that Torque has.
-        return local.sweep()
-                .thenCompose(swept -> Threads.all(
-                        guessed.stream().map(guess -> local.endIf(guess.run().id(), guess::equals))));
+    /** Leases GPUs to a job that already runs on them, in the mode that they have. */
+    private CompletableFuture<?> keep(Adoption adoption) {
+        // A supervisor that has ended meanwhile gets an id that is never found alive.
+        ProcessId parent = adoption.supervisor().stream()
+                .boxed()
+                .flatMap(pid -> new ProcSnapshot().stat(pid).stream())
+                .map(Stat::id)
+                .findFirst()
+                .orElse(new ProcessId(1, 0));
+        if (adoption.supervisor().isPresent()
+                && files.all().stream().anyMatch(other -> other.run().parent().equals(parent))) {
+            return Threads.done();
+        }
+        JobRun run = BatchSystems.runOf(adoption.job(), parent);
+        var lease = new Lease(
+                run.owner().leaseId(),
+                run.user(),
+                run.owner(),
+                adoption.gpus(),
+                Optional.empty(),
+                Optional.empty(),
+                node.clock().now(),
+                Tenure.PLAIN);
+        return local.ask(new JobRequest.Keep(run, lease, adoption.needsUuids(), adoption.indicesByHost()));
     }
 }

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
@@ -20,6 +21,10 @@ import org.gpulease.lease.Owner;
 import org.gpulease.lease.Request;
 import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Topology;
+import org.gpulease.lease.job.Answer;
+import org.gpulease.lease.job.JobRun;
+import org.gpulease.lease.job.Order;
+import org.gpulease.lease.job.Terms;
 import org.gpulease.node.proc.CpuList;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
@@ -33,11 +38,13 @@ final class Offers implements Conductor.Listener {
     private static final Duration SETTLING = Duration.ofSeconds(3);
 
     private final Node node;
+    private final Executor thread;
     private final Map<String, Long> latestStamps = new ConcurrentHashMap<>();
     private volatile long lastJobEndNanos = System.nanoTime() - SETTLING.toNanos();
 
-    Offers(Node node) {
+    Offers(Node node, Executor thread) {
         this.node = node;
+        this.thread = thread;
     }
 
     @Override
@@ -48,11 +55,12 @@ final class Offers implements Conductor.Listener {
     }
 
     CompletableFuture<Answer> make(Order order) {
-        Request request = request(order, Math.max(order.count(), 1), List.of());
+        Request request = request(order);
         if (order.terms().keepsPlace() && order.count() > 0) {
             keepPlace(order, request);
         }
-        return node.catchUp().thenCompose(fresh -> node.conductor().query(table -> answer(table, request, order)));
+        return node.catchUp()
+                .thenComposeAsync(fresh -> node.conductor().query(table -> answer(table, request, order)), thread);
     }
 
     private Answer answer(LeaseTable table, Request request, Order order) {
@@ -110,14 +118,16 @@ final class Offers implements Conductor.Listener {
         return run.owner().leaseId() + " ";
     }
 
-    Request request(Order order, int count, List<Integer> indices) {
+    /** For an offer, which has a count, or a reservation, which has indices. */
+    Request request(Order order) {
+        int count = Math.max(1, Math.max(order.count(), order.indices().size()));
         Terms terms = order.terms();
         return new Request(
                 order.run().owner().leaseId(),
                 order.run().user(),
                 order.run().owner(),
                 count,
-                terms.filter(indices),
+                terms.filter(order.indices()),
                 terms.computeMode().or(() -> node.settings().modeFor(count)),
                 Optional.empty(),
                 Optional.of(order.run().id()),

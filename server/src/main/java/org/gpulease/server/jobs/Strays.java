@@ -1,6 +1,6 @@
 package org.gpulease.server.jobs;
 
-import static java.util.stream.Collectors.toSet;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,10 +16,10 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.job.Answer;
+import org.gpulease.lease.job.JobRecord;
 import org.gpulease.node.proc.DeviceFence;
 import org.gpulease.node.proc.ProcSnapshot;
-import org.gpulease.node.proc.Processes;
-import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.owners.Reaper;
@@ -70,61 +70,30 @@ final class Strays implements Conductor.Listener {
                 .flatMap(pid -> processes.stat(pid).stream())
                 .filter(process -> DeviceFence.holds(process.pid(), record.run().id())
                         || processes.lineage(process).stream()
-                                .anyMatch(
-                                        ancestor -> own.contains(ancestor.id()) || isRoot(ancestor, record, processes)))
+                                .anyMatch(ancestor ->
+                                        own.contains(ancestor.id()) || systems.isRootOf(record, ancestor, processes)))
                 .forEach(process -> own.add(process.id()));
     }
 
-    /** Whether all that descends from the process is the job's. */
-    private boolean isRoot(Stat process, JobRecord record, Processes processes) {
-        return systems.find(record.run())
-                .filter(system -> switch (system.parent()) {
-                    case SESSION_LEADER -> isInSession(process, record, processes);
-                    case SUPERVISOR -> process.id().equals(record.run().parent());
-                    case SHARED -> system.supervises(record.run().job(), process.id());
-                })
-                .isPresent();
+    /** For a job that has ended, before its lease does. The note is what its owner should know about its GPUs. */
+    CompletableFuture<Answer> clear(JobRecord record, Optional<Lease> share) {
+        return share.map(lease -> node.hardware()
+                        .refresh(lease.gpus())
+                        .thenComposeAsync(fresh -> node.conductor().query(LeaseTable::gpus), thread)
+                        .thenApplyAsync(all -> clear(record.run().id(), lease, all), thread))
+                .orElse(completedFuture(Answer.DONE));
     }
 
-    private static boolean isInSession(Stat process, JobRecord record, Processes processes) {
-        ProcessId leader = record.run().parent();
-        // Init stands in for a session that is not known, and everything descends from it.
-        return record.onMotherSuperior()
-                && leader.pid() != 1
-                && process.session() == leader.pid()
-                && processes
-                        .stat(leader.pid())
-                        .map(stat -> stat.id().equals(leader))
-                        .orElse(true);
-    }
-
-    /**
-     * For a job that has ended, before its lease does.
-     *
-     * @return what its owner should know about its GPUs, or ""
-     */
-    CompletableFuture<String> clear(JobRecord record, Lease lease) {
-        return node.hardware()
-                .refresh(lease.gpus())
-                .thenCompose(fresh -> node.conductor().query(LeaseTable::gpus))
-                .thenApplyAsync(
-                        all -> {
-                            List<GpuStatus> gpus = all.stream()
-                                    .filter(status -> lease.holds(status.gpu().uuid()))
-                                    .toList();
-                            Set<Integer> onGpus = gpus.stream()
-                                    .flatMap(status -> status.processes().stream())
-                                    .collect(toSet());
-                            proven.getOrDefault(record.run().id(), Set.of()).stream()
-                                    .filter(process -> onGpus.contains(process.pid()))
-                                    .forEach(process -> Reaper.end(
-                                            process,
-                                            "job " + record.run().id() + " has ended and left it on a GPU",
-                                            thread));
-                            return Describe.unavailable(gpus.stream()
-                                    .filter(status -> status.state() == GpuStatus.State.FAILED)
-                                    .toList());
-                        },
-                        thread);
+    private Answer clear(String jobId, Lease lease, List<GpuStatus> all) {
+        List<GpuStatus> gpus =
+                all.stream().filter(status -> lease.holds(status.gpu().uuid())).toList();
+        for (ProcessId process : proven.getOrDefault(jobId, Set.of())) {
+            if (gpus.stream().anyMatch(status -> status.processes().contains(process.pid()))) {
+                Reaper.end(process, "job " + jobId + " has ended and left it on a GPU", thread);
+            }
+        }
+        return Answer.noting(Describe.unavailable(gpus.stream()
+                .filter(status -> status.state() == GpuStatus.State.FAILED)
+                .toList()));
     }
 }

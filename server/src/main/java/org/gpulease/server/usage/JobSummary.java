@@ -1,88 +1,55 @@
 package org.gpulease.server.usage;
 
-import static java.util.Objects.requireNonNull;
-
-import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.TimeSpan;
 import org.gpulease.api.usage.Use;
+import org.gpulease.lease.job.JobRecord;
+import org.gpulease.peer.Message;
+import org.gpulease.peer.PeerClient;
 import org.gpulease.server.core.Threads;
-import org.gpulease.server.jobs.JobRecord;
-import org.gpulease.server.peer.Courier;
-import org.gpulease.server.store.Json;
 
 /** The two lines for the end of a job's output, from the histories of all its hosts. */
 public final class JobSummary {
-    private static final String PREFIX = "job-use ";
-    private static final int VERSION = 1;
-
     /** The job's end waits for the summary. */
     private static final Duration PATIENCE = Duration.ofSeconds(3);
 
     /** MUNGE lets hosts' clocks differ by this much. */
     private static final Duration SKEW = Duration.ofMinutes(5);
 
-    /** What the job's first host asks the others, in this form. */
-    public record Question(int version, String job, long sinceMillis) {
-        Question checked() {
-            Json.requireVersion(version, VERSION);
-            return new Question(version, requireNonNull(job), sinceMillis);
-        }
-    }
-
     private final UsageHistory history;
-    private final Courier courier;
+    private final PeerClient peers;
 
-    public JobSummary(UsageHistory history, Courier courier) {
-        this.courier = courier;
+    public JobSummary(UsageHistory history, PeerClient peers) {
         this.history = history;
+        this.peers = peers;
     }
 
-    /** A courier's handler that answers these questions itself, and passes on all else. */
-    public static Function<String, CompletableFuture<String>> before(
-            UsageHistory history, Function<String, CompletableFuture<String>> handler) {
-        return message -> message.startsWith(PREFIX)
-                ? answer(history, parse(Question.class, message.substring(PREFIX.length()), Question::checked))
-                        .thenApply(Json::write)
-                : handler.apply(message);
-    }
-
-    private static CompletableFuture<Use> answer(UsageHistory history, Question question) {
+    /** This host's part. */
+    public CompletableFuture<Use> answer(Message.GetJobUse question) {
         return history.ofJob(
                 question.job(), Instant.ofEpochMilli(question.sinceMillis()).minus(SKEW));
     }
 
     /** For a job that has ended. It never fails, and gives "" for a job that had no GPU. */
-    public CompletableFuture<String> of(JobRecord job) {
-        var question = new Question(VERSION, job.run().id(), job.sinceMillis());
-        Map<String, Use> answers = new ConcurrentHashMap<>();
+    public CompletableFuture<String> of(JobRecord job, Executor thread) {
+        var question =
+                new Message.GetJobUse(Message.GetJobUse.VERSION, job.run().id(), job.sinceMillis());
+        Map<String, Use> answers = new HashMap<>();
         Stream<CompletableFuture<Void>> asked = job.sharers().stream()
                 .map(host -> (host.equals(job.host())
-                                ? answer(history, question)
-                                : courier.send(host, PREFIX + Json.write(question), PATIENCE)
-                                        .thenApply(reply -> parse(Use.class, reply, use -> use)))
-                        .thenAccept(use -> answers.put(host, use)));
-        return Threads.atMost(PATIENCE, Threads.all(asked)).thenApply(over -> text(job, Map.copyOf(answers)));
-    }
-
-    private static <R extends Record> R parse(Class<R> type, String text, Function<R, R> check) {
-        try {
-            return Json.read(type, text, check);
-        } catch (IOException e) {
-            throw new Failure(
-                    ExitCode.FAILED, "a question about a job's usage was not understood (" + e.getMessage() + ")");
-        }
+                                ? answer(question)
+                                : peers.ask(host, question, Use.class, PATIENCE))
+                        .thenAcceptAsync(use -> answers.put(host, use), thread));
+        return Threads.atMost(PATIENCE, Threads.all(asked)).thenApplyAsync(over -> text(job, answers), thread);
     }
 
     private static String text(JobRecord job, Map<String, Use> answers) {

@@ -2,7 +2,6 @@ package org.gpulease.server.views;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,15 +13,13 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ClusterReport.Silence;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
 import org.gpulease.batch.HostNames;
 import org.gpulease.node.proc.Memory;
+import org.gpulease.peer.Message;
+import org.gpulease.peer.MungeClient;
+import org.gpulease.peer.PeerClient;
 import org.gpulease.server.core.Threads;
-import org.gpulease.server.peer.Courier;
-import org.gpulease.server.peer.MungeCourier;
 import org.gpulease.server.session.Node;
-import org.gpulease.server.store.Json;
 
 /** Puts a question to every host of the cluster. */
 final class Peers {
@@ -35,14 +32,14 @@ final class Peers {
      * @param author the node that an answer says it is from
      */
     record Question<R extends Record>(
-            String text, Class<R> type, Supplier<CompletableFuture<R>> here, Function<R, String> author) {}
+            Message message, Class<R> type, Supplier<CompletableFuture<R>> here, Function<R, String> author) {}
 
     /** @param answers by host, named and ordered as the batch system has them */
     record Replies<R>(Map<String, R> answers, List<Silence> silences, Optional<String> hostsFault) {}
 
     private final Node node;
     private final Roster roster;
-    private final Courier courier;
+    private final PeerClient client;
     private final Executor thread;
     private CompletableFuture<Void> quiet = Threads.done();
 
@@ -50,7 +47,8 @@ final class Peers {
         this.node = node;
         this.thread = thread;
         roster = new Roster(node.settings().clusterHosts, systems);
-        courier = MungeCourier.sender(node.settings().peerPort, node.settings().mungeSocket);
+        client = new MungeClient(
+                node.settings().peerPort, node.settings().mungeSocket, Threads.elastic("peer-exchange"));
     }
 
     <R extends Record> CompletableFuture<Replies<R>> askAll(Question<R> question) {
@@ -84,20 +82,8 @@ final class Peers {
     }
 
     private <R extends Record> CompletableFuture<R> ask(String host, Question<R> question) {
-        if (HostNames.same(host, node.name())) {
-            return question.here().get();
-        }
-        return courier.send(host, question.text(), node.settings().clusterTimeout)
-                .thenApply(reply -> {
-                    try {
-                        return Json.read(question.type(), reply, Function.identity());
-                    } catch (IOException e) {
-                        throw new Failure(
-                                ExitCode.FAILED,
-                                "the answer from " + host
-                                        + " was not understood; ask the admin to install the same gpulease"
-                                        + " on all nodes");
-                    }
-                });
+        return HostNames.same(host, node.name())
+                ? question.here().get()
+                : client.ask(host, question.message(), question.type(), node.settings().clusterTimeout);
     }
 }

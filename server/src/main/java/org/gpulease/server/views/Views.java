@@ -3,7 +3,6 @@ package org.gpulease.server.views;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -14,11 +13,11 @@ import org.gpulease.api.NodeReport;
 import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Text;
 import org.gpulease.api.usage.Timeline;
+import org.gpulease.peer.Message;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.core.UserTally;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
-import org.gpulease.server.store.Json;
 
 /** What the daemon shows of its node and of the cluster: to callers, to the page and to other daemons. */
 public final class Views {
@@ -41,7 +40,6 @@ public final class Views {
     private final UserTally calls = new UserTally(
             new UserTally.Bounds(1, MOST_CALLS_PER_USER, 4 * MOST_CALLS_PER_USER),
             "you have " + MOST_CALLS_PER_USER + " calls of 'gpulease nodes' under way; let them end first");
-    private final List<Peers.Question<?>> questions;
     private final Shared<ClusterReport> cluster;
     private final Shared<Day> clusterDay;
 
@@ -50,9 +48,9 @@ public final class Views {
         this.history = history;
         places = new Places(node);
         var peers = new Peers(node, systems, thread);
-        var status = new Peers.Question<>("status", NodeReport.class, () -> report(MOST_FOR_PEERS), NodeReport::node);
-        var day = new Peers.Question<>("day", Day.class, () -> nodeDay().thenApply(Day::summed), Day::node);
-        questions = List.of(status, day);
+        var status =
+                new Peers.Question<>(new Message.GetStatus(), NodeReport.class, this::statusForPeers, NodeReport::node);
+        var day = new Peers.Question<>(new Message.GetDay(), Day.class, this::dayForPeers, Day::node);
         cluster = new Shared<>(() -> peers.askAll(status).thenApplyAsync(Views::gathered, thread), REST);
         clusterDay = new Shared<>(
                 () -> peers.askAll(day)
@@ -60,12 +58,13 @@ public final class Views {
                 REST);
     }
 
-    /** The reply to a peer's message, if it is one for here. It costs no call to the driver. */
-    public Optional<CompletableFuture<String>> answer(String message) {
-        return questions.stream()
-                .filter(question -> question.text().equals(message))
-                .findAny()
-                .map(question -> question.here().get().thenApply(Json::write));
+    /** It costs no call to the driver. */
+    public CompletableFuture<NodeReport> statusForPeers() {
+        return report(MOST_FOR_PEERS);
+    }
+
+    public CompletableFuture<Day> dayForPeers() {
+        return nodeDay().thenApplyAsync(Day::summed, thread);
     }
 
     /** Also shows the caller its place in the queue, should it come to wait. */

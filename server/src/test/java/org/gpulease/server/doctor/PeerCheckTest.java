@@ -14,8 +14,8 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.doctor.Finding;
 import org.gpulease.batch.doctor.Member;
-import org.gpulease.server.peer.Courier;
-import org.gpulease.server.peer.Ping;
+import org.gpulease.peer.Message;
+import org.gpulease.peer.PeerClient;
 import org.gpulease.server.store.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,8 +31,8 @@ class PeerCheckTest {
         return new Member("Torque", name, isUp, gpus > 0);
     }
 
-    private List<Finding> ask(Courier courier, Member... nodes) {
-        return new PeerCheck(courier, 15_012, () -> Instant.ofEpochMilli(nowMillis.get())).cluster(List.of(nodes));
+    private List<Finding> ask(PeerClient client, Member... nodes) {
+        return new PeerCheck(client, 15_012, () -> Instant.ofEpochMilli(nowMillis.get())).cluster(List.of(nodes));
     }
 
     @ParameterizedTest
@@ -43,11 +43,11 @@ class PeerCheckTest {
         "-6000, 0, FAIL, 6 s behind"
     })
     void tellsASkewFromASlowExchange(long theirsMillis, long tookMillis, Finding.Level level, String words) {
-        Courier courier = (host, message, allowed) -> {
+        PeerClient client = (host, message, allowed) -> {
             nowMillis.addAndGet(tookMillis);
-            return completedFuture(Json.write(new Ping(START_MILLIS + theirsMillis)));
+            return completedFuture(Json.write(new Message.Pong(START_MILLIS + theirsMillis)));
         };
-        assertThat(ask(courier, node("n2", true, 4))).singleElement().satisfies(finding -> {
+        assertThat(ask(client, node("n2", true, 4))).singleElement().satisfies(finding -> {
             assertThat(finding.level()).isEqualTo(level);
             assertThat(finding.text()).contains(words);
         });
@@ -55,10 +55,10 @@ class PeerCheckTest {
 
     @Test
     void failsOnlyForNodesThatGpuJobsNeed() {
-        Courier courier = (host, message, allowed) -> host.equals("n1")
-                ? completedFuture(Json.write(new Ping(START_MILLIS)))
+        PeerClient client = (host, message, allowed) -> host.equals("n1")
+                ? completedFuture(Json.write(new Message.Pong(START_MILLIS)))
                 : failedFuture(new Failure(ExitCode.FAILED, host + " is away; fetch it"));
-        assertThat(ask(courier, node("gpu", true, 4), node("off", false, 4), node("cpu", true, 0), node("n1", true, 4)))
+        assertThat(ask(client, node("gpu", true, 4), node("off", false, 4), node("cpu", true, 0), node("n1", true, 4)))
                 .extracting(Finding::level)
                 .containsExactly(OK, FAIL, WARN, WARN);
     }

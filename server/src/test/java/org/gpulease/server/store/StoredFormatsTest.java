@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import org.gpulease.api.Job;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
@@ -20,8 +19,8 @@ import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Trail;
-import org.gpulease.server.jobs.JobRecord;
-import org.gpulease.server.jobs.JobRun;
+import org.gpulease.lease.job.JobRecord;
+import org.gpulease.lease.job.JobRun;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -148,7 +147,7 @@ class StoredFormatsTest {
                 "7.head",
                 "",
                 "alice",
-                List.of(new Job.Host("n1", 2), new Job.Host("n2", 1)),
+                List.of(new JobRun.HostSlots("n1", 2), new JobRun.HostSlots("n2", 1)),
                 "n1",
                 "/t/aux/7.headgpu",
                 "/t/mom_priv/jobs/7.head.JB",
@@ -179,7 +178,7 @@ class StoredFormatsTest {
                         "7",
                         "melt",
                         "alice",
-                        List.of(new Job.Host("n1", 1)),
+                        List.of(new JobRun.HostSlots("n1", 1)),
                         "n1",
                         "/r/jobs/7.gpus",
                         "",
