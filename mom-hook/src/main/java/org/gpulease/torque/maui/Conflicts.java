@@ -2,11 +2,12 @@ package org.gpulease.torque.maui;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.gpulease.batch.doctor.Finding;
 import org.gpulease.torque.request.Submission;
 
@@ -25,15 +26,34 @@ public final class Conflicts {
 
     public static List<Finding> inMaui(Path mauiCfg) throws IOException {
         MauiConfig config = MauiConfig.read(mauiCfg);
-        return Stream.of(
-                        availability(config).stream(),
-                        weights(config),
-                        processorEquivalents(config),
-                        nodes(config),
-                        blocking(config).stream(),
-                        packing(config, mauiCfg).stream())
-                .flatMap(conflicts -> conflicts)
-                .toList();
+        List<Finding> found = new ArrayList<>();
+        availability(config).ifPresent(found::add);
+        // Both are parts of the priority's resource component, which RESWEIGHT multiplies. That is 1 unless it is set.
+        if (config.last("RESWEIGHT").filter(line -> line.value().matches("0+")).isEmpty()) {
+            String swamps = "each GPU counts as a million MB of disk, which swamps the rest of a job's priority";
+            nonZero(config, "DISKWEIGHT").ifPresent(line -> found.add(fail(line, swamps, "set it to 0")));
+            nonZero(config, "PEWEIGHT")
+                    .ifPresent(line ->
+                            found.add(warn(line, COUNTS_AS_PROCESSORS, "unless you want that, use PROCWEIGHT")));
+        }
+        for (MauiConfig.Line line : config.lines()) {
+            if (PE_LIMIT.matcher(line.value()).find() || line.parameter().endsWith("MAXPEPERUSERCOUNT")) {
+                String effect = COUNTS_AS_PROCESSORS + ", so this limit may block it";
+                found.add(warn(line, effect, "raise the limit, or use MAXPROC"));
+            }
+        }
+        config.last("FSPOLICY")
+                .filter(line -> line.words().contains("DEDICATEDPES"))
+                .ifPresent(line -> found.add(
+                        warn(line, COUNTS_AS_PROCESSORS, "unless you want to charge for that, use DEDICATEDPS")));
+        config.all("NODECFG").forEach(line -> found.addAll(ofNode(line)));
+        blocking(config).ifPresent(found::add);
+        if (config.all("JOBNODEMATCHPOLICY").noneMatch(line -> line.words().contains("EXACTNODE"))) {
+            found.add(Finding.warn(
+                    "no JOBNODEMATCHPOLICY EXACTNODE (" + mauiCfg + "): nodes=2:gpus=2 may get four GPUs on one host",
+                    "unless you want that, add that line and restart Maui"));
+        }
+        return found;
     }
 
     /** Each word is POLICY, or POLICY:RESOURCE, which wins for that resource. */
@@ -41,13 +61,13 @@ public final class Conflicts {
         return lastPolicy(config, ":DISK")
                 .or(() -> lastPolicy(config, ""))
                 .filter(found -> !found.getKey().equals("COMBINED"))
-                .map(found -> inMaui(
-                        found.getValue(),
-                        found.getKey().equals("DEDICATED")
-                                ? "Maui ignores how many GPUs are really free, and sends jobs to nodes that refuse them"
-                                : "Maui ignores the GPUs that it has just given out, and sends jobs to nodes that refuse them",
-                        "end that line with COMBINED:DISK",
-                        true));
+                .map(found -> {
+                    String ignored = found.getKey().equals("DEDICATED")
+                            ? "how many GPUs are really free"
+                            : "the GPUs that it has just given out";
+                    String effect = "Maui ignores " + ignored + ", and sends jobs to nodes that refuse them";
+                    return fail(found.getValue(), effect, "end that line with COMBINED:DISK");
+                });
     }
 
     private static Optional<Map.Entry<String, MauiConfig.Line>> lastPolicy(MauiConfig config, String resource) {
@@ -58,131 +78,67 @@ public final class Conflicts {
                 .reduce((earlier, later) -> later);
     }
 
-    /** Both are parts of the priority's resource component, which RESWEIGHT multiplies. That is 1 unless it is set. */
-    private static Stream<Finding> weights(MauiConfig config) {
-        if (config.last("RESWEIGHT").filter(line -> line.value().matches("0+")).isPresent()) {
-            return Stream.empty();
+    private static Optional<MauiConfig.Line> nonZero(MauiConfig config, String parameter) {
+        return config.last(parameter)
+                .filter(line -> NOT_ZERO.matcher(line.value()).find());
+    }
+
+    private static List<Finding> ofNode(MauiConfig.Line line) {
+        List<Finding> found = new ArrayList<>();
+        if (NODE_DISK.matcher(line.value()).find()) {
+            String effect = "on a GPU node, ADISK and CDISK are now a million for each GPU";
+            found.add(warn(line, effect, "take them out of PRIORITYF"));
         }
-        return Stream.concat(
-                nonZero(config, "DISKWEIGHT")
-                        .map(line -> inMaui(
-                                line,
-                                "each GPU counts as a million MB of disk, which swamps the rest of a job's priority",
-                                "set it to 0",
-                                true)),
-                nonZero(config, "PEWEIGHT")
-                        .map(line ->
-                                inMaui(line, COUNTS_AS_PROCESSORS, "unless you want that, use PROCWEIGHT", false)));
-    }
-
-    private static Stream<MauiConfig.Line> nonZero(MauiConfig config, String parameter) {
-        return config
-                .last(parameter)
-                .filter(line -> NOT_ZERO.matcher(line.value()).find())
-                .stream();
-    }
-
-    private static Stream<Finding> processorEquivalents(MauiConfig config) {
-        return Stream.concat(
-                config.lines().stream()
-                        .filter(line -> PE_LIMIT.matcher(line.value()).find()
-                                || line.parameter().endsWith("MAXPEPERUSERCOUNT"))
-                        .map(line -> inMaui(
-                                line,
-                                COUNTS_AS_PROCESSORS + ", so this limit may block it",
-                                "raise the limit, or use MAXPROC",
-                                false)),
-                config.last("FSPOLICY").filter(line -> line.words().contains("DEDICATEDPES")).stream()
-                        .map(line -> inMaui(
-                                line,
-                                COUNTS_AS_PROCESSORS,
-                                "unless you want to charge for that, use DEDICATEDPS",
-                                false)));
-    }
-
-    private static Stream<Finding> nodes(MauiConfig config) {
-        return Stream.concat(
-                config.all("NODECFG")
-                        .filter(line -> NODE_DISK.matcher(line.value()).find())
-                        .map(line -> inMaui(
-                                line,
-                                "on a GPU node, ADISK and CDISK are now a million for each GPU",
-                                "take them out of PRIORITYF",
-                                false)),
-                config.all("NODECFG")
-                        .filter(line -> line.value().contains("gpus="))
-                        .map(line -> inMaui(
-                                line,
-                                "Maui can start a gpus= job there before its GPUs are counted",
-                                "take the gpus= features out",
-                                true)));
+        if (line.value().contains("gpus=")) {
+            String effect = "Maui can start a gpus= job there before its GPUs are counted";
+            found.add(fail(line, effect, "take the gpus= features out"));
+        }
+        return found;
     }
 
     private static Optional<Finding> blocking(MauiConfig config) {
+        String effect = "with BACKFILLPOLICY NONE, a GPU job blocks CPU jobs while the gate is down";
         return config.last("BACKFILLPOLICY")
                 .filter(line -> line.words().contains("NONE"))
                 .flatMap(none -> config.last("DEFERTIME"))
                 .filter(line -> !NOT_ZERO.matcher(line.value()).find())
-                .map(line -> inMaui(
-                        line,
-                        "with BACKFILLPOLICY NONE, a GPU job blocks CPU jobs while the gate is down",
-                        "remove that line",
-                        false));
+                .map(line -> warn(line, effect, "remove that line"));
     }
 
-    private static Optional<Finding> packing(MauiConfig config, Path mauiCfg) {
-        return config.all("JOBNODEMATCHPOLICY").anyMatch(line -> line.words().contains("EXACTNODE"))
-                ? Optional.empty()
-                : Optional.of(conflict(
-                        "no JOBNODEMATCHPOLICY EXACTNODE (" + mauiCfg + ")",
-                        "nodes=2:gpus=2 may get four GPUs on one host",
-                        "unless you want that, add that line and restart Maui",
-                        false));
+    /** For a line under which jobs start wrongly or not at all. */
+    private static Finding fail(MauiConfig.Line line, String effect, String change) {
+        return Finding.fail(line + ": " + effect, change + ", and restart Maui");
     }
 
-    /** @param isGrave whether jobs then start wrongly or not at all, rather than in another order or with an inconvenience */
-    private static Finding conflict(String setting, String effect, String remedy, boolean isGrave) {
-        return new Finding(isGrave ? Finding.Level.FAIL : Finding.Level.WARN, setting + ": " + effect, remedy);
-    }
-
-    private static Finding inMaui(MauiConfig.Line line, String effect, String change, boolean isGrave) {
-        return conflict(line.toString(), effect, change + ", and restart Maui", isGrave);
+    private static Finding warn(MauiConfig.Line line, String effect, String change) {
+        return Finding.warn(line + ": " + effect, change + ", and restart Maui");
     }
 
     /** Reads what {@code qmgr -c 'print server'} printed. */
     public static List<Finding> inServer(String printed) {
-        Stream<Finding> files = FILE_SETTING
-                .matcher(printed)
-                .results()
-                .map(line ->
-                        fileSetting(line.group(1), line.group(2), line.group(3).equals("max"), line.group(4)));
-        return Stream.concat(files, scheduling(printed).stream()).toList();
-    }
-
-    private static Optional<Finding> scheduling(String printed) {
-        return printed.contains("set server scheduling = True")
-                ? Optional.empty()
-                : Optional.of(conflict(
-                        "scheduling is off (server)",
-                        "the gate cannot wake Maui, so GPU jobs wait for its next poll",
-                        "qmgr -c 'set server scheduling = true'",
-                        false));
+        List<Finding> found = new ArrayList<>();
+        for (Matcher line = FILE_SETTING.matcher(printed); line.find(); ) {
+            found.add(fileSetting(line.group(1), line.group(2), line.group(3).equals("max"), line.group(4)));
+        }
+        if (!printed.contains("set server scheduling = True")) {
+            found.add(Finding.warn(
+                    "scheduling is off (server): the gate cannot wake Maui, so GPU jobs wait for its next poll",
+                    "qmgr -c 'set server scheduling = true'"));
+        }
+        return found;
     }
 
     private static Finding fileSetting(String owner, String attribute, boolean isMax, String size) {
         String setting = "%s = %s (%s)".formatted(attribute, size, owner);
         String unset = "qmgr -c 'unset %s %s'".formatted(owner, attribute);
         if (isMax) {
-            return conflict(setting, "users cannot 'qalter -l' a GPU job that waits", unset, false);
+            return Finding.warn(setting + ": users cannot 'qalter -l' a GPU job that waits", unset);
         }
         long bytes = Submission.current(Map.of("file", size)).fileBytes().orElse(0);
         long processors = DiskStandIn.tasksBesideGpus(bytes);
-        return conflict(
-                setting,
-                "Maui counts it for each processor of a CPU job, so on a GPU node "
-                        + (processors == 0 ? "every" : "beyond " + processors + ", each")
-                        + " such processor takes from the GPUs",
-                unset,
-                processors == 0);
+        String which = processors == 0 ? "every" : "beyond " + processors + ", each";
+        String effect = "Maui counts it for each processor of a CPU job, so on a GPU node " + which
+                + " such processor takes from the GPUs";
+        return new Finding(processors == 0 ? Finding.Level.FAIL : Finding.Level.WARN, setting + ": " + effect, unset);
     }
 }

@@ -30,18 +30,14 @@ record JobsBeforeSetup(Path momPriv, Path runDir, List<String> hostNames, boolea
     List<EarlierJob> unmarked(Map<Gpu, Reading> gpus) throws IOException {
         List<EarlierJob> jobs = new ArrayList<>();
         for (Path file : Disk.list(momPriv.resolve("jobs"))) {
-            if (file.toString().endsWith(".JB")) {
-                SavedJob.parse(Disk.read(file))
-                        .filter(job -> !isKnown(job.id()))
-                        .ifPresent(job -> jobs.add(new EarlierJob(
-                                job.id(),
-                                job.user(),
-                                job.cookie()
-                                        .map(cookie -> cookie.substring(0, COOKIE_SHOWN))
-                                        .orElse(EarlierJob.ANY_RUN),
-                                gpusOf(job, gpus),
-                                file)));
-            }
+            Optional<SavedJob> saved =
+                    file.toString().endsWith(".JB") ? SavedJob.parse(Disk.read(file)) : Optional.empty();
+            saved.filter(job -> !isKnown(job.id())).ifPresent(job -> {
+                String run = job.cookie()
+                        .map(whole -> whole.substring(0, COOKIE_SHOWN))
+                        .orElse(EarlierJob.ANY_RUN);
+                jobs.add(new EarlierJob(job.id(), job.user(), run, gpusOf(job, gpus), file));
+            });
         }
         return jobs;
     }

@@ -20,7 +20,6 @@ import org.gpulease.batch.doctor.FileMode;
 import org.gpulease.batch.doctor.Finding;
 import org.gpulease.batch.doctor.Member;
 import org.gpulease.lease.Gpu;
-import org.gpulease.slurm.hooks.Slurm;
 import org.gpulease.slurm.site.Glob;
 import org.gpulease.slurm.site.NodeGres;
 import org.gpulease.slurm.site.SlurmCommands;
@@ -66,11 +65,9 @@ public final class SlurmChecks implements BatchChecks {
 
     @Override
     public Report begin(DoctorRun shared) {
-        CompletableFuture<List<SlurmCommands.Listed>> nodes =
+        CompletableFuture<List<Member>> nodes =
                 shared.begin(() -> host.commands().nodes());
-        Supplier<List<Member>> members = () -> DoctorRun.ifAny(nodes).orElse(List.of()).stream()
-                .map(node -> new Member(Slurm.NAME, node.name(), node.isUp(), node.hasGpus()))
-                .toList();
+        Supplier<List<Member>> members = () -> DoctorRun.ifAny(nodes).orElse(List.of());
         BooleanSupplier servesJobs = () -> host.isNode() && shared.needsDaemon();
         List<Check> checks = List.of(
                 new Check("slurm", () -> List.of(membership(nodes.join())), HUNG),
@@ -89,7 +86,7 @@ public final class SlurmChecks implements BatchChecks {
                         && members.get().stream().filter(Member::hasGpus).count() > 1);
     }
 
-    private Finding membership(List<SlurmCommands.Listed> nodes) {
+    private Finding membership(List<Member> nodes) {
         if (!host.isNode()) {
             return Finding.ok("slurmctld answers, and lists " + Text.count(nodes.size(), "node"));
         }

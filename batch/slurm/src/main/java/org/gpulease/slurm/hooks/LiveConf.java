@@ -95,8 +95,8 @@ final class LiveConf {
     }
 
     /** Also keeps the run dir's {@code slurm-node} up to date, from which the hooks' scripts learn the same. */
-    synchronized NodeView view(String node, Optional<SlurmConf> known, List<Gpu> installed) {
-        var view = NodeView.of(node, known, installed);
+    synchronized SlurmGpus view(String node, Optional<SlurmConf> known, List<Gpu> installed) {
+        var view = SlurmGpus.of(node, known, installed);
         List<String> lines = new ArrayList<>(view.forTaskProlog());
         settings.slurmBin.ifPresent(dir -> lines.add("BIN=" + dir.toAbsolutePath()));
         // With the driver down there is nothing to add to what was known.

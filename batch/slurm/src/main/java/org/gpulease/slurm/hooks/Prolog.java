@@ -43,7 +43,7 @@ record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Execu
         site.learn(call.conf(), call.node());
         Optional<SlurmConf> conf = site.conf();
         drain.check();
-        NodeView view = site.view(
+        SlurmGpus view = site.view(
                 call.node(), conf, statuses.stream().map(GpuStatus::gpu).toList());
 
         if (!view.isSupported()) {
@@ -109,7 +109,7 @@ record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Execu
                 .toArray(CompletableFuture<?>[]::new));
     }
 
-    private static Outcome withoutDevice(Session session, PrologCall call, NodeView view, List<GpuStatus> statuses) {
+    private static Outcome withoutDevice(Session session, PrologCall call, SlurmGpus view, List<GpuStatus> statuses) {
         if (statuses.size() < view.gres().count()
                 || statuses.stream().anyMatch(status -> status.gpu().minor() < 0)) {
             return refuse(session, call, "the driver cannot open all of its GPUs");

@@ -29,15 +29,16 @@ import org.gpulease.api.Session;
 import org.gpulease.api.Withheld;
 import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Hooks;
+import org.gpulease.batch.doctor.Member;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.slurm.site.JobDetails;
 import org.gpulease.slurm.site.SlurmCommands;
+import org.gpulease.slurm.site.SlurmConf;
 
 /** All that the daemon has to do with Slurm. Each of a job's nodes runs the hooks, and adopts its own GPUs. */
 public final class Slurm implements BatchSystem {
-    public static final String NAME = "Slurm";
 
     private static final int SLOW_WORKERS = 8;
 
@@ -63,7 +64,7 @@ public final class Slurm implements BatchSystem {
 
     @Override
     public String name() {
-        return NAME;
+        return SlurmConf.SYSTEM;
     }
 
     @Override
@@ -109,7 +110,7 @@ public final class Slurm implements BatchSystem {
     @Override
     public Optional<List<Adoption>> running(List<Gpu> installed) {
         return site.confIfOwner().map(conf -> {
-            NodeView view = site.view(conf.node(), Optional.of(conf), installed);
+            SlurmGpus view = site.view(conf.node(), Optional.of(conf), installed);
             SlurmCommands slurm = site.commands(conf);
             List<Adoption> running = new ArrayList<>();
             for (String id :
@@ -182,8 +183,8 @@ public final class Slurm implements BatchSystem {
     public List<String> hosts() {
         return site.conf().stream()
                 .flatMap(conf -> site.commands(conf).nodes().stream())
-                .filter(SlurmCommands.Listed::hasGpus)
-                .map(SlurmCommands.Listed::name)
+                .filter(Member::hasGpus)
+                .map(Member::name)
                 .distinct()
                 .toList();
     }

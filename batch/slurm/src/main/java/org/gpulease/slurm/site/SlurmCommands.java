@@ -8,6 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.Programs;
+import org.gpulease.batch.doctor.Member;
 
 /** Asks Slurm's controller through its commands. Every call blocks, and throws a {@link Failure} without an answer. */
 public record SlurmCommands(Optional<Path> bin, Path conf) {
@@ -28,9 +29,6 @@ public record SlurmCommands(Optional<Path> bin, Path conf) {
             return has("DRAIN") && reason.startsWith(OUR_REASON);
         }
     }
-
-    /** A node as sinfo lists it. */
-    public record Listed(String name, boolean isUp, boolean hasGpus) {}
 
     public NodeState node(String name) {
         String text = run("scontrol", "show", "node", name);
@@ -64,13 +62,16 @@ public record SlurmCommands(Optional<Path> bin, Path conf) {
                 .toList();
     }
 
-    public List<Listed> nodes() {
+    public List<Member> nodes() {
         return run("sinfo", "--all", "--noheader", "--Node", "--format=%N %t %G")
                 .lines()
                 .map(line -> line.strip().split(" +", 3))
                 .filter(fields -> fields.length == 3)
-                .map(fields -> new Listed(
-                        fields[0], !fields[1].matches("(down|unk|futr).*|.*[*~]"), NodeGres.countIn(fields[2]) > 0))
+                .map(fields -> new Member(
+                        SlurmConf.SYSTEM,
+                        fields[0],
+                        !fields[1].matches("(down|unk|futr).*|.*[*~]"),
+                        NodeGres.countIn(fields[2]) > 0))
                 .distinct()
                 .toList();
     }

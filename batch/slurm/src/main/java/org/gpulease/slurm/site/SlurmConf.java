@@ -23,6 +23,8 @@ import org.gpulease.batch.setup.Disk;
  * @param constrainsDevices whether a job can open only its own GPUs, which CUDA then numbers from 0
  */
 public record SlurmConf(Path file, ConfLines lines, String node, Optional<NodeGres> gres, boolean constrainsDevices) {
+    public static final String SYSTEM = "Slurm";
+
     /** The last is where slurmd keeps what it fetched from the controller. */
     private static final List<String> USUAL_DIRS =
             List.of("/etc/slurm", "/etc/slurm-llnl", "/usr/local/etc", "/run/slurm/conf");

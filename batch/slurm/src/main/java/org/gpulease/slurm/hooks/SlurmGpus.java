@@ -18,9 +18,9 @@ import org.gpulease.slurm.site.NodeGres;
 import org.gpulease.slurm.site.SlurmConf;
 
 /** Slurm's configuration of this node, laid over the GPUs that the driver has. */
-record NodeView(String node, NodeGres gres, boolean constrainsDevices, List<Gpu> installed) {
-    static NodeView of(String node, Optional<SlurmConf> conf, List<Gpu> installed) {
-        return new NodeView(
+record SlurmGpus(String node, NodeGres gres, boolean constrainsDevices, List<Gpu> installed) {
+    static SlurmGpus of(String node, Optional<SlurmConf> conf, List<Gpu> installed) {
+        return new SlurmGpus(
                 node,
                 conf.flatMap(SlurmConf::gres).orElseGet(() -> NodeGres.assumed(installed.size())),
                 conf.filter(SlurmConf::constrainsDevices).isPresent(),
@@ -52,7 +52,7 @@ record NodeView(String node, NodeGres gres, boolean constrainsDevices, List<Gpu>
             }
         });
         var job = new Job(
-                Slurm.NAME,
+                SlurmConf.SYSTEM,
                 id,
                 details.name(),
                 details.user(),
