@@ -165,8 +165,3 @@ _gpulease_listen() {
   patience=0
   return 1
 }
-
-# Shows these GPUs to what this process starts. A container gets only the copies, and would otherwise keep its job's.
-_gpulease_export() {
-  export {,APPTAINERENV_,SINGULARITYENV_}CUDA_VISIBLE_DEVICES="$1" CUDA_DEVICE_ORDER=PCI_BUS_ID
-}

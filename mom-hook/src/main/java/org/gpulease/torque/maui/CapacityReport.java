@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
@@ -68,10 +67,8 @@ public final class CapacityReport {
         try {
             PublicFile.write(file, text, Instant.now());
         } catch (IOException e) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "Maui's count of free GPUs is out of date: cannot write " + file + " (" + Text.cause(e)
-                            + "); make room there");
+            throw new Failure("Maui's count of free GPUs is out of date: cannot write " + file + " (" + Text.cause(e)
+                    + "); make room there");
         }
     }
 

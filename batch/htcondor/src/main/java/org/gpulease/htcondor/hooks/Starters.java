@@ -91,6 +91,9 @@ record Starters(Path runDir, String host) {
         Path file = dir.resolve(fileName(starter.pid()));
         String text = "GPULEASE_FORMAT=1\nGPUS=" + String.join(",", new TreeSet<>(gpuIds)) + "\n";
         try {
+            if (KeptFiles.in(dir).isEmpty()) {
+                KeptFiles.keep(dir, Disk.list(dir));
+            }
             if (!Files.exists(file)) {
                 Files.createDirectories(dir);
                 forgetEnded(dir);
