@@ -10,13 +10,13 @@ import java.util.Map;
 import java.util.Optional;
 import org.gpulease.lease.job.Answer;
 import org.gpulease.lease.job.Demand;
+import org.gpulease.lease.job.GpuChooser;
 import org.gpulease.lease.job.JobEffect;
 import org.gpulease.lease.job.JobEvent;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobResult;
 import org.gpulease.lease.job.JobTable;
 import org.gpulease.lease.job.Order;
-import org.gpulease.lease.job.Selection;
 
 /** Orders, answers and job records: whatever can be read must be fit for use. */
 public final class JobMessagesFuzz {
@@ -40,7 +40,7 @@ public final class JobMessagesFuzz {
 
     private static void choose(Answer offer) {
         for (Demand demand : List.of(Demand.any(2), new Demand(1, List.of(1), true))) {
-            if (new Selection(true).choose(Map.of("n1", demand, "n2", demand), Map.of("n1", offer, "n2", offer))
+            if (new GpuChooser(true).choose(Map.of("n1", demand, "n2", demand), Map.of("n1", offer, "n2", offer))
                     instanceof JobResult.Granted granted) {
                 granted.indices()
                         .values()

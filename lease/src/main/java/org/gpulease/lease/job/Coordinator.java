@@ -19,15 +19,15 @@ final class Coordinator {
 
     private final Steps steps;
     private final Participant participant;
-    private final Selection selection;
+    private final GpuChooser chooser;
     private final int coresPerGpu;
     private final Turns turns;
     private long lastStamp;
 
-    Coordinator(Steps steps, Participant participant, Selection selection, int coresPerGpu) {
+    Coordinator(Steps steps, Participant participant, GpuChooser chooser, int coresPerGpu) {
         this.steps = steps;
         this.participant = participant;
-        this.selection = selection;
+        this.chooser = chooser;
         this.coresPerGpu = coresPerGpu;
         turns = new Turns(steps);
     }
@@ -71,7 +71,7 @@ final class Coordinator {
         Terms terms = Terms.plain(sharers(start.run(), demands), start.mode(), start.fenced());
         return withRecord(
                         start.run(),
-                        record -> reservation(record, terms).take(demands, offers -> selection.choose(demands, offers)))
+                        record -> reservation(record, terms).take(demands, offers -> chooser.choose(demands, offers)))
                 .then(result -> result instanceof JobResult.Lacking lacking
                         ? retryStart(start, timeIsUp, lacking)
                         : Task.of(result));
@@ -94,7 +94,7 @@ final class Coordinator {
                         record -> record.stage() == Stage.CONFIRMED
                                 ? Task.of(JobResult.DONE)
                                 : reservation(record, Terms.of(sharers(run, demands), take))
-                                        .take(demands, offers -> selection.chooseUpTo(demands, offers))));
+                                        .take(demands, offers -> chooser.chooseUpTo(demands, offers))));
     }
 
     Task<JobResult> release(JobRun run) {

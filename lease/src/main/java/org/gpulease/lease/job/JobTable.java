@@ -13,7 +13,7 @@ public final class JobTable {
 
     /** The parameters are the settings of these names. */
     public JobTable(boolean sameIndices, int coresPerGpu) {
-        coordinator = new Coordinator(steps, participant, new Selection(sameIndices), coresPerGpu);
+        coordinator = new Coordinator(steps, participant, new GpuChooser(sameIndices), coresPerGpu);
     }
 
     /** The time of day orders the tries of a job that is requeued to another host. */

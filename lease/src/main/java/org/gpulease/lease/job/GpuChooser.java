@@ -19,7 +19,7 @@ import org.gpulease.lease.job.Answer.Offered;
  *
  * @param sameIndices whether hosts with equal demands must give the same indices
  */
-public record Selection(boolean sameIndices) {
+public record GpuChooser(boolean sameIndices) {
     /** Needs an offer from every host that has a demand. */
     public JobResult choose(Map<String, Demand> demands, Map<String, Answer> offers) {
         Map<String, List<Integer>> chosen = new LinkedHashMap<>();
