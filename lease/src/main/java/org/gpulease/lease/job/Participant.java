@@ -164,11 +164,13 @@ final class Participant {
 
     /** For a job that is over. The answer's note is what its owner should know about its GPUs. */
     private Task<Answer> finish(String jobId) {
-        Task<Answer> strays = find(jobId)
-                .filter(record -> record.stage() == Stage.CONFIRMED)
-                .map(record -> steps.perform(new JobStep.EndStrays(record)))
-                .orElse(Task.NOTHING);
-        return Task.inOrder(strays, revoke(jobId), delete(jobId));
+        // There is no lease without a record, but hooks may have left files.
+        return find(jobId)
+                .map(record -> Task.inOrder(
+                        record.stage() == Stage.CONFIRMED ? steps.perform(new JobStep.EndStrays(record)) : Task.NOTHING,
+                        revoke(jobId),
+                        delete(jobId)))
+                .orElse(delete(jobId));
     }
 
     private Task<Answer> revoke(String jobId) {
