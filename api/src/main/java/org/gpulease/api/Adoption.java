@@ -13,7 +13,7 @@ import org.gpulease.lease.Gpu;
  * @param gpus those that the scheduler chose here, in index order
  * @param elsewhere the indices on the job's other hosts, as far as they are known
  * @param needsUuids whether the indices in $PBS_GPUFILE may not be CUDA's numbers for these GPUs
- * @param supervisor the pid of a running job's {@link BatchSystem.Parent#SUPERVISOR}, if it has one
+ * @param supervisor the pid of its hooks' parent, where the system {@link BatchSystem#hasSupervisors}
  */
 public record Adoption(
         Job job, List<Gpu> gpus, Map<String, List<Integer>> elsewhere, boolean needsUuids, OptionalInt supervisor) {

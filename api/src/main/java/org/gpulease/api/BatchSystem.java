@@ -1,6 +1,7 @@
 package org.gpulease.api;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -9,23 +10,6 @@ import org.gpulease.lease.ProcessId;
 
 /** All that the daemon needs from one batch system. A node may have several, or none. */
 public interface BatchSystem {
-    /** Whether the batch system has the job on this host. */
-    enum Presence {
-        PRESENT,
-        ABSENT,
-        /** Its files are not where we look. */
-        UNKNOWN
-    }
-
-    /** What the process that runs the starting hook is to the job. */
-    enum Parent {
-        /** It leads the session that the job's processes are in. */
-        SESSION_LEADER,
-        /** It serves this job alone: what descends from it is in the job, and the job ends when it does. */
-        SUPERVISOR,
-        /** It serves all of the node's jobs. Each of a job's hosts then runs the hooks, and acts for itself. */
-        SHARED
-    }
 
     /** As in {@link Job#system} and in messages. It is stored, so it must never change. */
     String name();
@@ -33,11 +17,33 @@ public interface BatchSystem {
     /** Its hooks, by the program name that their scripts give the relay. */
     Map<String, Program> hooks();
 
-    Parent parent();
-
-    /** For a {@link Parent#SHARED} one: whether all that descends from the process is this job's. May block. */
-    default boolean supervises(Job job, ProcessId process) {
+    /** Whether each of a job's hosts runs the hooks and acts for itself, rather than the first for all. */
+    default boolean runsHooksOnEachHost() {
         return false;
+    }
+
+    /** Whether the parent of a job's hooks serves that job alone, so that a caller beneath it is in the job. */
+    default boolean hasSupervisors() {
+        return false;
+    }
+
+    /** Whether the job has ended though no hook has said so. Asked every few seconds, on a thread that all jobs share. */
+    boolean isOver(LocalRun run);
+
+    /** Whether it is certain to have the job here now. */
+    default boolean has(LocalRun run) {
+        return !isOver(run);
+    }
+
+    /** Whether the process, which is in that session, is the job's, and so all that descends from it. May block. */
+    boolean owns(LocalRun run, ProcessId process, int session);
+
+    /**
+     * What the job would be if it were this system's, for one that is known only by its lease or as an {@link EarlierJob}.
+     * Empty for a system that can list its {@link #running} jobs instead.
+     */
+    default Optional<Job> presume(String jobId, String user, String host, Optional<Path> jobFile) {
+        return Optional.empty();
     }
 
     /**
@@ -57,11 +63,6 @@ public interface BatchSystem {
      */
     default boolean vouchesFor(Caller caller) {
         return false;
-    }
-
-    /** Asked every few seconds, on a thread that all jobs share, and not of a {@link Parent#SUPERVISOR}'s jobs. */
-    default Presence presence(Job job, boolean onMotherSuperior) {
-        return Presence.UNKNOWN;
     }
 
     /** Writes the job's $PBS_GPUFILE from each host's indices, or deletes it if there are none. */

@@ -25,7 +25,7 @@ public record Job(
         String motherSuperior,
         Path gpuFile,
         Path jobFile) {
-    public static final String TORQUE = "Torque";
+
     public static final Path NO_FILE = Path.of("");
 
     private static final int LONGEST_NAME = 128;
@@ -45,9 +45,10 @@ public record Job(
         }
     }
 
-    /** A job whose hooks run on this host, and speak for it alone. */
-    public static Job onOneHost(String system, String id, String name, String user, String host, Path gpuFile) {
-        return new Job(system, id, name, user, List.of(new Host(host, 1)), host, gpuFile, NO_FILE);
+    /** A job that has this host alone, as far as is known. */
+    public static Job onOneHost(
+            String system, String id, String name, String user, String host, Path gpuFile, Path jobFile) {
+        return new Job(system, id, name, user, List.of(new Host(host, 1)), host, gpuFile, jobFile);
     }
 
     /** The indices of each of its hosts, in node-file order. */

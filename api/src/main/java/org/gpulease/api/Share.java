@@ -9,18 +9,6 @@ public sealed interface Share {
     /** This many GPUs, of our choosing. */
     record Allocated(int count) implements Share {}
 
-    /** The GPUs that the scheduler chose on this host, each by its UUID or a beginning that no other has. */
-    record Identified(List<String> uuids) implements Share {
-        public Identified {
-            uuids = List.copyOf(uuids);
-        }
-
-        @Override
-        public int count() {
-            return uuids.size();
-        }
-    }
-
     /**
      * The GPUs that the scheduler chose.
      *

@@ -8,7 +8,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.gpulease.api.Failure;
@@ -18,7 +17,6 @@ import org.gpulease.batch.Installation;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.node.gpu.Simulator;
 import org.gpulease.server.store.RunDir;
-import org.gpulease.torque.hooks.Torque;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.helpers.NOPLogger;
@@ -57,12 +55,11 @@ final class WarmUp {
         var settings = new Settings();
         settings.runDir = runDir.path();
         settings.stateDir = runDir.path();
-        settings.torqueHome = Optional.of(runDir.path());
+
         return new Daemon(
                 settings,
                 runDir,
-                new Daemon.World(
-                        Simulator.load("1xV100", runDir.path()), List.of(new Torque(settings)), NOPLogger.NOP_LOGGER));
+                new Daemon.World(Simulator.load("1xV100", runDir.path()), List.of(), NOPLogger.NOP_LOGGER));
     }
 
     private static void call(Path dir) throws IOException, InterruptedException {

@@ -5,6 +5,7 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyO
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaAccess;
@@ -32,6 +33,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which module may use which, and what the two that must stay pure may not touch. */
 class ArchitectureIT {
@@ -93,6 +95,26 @@ class ArchitectureIT {
                 .dependOnClassesThat()
                 .resideInAnyPackage(packages(modules().stream().filter(other -> !allowed.contains(other))))
                 .allowEmptyShould(true)
+                .check(PRODUCT);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"batch", "torque", "slurm", "htcondor", "gpufile"})
+    void noPackageOfABatchModuleIsOnACycle(String module) {
+        slices().matching("org.gpulease.(**)")
+                .should()
+                .beFreeOfCycles()
+                .check(PRODUCT.that(resideInAnyPackage(packages(Stream.of(module)))));
+    }
+
+    @Test
+    void onlyTheOneListNamesABatchSystem() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packages(Stream.of("torque", "slurm", "htcondor", "gate", "server.plugins")))
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(packages(Stream.of("torque", "slurm", "htcondor")))
                 .check(PRODUCT);
     }
 

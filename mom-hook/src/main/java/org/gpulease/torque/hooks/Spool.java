@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.BatchSystem.Presence;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
@@ -22,6 +21,7 @@ import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.gpufile.GpuFile;
+import org.gpulease.torque.site.TorqueHost;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,6 +37,14 @@ record Spool(Optional<Path> home) {
     private static final Duration SAME_START = Duration.ofSeconds(10);
     private static final int LONGEST_PREFIX = 61;
     private static final String GPU_SUFFIX = "gpu";
+
+    /** Whether pbs_mom has a job's file. */
+    enum Presence {
+        PRESENT,
+        ABSENT,
+        /** Its files are not where we look. */
+        UNKNOWN
+    }
 
     private enum Author {
         NOBODY,
@@ -65,7 +73,7 @@ record Spool(Optional<Path> home) {
             }
             List<Job.Host> hosts = NodeFile.read(nodeFile);
             return new Job(
-                    Job.TORQUE,
+                    Torque.NAME,
                     id,
                     call.name(),
                     call.user(),
@@ -124,6 +132,18 @@ record Spool(Optional<Path> home) {
     private static List<Path> versions(Path jobFile) {
         Path copy = withExtension(jobFile, ".JC");
         return List.of(jobFile, copy, jobFile, copy, jobFile);
+    }
+
+    Job presume(String id, String user, String host, Optional<Path> jobFile) {
+        Path dir = home.orElse(TorqueHost.USUAL_TORQUE_HOME);
+        return Job.onOneHost(
+                Torque.NAME,
+                id,
+                "",
+                user,
+                host,
+                dir.resolve("aux/" + id + GPU_SUFFIX),
+                jobFile.orElse(dir.resolve("mom_priv/jobs/" + id + ".JB")));
     }
 
     Presence presence(Job job, boolean onMotherSuperior) {

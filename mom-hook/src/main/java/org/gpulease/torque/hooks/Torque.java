@@ -3,6 +3,7 @@ package org.gpulease.torque.hooks;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -13,17 +14,24 @@ import java.util.concurrent.Executors;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Caller;
 import org.gpulease.api.Job;
+import org.gpulease.api.LocalRun;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.Session;
 import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Hooks;
 import org.gpulease.batch.Programs;
+import org.gpulease.lease.ProcessId;
 import org.gpulease.torque.maui.CapacityReport;
 import org.gpulease.torque.maui.PbsNode;
 
 /** All that the daemon has to do with Torque. */
 public final class Torque implements BatchSystem {
+    static final String NAME = "Torque";
+
+    /** A sister's MOM writes the job's file only after its own prologues. */
+    private static final Duration GRACE = Duration.ofSeconds(60);
+
     private final Prologue prologue;
     private final Programs commands;
     private final Spool spool;
@@ -46,7 +54,7 @@ public final class Torque implements BatchSystem {
 
     @Override
     public String name() {
-        return Job.TORQUE;
+        return NAME;
     }
 
     @Override
@@ -61,9 +69,14 @@ public final class Torque implements BatchSystem {
         return session.jobs().end(arguments.get(0)).thenApply(ended -> Outcome.SUCCESS);
     }
 
+    /** The prologue's parent leads the job's session. If it has ended, its pid may now lead another. */
     @Override
-    public Parent parent() {
-        return Parent.SESSION_LEADER;
+    public boolean owns(LocalRun run, ProcessId process, int session) {
+        // Init stands in for a session that is not known, and everything descends from it.
+        return run.onMotherSuperior()
+                && session != 1
+                && session == run.parent().pid()
+                && run.processAt().apply(session).stream().allMatch(run.parent()::equals);
     }
 
     @Override
@@ -72,8 +85,23 @@ public final class Torque implements BatchSystem {
     }
 
     @Override
-    public Presence presence(Job job, boolean onMotherSuperior) {
-        return spool.presence(job, onMotherSuperior);
+    public boolean has(LocalRun run) {
+        return spool.presence(run.job(), run.onMotherSuperior()) == Spool.Presence.PRESENT;
+    }
+
+    @Override
+    public boolean isOver(LocalRun run) {
+        Spool.Presence presence = spool.presence(run.job(), run.onMotherSuperior());
+        if (presence == Spool.Presence.PRESENT || (!run.wasSeen() && run.age().compareTo(GRACE) < 0)) {
+            return false;
+        }
+        // A file that was never seen may be elsewhere. Then the first host goes by the job's session.
+        return (!run.wasSeen() && run.onMotherSuperior()) ? !run.parentLives() : presence == Spool.Presence.ABSENT;
+    }
+
+    @Override
+    public Optional<Job> presume(String jobId, String user, String host, Optional<Path> jobFile) {
+        return Optional.of(spool.presume(jobId, user, host, jobFile));
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.joining;
 
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,6 +29,7 @@ import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.job.Demand;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRequest;
 import org.gpulease.lease.job.JobResult;
@@ -60,14 +62,15 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
-        // A scheduler that names GPUs by UUID may hide the others from the job, though not from its hook.
-        return start(BatchSystems.runOf(job, parent()), shares, mode, relay.isFenced() || namesUuids(shares));
+        return start(BatchSystems.runOf(job, parent()), shares, mode, false);
     }
 
     @Override
     public CompletableFuture<Void> adopt(Adoption adoption, Optional<ComputeMode> mode) {
-        // The hook's parent is the same for all runs of a job, so the hook itself tells them apart.
-        JobRun run = BatchSystems.runOf(adoption.job(), relay.process().id());
+        // A parent that serves all jobs cannot tell a job's runs apart, so then the hook itself does.
+        JobRun run = BatchSystems.runOf(
+                adoption.job(),
+                adoption.supervisor().isPresent() ? parent() : relay.process().id());
         var share = new Share.Adopted(adoption.indices(), false);
         var started = start(run, Map.of(run.motherSuperior(), share), mode, adoption.needsUuids());
         return adoption.elsewhere().isEmpty()
@@ -101,13 +104,14 @@ final class CallerJobs implements Jobs {
                     ExitCode.NONE_FREE,
                     "another job with the id " + run.id() + " runs on this node; try again when it has ended"));
         }
-        CompletableFuture<List<GpuStatus>> gpus = namesUuids(shares) ? node.gpus() : completedFuture(List.of());
-        return CompletableFuture.allOf(gpus.thenComposeAsync(
-                here -> local.ask(new JobRequest.Start(run, Demands.of(shares, here), mode, needsUuids)), thread));
-    }
-
-    private static boolean namesUuids(Map<String, Share> shares) {
-        return shares.values().stream().anyMatch(Share.Identified.class::isInstance);
+        Map<String, Demand> demands = new LinkedHashMap<>();
+        shares.forEach((host, share) -> demands.put(
+                host,
+                share instanceof Share.Adopted adopted
+                        ? new Demand(share.count(), adopted.numbers(), adopted.byMinor())
+                        : Demand.any(share.count())));
+        return CompletableFuture.allOf(
+                local.ask(new JobRequest.Start(run, demands, mode, needsUuids || relay.isFenced())));
     }
 
     private ProcessId parent() {

@@ -51,6 +51,7 @@ public final class JobService {
         this.earlier = earlier;
         this.node = node;
         this.summary = summary;
+        systems = new BatchSystems(batchSystems);
         files = new JobFiles(runDir);
         files.load();
         List<JobRecord> guessed = new ArrayList<>();
@@ -58,14 +59,14 @@ public final class JobService {
             if (lease.owner() instanceof Owner.Job job
                     && Job.isId(job.jobId())
                     && files.find(job.jobId()).isEmpty()) {
-                JobRecord standIn = BatchSystems.standIn(node, job.jobId(), lease.user(), earlier.jobFile(job.jobId()));
+                JobRecord standIn =
+                        systems.standIn(node.name(), job.jobId(), lease.user(), earlier.jobFile(job.jobId()));
                 files.remember(standIn);
                 guessed.add(standIn);
             }
         }
         guessed.removeIf(JobRecord::seen);
 
-        systems = new BatchSystems(batchSystems);
         fences = new Fences(runDir);
         local = new LocalHost(node, files, systems, fences, peers, thread);
         var missed = new MissedJobs(node, files, systems, local, guessed, thread);
@@ -85,7 +86,7 @@ public final class JobService {
     public void sweep() {
         if (!earlier.isEmpty()) {
             thread.execute(() -> earlier.sweep(job ->
-                    systems.isOver(BatchSystems.standIn(node, job.id(), job.user(), Optional.of(job.jobFile())))));
+                    systems.isOver(systems.standIn(node.name(), job.id(), job.user(), Optional.of(job.jobFile())))));
         }
         if (!fences.isEmpty()) {
             thread.execute(fences::removeEmpty);

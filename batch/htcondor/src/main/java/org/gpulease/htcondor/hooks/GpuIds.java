@@ -2,12 +2,12 @@ package org.gpulease.htcondor.hooks;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.api.Share;
 import org.gpulease.lease.Gpu;
 
 /** HTCondor's names for GPUs: a UUID, its first eight digits, or CUDA and an index, whichever its inventory gave. */
@@ -36,15 +36,12 @@ final class GpuIds {
         return ids;
     }
 
-    /** For ids that {@link #parse} gave. */
-    static Share share(List<String> ids) {
-        return INDEX.matcher(ids.get(0)).matches()
-                ? new Share.Adopted(
-                        ids.stream()
-                                .map(id -> Integer.valueOf(id.substring("CUDA".length())))
-                                .toList(),
-                        false)
-                : new Share.Identified(ids);
+    /** Empty unless exactly one GPU has that index, or a UUID that begins so. */
+    static Optional<Gpu> find(String id, List<Gpu> installed) {
+        List<Gpu> found = installed.stream()
+                .filter(gpu -> id.equals("CUDA" + gpu.index()) || gpu.uuid().regionMatches(true, 0, id, 0, id.length()))
+                .toList();
+        return found.size() == 1 ? Optional.of(found.get(0)) : Optional.empty();
     }
 
     /** Every id that it may go by. A GPU that cannot be opened does not tell its UUID. */

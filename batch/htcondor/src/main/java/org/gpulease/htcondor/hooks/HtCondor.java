@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import org.gpulease.api.Adoption;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Caller;
@@ -16,6 +17,7 @@ import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.KeptFiles;
+import org.gpulease.api.LocalRun;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
@@ -26,6 +28,7 @@ import org.gpulease.gpufile.GpuFile;
 import org.gpulease.gpufile.ThisHost;
 import org.gpulease.htcondor.site.Condor;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.ProcessId;
 
 /** All that the daemon has to do with HTCondor. A job is tied to its condor_starter, and has one host. */
 public final class HtCondor implements BatchSystem {
@@ -53,7 +56,7 @@ public final class HtCondor implements BatchSystem {
     public Map<String, Program> hooks() {
         return Map.of(
                 "htcondor-prepare",
-                new PrepareJob(starters, offline),
+                new PrepareJob(starters, offline, Executors.newCachedThreadPool(Hooks.threads("htcondor"))),
                 "htcondor-exit",
                 (session, arguments) -> endJob(session.jobs()));
     }
@@ -66,8 +69,18 @@ public final class HtCondor implements BatchSystem {
     }
 
     @Override
-    public Parent parent() {
-        return Parent.SUPERVISOR;
+    public boolean hasSupervisors() {
+        return true;
+    }
+
+    @Override
+    public boolean isOver(LocalRun run) {
+        return !run.parentLives();
+    }
+
+    @Override
+    public boolean owns(LocalRun run, ProcessId process, int session) {
+        return process.equals(run.parent());
     }
 
     @Override

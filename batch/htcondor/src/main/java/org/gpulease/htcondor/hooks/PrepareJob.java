@@ -2,14 +2,13 @@ package org.gpulease.htcondor.hooks;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
-import static java.util.stream.Collectors.toSet;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
+import java.util.concurrent.Executor;
+import org.gpulease.api.Adoption;
 import org.gpulease.api.Caller;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
@@ -23,11 +22,13 @@ import org.gpulease.batch.ModeWords;
 import org.gpulease.htcondor.site.ClassAd;
 import org.gpulease.htcondor.site.Condor;
 import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Leases the GPUs that HTCondor gave a starting job. The arguments are its id, AssignedGPUs, and lines of its ad. */
-record PrepareJob(Starters starters, OfflineGpus offline) implements Program {
+record PrepareJob(Starters starters, OfflineGpus offline, Executor thread) implements Program {
     private static final Logger LOG = LoggerFactory.getLogger(PrepareJob.class);
 
     /** Tells the hook that stdout has its answer for the starter. After any other failure the job runs. */
@@ -44,65 +45,76 @@ record PrepareJob(Starters starters, OfflineGpus offline) implements Program {
         }
         String id = arguments.get(0);
         List<String> gpus = GpuIds.parse(arguments.get(1));
-        boolean isAssigned;
         try {
-            isAssigned =
-                    Starters.parentOf(session.caller()).stream().allMatch(starter -> starters.agrees(starter, gpus));
-        } catch (Failure fullDisk) {
-            return completedFuture(refuse(session.caller(), BACK_TO_IDLE, fullDisk.getMessage()));
+            starters.requireHook(session.caller(), gpus);
+        } catch (Failure failure) {
+            return sendBack(session.caller(), id, failure);
         }
-        if (!isAssigned) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED, "HTCondor did not give this job those GPUs; submit a job with request_gpus");
-        } else if (gpus.isEmpty()) {
+        if (gpus.isEmpty()) {
             return completedFuture(Outcome.SUCCESS);
         }
         Map<String, String> ad = ClassAd.parse(arguments.subList(2, arguments.size()));
+        return session.jobs()
+                .gpus()
+                .thenComposeAsync(
+                        statuses -> lease(
+                                session,
+                                id,
+                                gpus,
+                                ad,
+                                statuses.stream().map(GpuStatus::gpu).toList()),
+                        thread)
+                .exceptionallyComposeAsync(thrown -> sendBack(session.caller(), id, thrown), thread);
+    }
+
+    private CompletableFuture<Outcome> lease(
+            Session session, String id, List<String> gpus, Map<String, String> ad, List<Gpu> installed) {
+        Caller caller = session.caller();
         Optional<String> asked = Optional.ofNullable(ad.get(MODE)).map(String::strip);
         Optional<ComputeMode> mode = asked.flatMap(ModeWords::named);
+        List<String> unknown = gpus.stream()
+                .filter(each -> GpuIds.find(each, installed).isEmpty())
+                .toList();
         if (asked.isPresent() && mode.isEmpty()) {
-            return completedFuture(refuse(
-                    session.caller(),
+            return refuse(
+                    caller,
                     HOLD,
                     "%s is '%s'; make it \"default\" or \"exclusive_process\" with condor_qedit, and release the job"
-                            .formatted(MODE, asked.get())));
-        }
-        // A starter has one job, so a later call beneath it, as from the job itself, changes nothing.
-        if (session.jobs()
+                            .formatted(MODE, asked.get()));
+        } else if (session.jobs()
                 .current()
                 .filter(job -> job.system().equals(Condor.NAME) && !job.id().equals(id))
                 .isPresent()) {
             throw new Failure(ExitCode.NOT_ALLOWED, "this starter already has a job; use gpu-free to lease GPUs");
+        } else if (!unknown.isEmpty()) {
+            // A GPU that cannot be opened does not tell its UUID, and may come back.
+            offline.reportUnknown(unknown);
+            throw new Failure("the scheduler chose " + unknown.get(0)
+                    + ", and the driver shows no such GPU; ask the admin to check which GPUs it has for this node");
         }
         String name = ad.getOrDefault("JobBatchName", ad.getOrDefault("Cmd", "").replaceFirst("(?s).*/", ""));
-        Job job = starters.job(id, name, session.caller().user());
-        return session.jobs()
-                .start(job, Map.of(job.motherSuperior(), GpuIds.share(gpus)), mode)
-                .thenApply(started -> Outcome.SUCCESS)
-                .exceptionallyCompose(thrown -> Failure.within(thrown)
-                        .filter(failure -> failure.code() != ExitCode.NOT_ALLOWED)
-                        .map(failure -> sendBack(session, job, gpus, failure))
-                        .orElseGet(() -> failedFuture(thrown)));
+        Adoption job = starters.adoption(
+                id,
+                name,
+                caller.user(),
+                gpus,
+                installed,
+                caller.lineage().get(1).pid());
+        return session.jobs().adopt(job, mode).thenApplyAsync(started -> Outcome.SUCCESS, thread);
     }
 
     /** Whatever is wrong with this node, another may serve the job, so it is never held for that. */
-    private CompletableFuture<Outcome> sendBack(Session session, Job job, List<String> gpus, Failure failure) {
-        LOG.info("job {} is turned away: {}", job.id(), Text.printable(failure.getMessage()));
-        return session.leases().status().handle((status, noStatus) -> {
-            Set<String> known = Stream.ofNullable(status)
-                    .flatMap(node -> node.gpus().stream())
-                    .flatMap(each -> GpuIds.of(each.gpu()).stream())
-                    .collect(toSet());
-            offline.reportUnknown(
-                    gpus.stream().filter(id -> !known.contains(id)).toList());
-            return refuse(session.caller(), BACK_TO_IDLE, failure.getMessage());
-        });
+    private static CompletableFuture<Outcome> sendBack(Caller caller, String id, Throwable thrown) {
+        Optional<Failure> failure = Failure.within(thrown).filter(known -> known.code() != ExitCode.NOT_ALLOWED);
+        failure.ifPresent(known -> LOG.info("job {} is turned away: {}", id, Text.printable(known.getMessage())));
+        return failure.map(known -> refuse(caller, BACK_TO_IDLE, known.getMessage()))
+                .orElseGet(() -> failedFuture(thrown));
     }
 
-    private static Outcome refuse(Caller caller, int code, String reason) {
+    private static CompletableFuture<Outcome> refuse(Caller caller, int code, String reason) {
         caller.tell(reason);
         caller.print(
                 "HookStatusCode = " + code + "\nHookStatusMessage = " + ClassAd.quote("gpulease: " + reason) + "\n");
-        return REFUSED;
+        return completedFuture(REFUSED);
     }
 }

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,8 +44,17 @@ record Starters(Path runDir, String host) {
                 .filter(parent -> parent.runs(PROGRAM));
     }
 
-    Job job(String id, String name, String user) {
-        return Job.onOneHost(Condor.NAME, id, name, user, host, JobVariables.gpuFile(runDir, id));
+    /** A starter that names GPUs by UUID may hide the others from its job, which renumbers these. */
+    Adoption adoption(String id, String name, String user, List<String> ids, List<Gpu> installed, long starter) {
+        return new Adoption(
+                Job.onOneHost(Condor.NAME, id, name, user, host, JobVariables.gpuFile(runDir, id), Job.NO_FILE),
+                ids.stream()
+                        .flatMap(each -> GpuIds.find(each, installed).stream())
+                        .distinct()
+                        .toList(),
+                Map.of(),
+                ids.stream().anyMatch(each -> !each.startsWith("CUDA")),
+                OptionalInt.of(Math.toIntExact(starter)));
     }
 
     /** The jobs that have GPUs here, for a daemon that was not there when they began. */
@@ -55,13 +63,13 @@ record Starters(Path runDir, String host) {
                 .filter(starter -> starter.runs(PROGRAM))
                 .flatMap(starter -> ProcessHandle.of(starter.pid()).stream()
                         .flatMap(ProcessHandle::children)
-                        .flatMap(child -> adoption(starter, child, installed).stream())
+                        .flatMap(child -> running(starter, child, installed).stream())
                         .limit(1))
                 .toList();
     }
 
     /** The starter's own files belong to the job's user, so this goes by the variables that it gave the job. */
-    private Optional<Adoption> adoption(RunningProgram starter, ProcessHandle child, List<Gpu> installed) {
+    private Optional<Adoption> running(RunningProgram starter, ProcessHandle child, List<Gpu> installed) {
         List<String> ids = GpuIds.split(
                 RunningProgram.variableOf(child.pid(), "_CONDOR_AssignedGPUs").orElse(""));
         // A job from before set-up has not been through the wrapper.
@@ -71,22 +79,27 @@ record Starters(Path runDir, String host) {
         if ((ids.isEmpty() && id.isEmpty()) || !agrees(starter, ids)) {
             return Optional.empty();
         }
-        List<Gpu> gpus = installed.stream()
-                .filter(gpu -> !Collections.disjoint(GpuIds.of(gpu), ids))
-                .toList();
         return child.info()
                 .user()
-                .filter(user -> !gpus.isEmpty())
-                .map(user -> new Adoption(
-                        job(id.orElse("starter." + starter.pid()), "", user),
-                        gpus,
-                        Map.of(),
-                        !ids.get(0).startsWith("CUDA"),
-                        OptionalInt.of(Math.toIntExact(starter.pid()))));
+                .map(user -> adoption(id.orElse("starter." + starter.pid()), "", user, ids, installed, starter.pid()))
+                .filter(job -> !job.gpus().isEmpty());
+    }
+
+    /** Fails unless the caller is an admin or a starter's child, and in that case names the GPUs that it first had. */
+    void requireHook(Caller caller, List<String> gpuIds) {
+        Optional<RunningProgram> starter = parentOf(caller);
+        if (starter.isEmpty() && !caller.isAdmin()) {
+            throw new Failure(
+                    ExitCode.NOT_ALLOWED,
+                    "only the batch system's hooks may start or end a job; use gpu-free to lease GPUs");
+        } else if (starter.isPresent() && !agrees(starter.get(), gpuIds)) {
+            throw new Failure(
+                    ExitCode.NOT_ALLOWED, "HTCondor did not give this job those GPUs; submit a job with request_gpus");
+        }
     }
 
     /** Notes the GPUs of a starter that is new here, and gives whether they are the ones that it first had. */
-    synchronized boolean agrees(RunningProgram starter, List<String> gpuIds) {
+    private synchronized boolean agrees(RunningProgram starter, List<String> gpuIds) {
         Path dir = runDir.resolve("htcondor-starters");
         Path file = dir.resolve(fileName(starter.pid()));
         String text = "GPULEASE_FORMAT=1\nGPUS=" + String.join(",", new TreeSet<>(gpuIds)) + "\n";

@@ -1,5 +1,5 @@
 /**
- * HTCondor's part in the daemon: the prepare and exit hooks, on the daemon's workers, and taking GPUs offline, on the
- * "htcondor" thread. Start with {@code HtCondor}, then {@code PrepareJob}.
+ * HTCondor's part in the daemon: the prepare and exit hooks, and taking GPUs offline. Hooks start on the daemon's
+ * workers; the rest runs on the "htcondor" threads. Start with {@code HtCondor}, then {@code PrepareJob}.
  */
 package org.gpulease.htcondor.hooks;

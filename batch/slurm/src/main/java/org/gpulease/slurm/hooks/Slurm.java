@@ -22,6 +22,7 @@ import org.gpulease.api.Caller;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.KeptFiles;
+import org.gpulease.api.LocalRun;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
@@ -88,13 +89,13 @@ public final class Slurm implements BatchSystem {
     }
 
     @Override
-    public Parent parent() {
-        return Parent.SHARED;
+    public boolean runsHooksOnEachHost() {
+        return true;
     }
 
     @Override
-    public boolean supervises(Job job, ProcessId process) {
-        return JobWatch.isStepOf(job.id(), process.pid());
+    public boolean owns(LocalRun run, ProcessId process, int session) {
+        return JobWatch.isStepOf(run.job().id(), process.pid());
     }
 
     @Override
@@ -103,8 +104,8 @@ public final class Slurm implements BatchSystem {
     }
 
     @Override
-    public Presence presence(Job job, boolean onMotherSuperior) {
-        return watch.isGone(job.id()) ? Presence.ABSENT : Presence.PRESENT;
+    public boolean isOver(LocalRun run) {
+        return watch.isGone(run.job().id());
     }
 
     @Override

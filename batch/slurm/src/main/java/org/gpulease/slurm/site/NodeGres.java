@@ -43,7 +43,7 @@ public record NodeGres(
     private static final Pattern COUNT = Pattern.compile("[0-9]{1,4}");
 
     private record Device(String type, String file, int linkPlace) {
-        public Optional<Integer> minor() {
+        Optional<Integer> minor() {
             return Optional.of(DEVICE.matcher(file))
                     .filter(Matcher::matches)
                     .map(name -> Integer.valueOf(name.group(1)));
@@ -52,7 +52,7 @@ public record NodeGres(
 
     /** One item of a node's {@code Gres=}, as in {@code gpu:v100:4}. */
     private record Item(String name, String type, int count) {
-        public static Item of(String text) {
+        static Item of(String text) {
             List<String> parts =
                     new ArrayList<>(List.of(text.replaceFirst("\\(.*", "").split(":", -1)));
             parts.removeIf("no_consume"::equalsIgnoreCase);
@@ -67,7 +67,7 @@ public record NodeGres(
     }
 
     /** @param declared the node's {@code Gres=} in slurm.conf */
-    public static NodeGres of(String node, String declared, ConfLines gresConf) {
+    static NodeGres of(String node, String declared, ConfLines gresConf) {
         List<Item> items = Stream.of(declared.split(",", -1)).map(Item::of).toList();
         List<ConfLines.Line> lines = gresConf.lines().stream()
                 .filter(line -> line.get("nodename")
