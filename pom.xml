@@ -29,7 +29,9 @@
     <module>batch/htcondor</module>
     <module>batch/maui-gate</module>
     <module>server</module>
-    <module>manuals</module>
+    <module>monitoring</module>
+    <module>admin</module>
+    <module>packaging/manuals</module>
     <module>packaging</module>
     <module>system-tests</module>
   </modules>

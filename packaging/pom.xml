@@ -22,7 +22,7 @@
   <dependencies>
     <dependency>
       <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-server</artifactId>
+      <artifactId>gpulease-admin</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -9,7 +9,7 @@
     <version>0.2.0</version>
   </parent>
   <artifactId>gpulease-server</artifactId>
-  <description>gpuleased, the node daemon.</description>
+  <description>The part of the daemon that leases GPUs.</description>
 
   <dependencies>
     <dependency>
@@ -23,33 +23,9 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-gpu-free</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-mom-hook</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-slurm</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.gpulease</groupId>
-      <artifactId>gpulease-htcondor</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.prometheus</groupId>
-      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
-    </dependency>
-    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
-      <scope>runtime</scope>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>

@@ -54,7 +54,9 @@ class ArchitectureIT {
             Map.entry("slurm", "batch api lease gpufile"),
             Map.entry("htcondor", "batch api lease gpufile"),
             Map.entry("gate", "torque batch api lease gpufile"),
-            Map.entry("server", "commands torque slurm htcondor peer batch node api lease gpufile"));
+            Map.entry("server", "peer batch node api lease"),
+            Map.entry("monitoring", "server peer batch node api lease"),
+            Map.entry("admin", "monitoring server commands torque slurm htcondor peer batch node api lease gpufile"));
 
     /** Files, sockets, processes, native code, the environment, system properties and the standard streams. */
     private static final DescribedPredicate<JavaClass> THE_MACHINE = resideInAnyPackage(
@@ -111,7 +113,7 @@ class ArchitectureIT {
     void onlyTheOneListNamesABatchSystem() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages(packages(Stream.of("torque", "slurm", "htcondor", "gate", "server.plugins")))
+                .resideOutsideOfPackages(packages(Stream.of("torque", "slurm", "htcondor", "gate", "admin.plugins")))
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(packages(Stream.of("torque", "slurm", "htcondor")))

@@ -11,7 +11,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps one GPU in the mode that its leases want, and stores its own mode before changing it. For the GPU's lane. */
-final class ModeKeeper {
+public final class ModeKeeper {
     private static final Logger LOG = LoggerFactory.getLogger(ModeKeeper.class);
     private static final AtomicBoolean TOLD_OF_NO_RIGHT = new AtomicBoolean();
 
@@ -19,7 +19,7 @@ final class ModeKeeper {
     private final ModeStore store;
     private Optional<ComputeMode> saved;
 
-    ModeKeeper(Device device, ModeStore store) {
+    public ModeKeeper(Device device, ModeStore store) {
         this.device = device;
         this.store = store;
         this.saved = store.load(device.gpu());
@@ -30,7 +30,7 @@ final class ModeKeeper {
      *
      * @param wanted empty for the GPU's own
      */
-    ComputeMode keep(Optional<ComputeMode> wanted) throws DriverException, IOException {
+    public ComputeMode keep(Optional<ComputeMode> wanted) throws DriverException, IOException {
         ComputeMode actual = device.computeMode();
         if (wanted.isPresent() && saved.isEmpty()) {
             store.save(device.gpu(), actual);

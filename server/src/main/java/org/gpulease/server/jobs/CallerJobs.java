@@ -138,7 +138,7 @@ final class CallerJobs implements Jobs {
     private CompletableFuture<Void> sumUp(JobResult.Done ended, Optional<JobRecord> job) {
         ended.notes().forEach(note -> relay.tell("a GPU failed during this job, so check its results: " + note));
         return job.isPresent() && node.settings().jobSummary
-                ? service.summary.of(job.get(), thread).thenAcceptAsync(relay::print, thread)
+                ? service.summary.apply(job.get(), thread).thenAcceptAsync(relay::print, thread)
                 : Threads.done();
     }
 

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Job;
 import org.gpulease.api.Jobs;
@@ -21,7 +22,6 @@ import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
 import org.gpulease.server.store.RunDir;
-import org.gpulease.server.usage.JobSummary;
 
 /** Puts together all that the daemon does for batch jobs. */
 public final class JobService {
@@ -33,7 +33,10 @@ public final class JobService {
     final JobFiles files;
     final Fences fences;
     final LocalHost local;
-    final JobSummary summary;
+
+    /** Gives the text for the end of a job's output, using the executor. */
+    final BiFunction<JobRecord, Executor, CompletableFuture<String>> summary;
+
     final Executor thread = Threads.serial("jobs");
     final CompletableFuture<Void> caughtUp;
     private final EarlierJobs earlier;
@@ -46,7 +49,7 @@ public final class JobService {
             List<Lease> stored,
             EarlierJobs earlier,
             PeerClient peers,
-            JobSummary summary)
+            BiFunction<JobRecord, Executor, CompletableFuture<String>> summary)
             throws IOException {
         this.earlier = earlier;
         this.node = node;

@@ -184,8 +184,9 @@ class MetricsIT {
         node.start(launch -> launch.env("JAVA_TOOL_OPTIONS", "-Xlog:class+load:file=" + classes));
         node.bash("gpulease run -- gpulease usage").succeed();
         assertThat(Scratch.read(classes).lines())
-                .anyMatch(line -> line.contains("org.gpulease.server.usage.Rows"))
-                .noneMatch(line -> line.matches(".* (io.prometheus|sun.net.httpserver|org.gpulease.server.http)\\..*"));
+                .anyMatch(line -> line.contains("org.gpulease.monitoring.history.Rows"))
+                .noneMatch(
+                        line -> line.matches(".* (io.prometheus|sun.net.httpserver|org.gpulease.monitoring.web)\\..*"));
         Result refused = node.admin("gpuleased", "--config", "/dev/null", "--http", "15013")
                 .run();
         assertThat(refused.status()).isEqualTo(2);

@@ -1,0 +1,103 @@
+package org.gpulease.admin;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.admin.plugins.BatchPlugins;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.JobVariables;
+import org.gpulease.api.KeptFiles;
+import org.gpulease.api.config.Settings;
+import org.gpulease.node.gpu.Driver;
+import org.gpulease.node.gpu.DriverException;
+import org.gpulease.node.gpu.NvmlDriver;
+import org.gpulease.node.gpu.Simulator;
+import org.gpulease.node.proc.Umask;
+import org.gpulease.server.core.QueuedLog;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.store.RunDir;
+import org.gpulease.server.store.WipeWatch;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What {@code gpuleased} does without a subcommand: runs the daemon on the real world. */
+final class Service {
+    private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+
+    private Service() {}
+
+    /** Never returns. */
+    static void run(Settings settings) throws IOException {
+        Umask.worldReadable();
+        QueuedLog.install();
+        var started = new CompletableFuture<Runnable>();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            started.getNow(() -> {}).run();
+            QueuedLog.drain();
+        }));
+        String name = settings.ownName();
+        var world = new Daemon.World(driver(settings), BatchPlugins.serve(settings), LOG);
+        try (RunDir runDir = RunDir.open(settings.runDir)) {
+            runDir.keepCopy();
+            mark(
+                    JobVariables.leaveAloneMarker(settings.runDir),
+                    settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE);
+            mark(JobVariables.fenceMarker(settings.runDir), settings.fence);
+            var daemon = new Daemon(settings, runDir, world);
+            var wipes = new WipeWatch(runDir, daemon::reopenSocket);
+            started.complete(() -> {
+                unlessOusted(wipes::mend);
+                daemon.stop();
+            });
+            Threads.start("wipes", () -> unlessOusted(wipes::watch));
+            daemon.servePeers();
+            daemon.keepTime();
+            LOG.info(
+                    "serving {} at {}, with {} leases recovered{}",
+                    name,
+                    runDir.socket(),
+                    daemon.recoveredLeases(),
+                    settings.simulate
+                            .map(profile -> "; the GPUs are simulated (" + profile + ")")
+                            .orElse(""));
+            settings.http.ifPresent(daemon::serveHttp);
+            if (settings.warmUp && settings.simulate.isEmpty()) {
+                WarmUp.run(runDir.warmUp());
+            }
+            LOG.info("ready");
+            Systemd.ready();
+            new CompletableFuture<Void>().join();
+        }
+    }
+
+    /** A daemon that was started just after a wipe has the run dir, and two must never serve one node. */
+    private static void unlessOusted(Runnable mending) {
+        try {
+            mending.run();
+        } catch (Failure taken) {
+            LOG.error("stopping, since the run dir was wiped and {}", taken.getMessage());
+            Threads.halt();
+        }
+    }
+
+    static Driver driver(Settings settings) {
+        try {
+            return settings.simulate.isPresent()
+                    ? Simulator.load(settings.simulate.get(), settings.runDir.resolve("simulator"))
+                    : new NvmlDriver();
+        } catch (DriverException e) {
+            throw new Failure(ExitCode.USAGE, e.getMessage());
+        }
+    }
+
+    /** For the job starter, which cannot read settings. */
+    private static void mark(Path marker, boolean on) throws IOException {
+        if (on) {
+            KeptFiles.write(marker, "", () -> Files.writeString(marker, ""));
+        } else {
+            KeptFiles.delete(marker);
+        }
+    }
+}

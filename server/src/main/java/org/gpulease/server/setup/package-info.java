@@ -1,5 +1,0 @@
-/**
- * {@code gpuleased setup}: collects each batch system's changes, then shows or makes them, on the main thread. See
- * {@code Setup}.
- */
-package org.gpulease.server.setup;
