@@ -54,6 +54,9 @@ packages_for() {
     dnf:jdk) if [[ $(enterprise_linux) == [89] ]]; then echo java-17-openjdk-{devel,jmods}; else echo java-devel; fi ;;
     *:mvn) echo maven ;;
     *:munged) echo munge ;;
+    *:sshd) echo openssh-server ;;
+    apt-get:ssh) echo openssh-client ;;
+    dnf:ssh) echo openssh-clients ;;
     apt-get:scontrol) echo slurm-client ;;
     dnf:scontrol) echo slurm ;;
     dnf:slurmd | dnf:slurmctld) echo "slurm-$2" ;;
@@ -87,7 +90,7 @@ install_command() {
     return
   fi
   # Enterprise Linux has some of the tools only in EPEL, and version 8 a default Maven that is too old.
-  [[ $(enterprise_linux) == 0 || ! "$packages " =~ \ (ShellCheck|dash|chromium|slurm[a-z-]*)\  ]] || printf 'dnf install -y epel-release && '
+  [[ $(enterprise_linux) == 0 || ! "$packages " =~ \ (ShellCheck|dash|parallel|chromium|slurm[a-z-]*)\  ]] || printf 'dnf install -y epel-release && '
   [[ $(enterprise_linux) != 8 || "$packages " != *' maven '* ]] || printf 'dnf module enable -y maven:3.8 && '
   echo "dnf install -y$packages"
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.gpulease.lease.job.Answer;
+import org.gpulease.lease.job.JobRun;
 import org.gpulease.lease.job.Order;
 
 /**
@@ -42,6 +43,35 @@ public sealed interface Message {
         }
     }
 
+    /** Asks about the client's end of a TCP connection, given by addresses. Answered with a {@link SocketOwner}. */
+    record WhoseSocket(int version, String client, int clientPort, String server, int serverPort) implements Message {
+        public static final int VERSION = 1;
+
+        public WhoseSocket {
+            Order.requireVersion(version, VERSION);
+            requireNonNull(client);
+            requireNonNull(server);
+            if ((clientPort | serverPort) >>> 16 != 0) {
+                throw new IllegalArgumentException("it has a bad port");
+            }
+        }
+    }
+
+    /**
+     * Whose the socket is.
+     *
+     * @param found whether a process of that host has the socket
+     * @param fenced whether that process is behind a fence, or of a job that has one
+     * @param job that fence's job, or "" if it has none
+     */
+    record SocketOwner(boolean found, boolean fenced, String job) {
+        public SocketOwner {
+            if (!job.isEmpty() && !JobRun.isId(job)) {
+                throw new IllegalArgumentException("it has a bad job id");
+            }
+        }
+    }
+
     /** Answered with an {@link Answer}. */
     record JobOrder(Order order) implements Message {}
 
@@ -50,6 +80,8 @@ public sealed interface Message {
             return Wire.toJson(job.order());
         } else if (this instanceof GetJobUse use) {
             return "job-use " + Wire.toJson(use);
+        } else if (this instanceof WhoseSocket socket) {
+            return "whose-socket " + Wire.toJson(socket);
         }
         return this instanceof Ping ? "ping" : this instanceof GetStatus ? "status" : "day";
     }
@@ -61,6 +93,7 @@ public sealed interface Message {
             case "status" -> new GetStatus();
             case "day" -> new GetDay();
             case "job-use" -> Wire.fromJson(GetJobUse.class, words[words.length - 1]);
+            case "whose-socket" -> Wire.fromJson(WhoseSocket.class, words[words.length - 1]);
             default -> new JobOrder(Wire.fromJson(Order.class, text));
         };
     }

@@ -30,17 +30,32 @@ public final class MungeClient implements PeerClient {
     private static final Duration RESTART_TIME = Duration.ofSeconds(2);
 
     private static final Duration CONNECT_PAUSE = Duration.ofMillis(50);
+
+    /** A neighbour's kernel accepts a connection within this time, however busy its daemon is. */
+    private static final int HASTY_CONNECT_MILLIS = 100;
+
     private static final int MOST_REFUSAL_BYTES = 2048;
 
     private final int port;
     private final Munge munge;
     private final Executor workers;
+    private final boolean hasty;
 
     /** Each exchange takes a thread of the workers, which also complete the futures. */
     public MungeClient(int port, Optional<Path> mungeSocket, Executor workers) {
+        this(port, new Munge(mungeSocket), workers, false);
+    }
+
+    private MungeClient(int port, Munge munge, Executor workers, boolean hasty) {
         this.port = port;
-        this.munge = new Munge(mungeSocket);
+        this.munge = munge;
         this.workers = workers;
+        this.hasty = hasty;
+    }
+
+    /** A client for hosts that may have no daemon at all, which gives up on a port that is closed or silent. */
+    public MungeClient hasty() {
+        return new MungeClient(port, munge, workers, true);
     }
 
     /** Why this process cannot use MUNGE, if it cannot. Blocks. */
@@ -93,11 +108,14 @@ public final class MungeClient implements PeerClient {
             Wire.closeOnFailure(channel, over);
             try {
                 channel.setOption(StandardSocketOptions.TCP_NODELAY, true)
-                        .connect(new InetSocketAddress(addresses[(tries - 1) % addresses.length], port));
+                        .socket()
+                        .connect(
+                                new InetSocketAddress(addresses[(tries - 1) % addresses.length], port),
+                                hasty ? HASTY_CONNECT_MILLIS : 0);
                 return channel;
             } catch (ConnectException nobodyListens) {
                 if (tries % addresses.length == 0) {
-                    if (System.nanoTime() - lastTryNs > 0) {
+                    if (hasty || System.nanoTime() - lastTryNs > 0) {
                         throw nobodyListens;
                     }
                     LockSupport.parkNanos(CONNECT_PAUSE.toNanos());

@@ -63,6 +63,17 @@ class MessageTest {
     }
 
     @Test
+    void theQuestionAboutASocketReadsAndWritesAsInRelease030() throws IOException {
+        assertSent(new Message.WhoseSocket(1, "10.0.0.1", 40000, "10.0.0.2", 22), """
+                whose-socket {"client":"10.0.0.1","clientPort":40000,"server":"10.0.0.2","serverPort":22,"version":1}""");
+        assertJson(
+                new Message.SocketOwner(true, true, "41.head"), "{\"fenced\":true,\"found\":true,\"job\":\"41.head\"}");
+        assertThatIOException()
+                .as("the answer of a release that does not know the question")
+                .isThrownBy(() -> Wire.fromJson(Message.SocketOwner.class, Wire.toJson(Answer.failed("unknown"))));
+    }
+
+    @Test
     void repliesAndRecordsReadAndWriteAsBefore() throws IOException {
         List<Answer.Offered> gpus = List.of(
                 new Answer.Offered(0, 3, true, false, true, List.of(0, 50)),

@@ -29,6 +29,7 @@ import org.gpulease.lease.Reading;
 import org.gpulease.node.proc.Credentials;
 import org.gpulease.peer.MungeClient;
 import org.gpulease.server.core.Threads;
+import org.gpulease.server.ssh.LoginHook;
 
 /** Chooses the checks that apply to a host, and gives them what they share. */
 final class HostChecks implements DoctorRun {
@@ -73,12 +74,21 @@ final class HostChecks implements DoctorRun {
         List<Check> checks = new ArrayList<>(ofGpus());
         if (Credentials.isRoot()) {
             checks.addAll(ofCluster());
+            checks.add(new Check("ssh", HostChecks::loginHook)
+                    .onlyIf(() -> settings.fence && runsJobs() && needsDaemon()));
             var commands = new Programs(Optional.of(Path.of("/usr/sbin")), Programs.USUAL_DEADLINE);
             checks.add(new Check("selinux", new SelinuxCheck(SelinuxCheck.SWITCH, commands, tree)::run));
         }
         var path = new PathCheck(tree.resolve("bin/gpu-free"));
         checks.add(new Check("path", () -> path.run(System.getenv().getOrDefault("PATH", ""))));
         return checks;
+    }
+
+    private static List<Finding> loginHook() {
+        List<Finding> faults = LoginHook.faults();
+        return LoginHook.pamFiles().isEmpty()
+                ? faults
+                : Finding.orOk(faults, "connections that come from a job join its fence");
     }
 
     private List<Check> ofGpus() {

@@ -38,8 +38,8 @@ import picocli.CommandLine.Option;
         description = {
             "Connects gpulease to each batch system of this host, while jobs run. Run it as root on each GPU node and,"
                     + " under Torque, then on the head. Under Slurm, run it on all nodes and the controller.",
-            "On a node it chains gpulease's hooks with your own, has the batch system reread its configuration, and"
-                    + " starts gpuleased. On Torque's head it sets the GPU counts and the property of the nodes that are"
+            "On a node it chains gpulease's hooks with your own, has the batch system reread its configuration,"
+                    + " adds a line to the PAM files of sshd and rshd, and starts gpuleased. On Torque's head it sets the GPU counts and the property of the nodes that are"
                     + " set up, adds operators, and under Maui starts the gate.",
             "It is safe to run again, also after it was interrupted. Settings that you give it as options are kept beside"
                     + " the configuration file.%n"
@@ -155,6 +155,9 @@ public final class Setup extends Tool {
         for (BatchSetup system : here) {
             system.plan(plan, settingsChanged);
         }
+        if (runsJobs) {
+            new LoginHookSetup(run).plan(plan);
+        }
     }
 
     /** Off the nodes, a driver that does not work is no reason to stop. */
@@ -186,6 +189,7 @@ public final class Setup extends Tool {
     }
 
     private void planUndo(SetupPlan plan, SetupRun run, List<BatchSetup> systems) throws IOException {
+        new LoginHookSetup(run).planUndo(plan);
         for (BatchSetup system : systems) {
             system.planUndo(plan);
         }

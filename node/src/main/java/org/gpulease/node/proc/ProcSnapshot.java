@@ -255,7 +255,7 @@ public final class ProcSnapshot implements Processes {
         return anyNew;
     }
 
-    private static List<Integer> numbered(String dir) {
+    static List<Integer> numbered(String dir) {
         List<Integer> numbers = new ArrayList<>();
         for (String name : Objects.requireNonNullElse(new File(dir).list(), new String[0])) {
             if (Character.isDigit(name.charAt(0))) {

@@ -31,7 +31,8 @@ public final class Network implements AutoCloseable {
         Path hostsFile = Scratch.write(dir.resolve("hosts"), table.toString());
         Host bridge = enter("bridge", holdNamespaces("ip link add br0 type bridge && ip link set br0 up"));
         for (int i = 0; i < names.length; i++) {
-            long pid = holdNamespaces("hostname %s && mount --bind %s /etc/hosts".formatted(names[i], hostsFile));
+            long pid = holdNamespaces("hostname %s && mount --bind %s /etc/hosts && %s"
+                    .formatted(names[i], hostsFile, withoutSshd(dir.resolve("pam-" + i))));
             Host host = enter(names[i], pid);
             bridge.launch(
                             "sh",
@@ -48,6 +49,12 @@ public final class Network implements AutoCloseable {
             hosts.put(names[i], host);
         }
         Scratch.permit(Scratch.write(dir.resolve("munge.key"), UUID.randomUUID().toString()), "rw-------");
+    }
+
+    /** Set-up edits the PAM files of sshd and rshd, so each host has a directory of its own, which lacks both. */
+    private static String withoutSshd(Path copy) {
+        return "cp -RL /etc/pam.d %1$s && rm -f %1$s/sshd %1$s/rsh && mount --bind %1$s /etc/pam.d".formatted(copy)
+                + " && { [ ! -d /etc/ssh ] || mount -t tmpfs -o mode=755 ssh /etc/ssh; }";
     }
 
     private static String address(int index) {
