@@ -32,7 +32,7 @@ _gpulease_relay() {
 _gpulease_call() {
   local LC_ALL=C IFS=' ' TMOUT=0 PATH=/usr/bin:/bin:$PATH
   local name variables=() request nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered
-  local began=$SECONDS away_since=$SECONDS terminals='' placed='' told=''
+  local began=$SECONDS away_since=$SECONDS terminals='' placed='' told='' opens=0 denied=''
   for name in CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NO_COLOR PBS_JOBID PBS_MSHOST PBS_NODEFILE PBS_NODENUM \
     PBS_RESOURCE_GRES PBS_RESOURCE_NODES SLURM_JOB_ID GPULEASE_JOB_ID; do
     [[ -z ${!name+set} ]] || variables+=("$name=${!name}")
@@ -43,8 +43,9 @@ _gpulease_call() {
   [[ -z $terminals || ${TERM-} == dumb ]] || variables+=("GPULEASE_TERMINALS=$terminals")
   # In a cgroup that denies some GPUs, CUDA numbers the rest from 0.
   for name in /dev/nvidia[0-9]*; do
-    [[ ! -c $name || -r $name ]] || { variables+=(GPULEASE_FENCED=1) && break; }
+    if [[ -r $name ]]; then ((++opens)); elif [[ -c $name ]]; then denied=1; fi
   done
+  variables+=("GPULEASE_OPENS=$opens" ${denied:+GPULEASE_FENCED=1})
   [[ -z $_gpulease_limit ]] || deadline=$((began + _gpulease_limit))
   _gpulease_problem="gpuleased is not running on $HOSTNAME (nothing answers at $_gpulease_dir/gpuleased.sock);"
   _gpulease_problem+=' ask the admin to start it, or set GPULEASE_RUN_DIR if it runs elsewhere'
@@ -155,7 +156,7 @@ _gpulease_listen() {
       timeout\ *[!0-9]*) ;;
       timeout\ *) [[ -n $deadline ]] || deadline=$((began + 1 + ${record#* })) ;;
       export\ CUDA_VISIBLE_DEVICES=* | export\ CUDA_DEVICE_ORDER=* | export\ APPTAINERENV_CUDA_VISIBLE_DEVICES=* | \
-        export\ SINGULARITYENV_CUDA_VISIBLE_DEVICES=*) export "${record#* }" ;;
+        export\ SINGULARITYENV_CUDA_VISIBLE_DEVICES=* | export\ NVIDIA_VISIBLE_DEVICES=*) export "${record#* }" ;;
       exit\ *[!0-9]* | exec\ *[!0-9]* | again\ *[!0-9]*) ;;
       exit\ ?* | exec\ ?* | again\ ?*) _gpulease_final=$record ;;
     esac

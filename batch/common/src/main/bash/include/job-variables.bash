@@ -15,12 +15,33 @@ _gpulease_read() {
   done 2>/dev/null <"$_gpulease_dir/$1"
 }
 
-# Reads the files of job $1, and leaves its CUDA_VISIBLE_DEVICES on this host in _gpulease_gpus. Fails if it has none.
+# Whether this host has GPUs, and this process can open those whose minor numbers are listed in $1 and no others.
+_gpulease_opens_only() {
+  local file options=$- wrong=''
+  set +f
+  for file in /dev/nvidia[0-9]*; do
+    if [[ ,$1, == *,"${file#/dev/nvidia}",* ]]; then [[ -r $file ]]; else [[ -c $file && ! -r $file ]]; fi || wrong=yes
+  done
+  [[ $options != *f* ]] || set -f
+  [[ -z $wrong ]]
+}
+
+# Reads the files of job $1, and leaves this process's CUDA_VISIBLE_DEVICES in _gpulease_gpus: numbers from 0 if it is in
+# the job's fence by now. Fails if the job has no value on this host.
 _gpulease_read_job() {
   _gpulease_given=()
   [[ $1 == */* ]] || { _gpulease_read "jobs/$1.starter"; _gpulease_read "jobs/$1.env"; }
   _gpulease_gpus=${_gpulease_given[CUDA_VISIBLE_DEVICES]-}
+  if [[ -n ${_gpulease_given[FENCED_DEVICES]-} ]] && _gpulease_opens_only "${_gpulease_given[FENCED_MINORS]-}"; then
+    _gpulease_gpus=${_gpulease_given[FENCED_DEVICES]}
+  fi
   [[ -n $_gpulease_gpus ]]
+}
+
+# Whether a process of the job that was read last should ask the daemon for its fence.
+_gpulease_has_fence() {
+  [[ -n ${_gpulease_given[FENCED_DEVICES]-} ]] ||
+    [[ ${_gpulease_gpus:--1} == -1 && -e $_gpulease_dir/fence && ! -e $_gpulease_dir/leave-alone ]]
 }
 
 # Exports the variable $1 with the value $2, or unsets it if there is none.
@@ -43,6 +64,8 @@ _gpulease_export_given() {
 # Shows the GPUs $1. Containers prefer copies of the variable: with $2 these are made, and else only kept true.
 _gpulease_show() {
   local copy
+  # Ray counts -1 as one GPU. Outside a fence it is still the safer value, since scripts take an empty one for "all".
+  if [[ $1 == -1 ]] && _gpulease_opens_only ''; then set -- '' "${2-}"; fi
   _gpulease_set CUDA_VISIBLE_DEVICES "$1"
   _gpulease_set CUDA_DEVICE_ORDER PCI_BUS_ID
   for copy in {APPTAINER,SINGULARITY}ENV_CUDA_VISIBLE_DEVICES; do
@@ -54,7 +77,7 @@ _gpulease_show() {
 _gpulease_hide() {
   local copy
   [[ ! -e $_gpulease_dir/leave-alone ]] || return
-  for copy in {APPTAINER,SINGULARITY}ENV_CUDA_VISIBLE_DEVICES; do
+  for copy in {APPTAINER,SINGULARITY}ENV_CUDA_VISIBLE_DEVICES NVIDIA_VISIBLE_DEVICES; do
     [[ -z ${!copy+set} ]] || _gpulease_set "$copy"
   done
   _gpulease_show -1

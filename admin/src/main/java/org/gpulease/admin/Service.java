@@ -44,7 +44,6 @@ final class Service {
             mark(
                     JobVariables.leaveAloneMarker(settings.runDir),
                     settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE);
-            mark(JobVariables.fenceMarker(settings.runDir), settings.fence);
             var daemon = new Daemon(settings, runDir, world);
             var wipes = new WipeWatch(runDir, daemon::reopenSocket);
             started.complete(() -> {

@@ -55,6 +55,7 @@ final class WarmUp {
         var settings = new Settings();
         settings.runDir = runDir.path();
         settings.stateDir = runDir.path();
+        settings.fence = false;
 
         return new Daemon(
                 settings,

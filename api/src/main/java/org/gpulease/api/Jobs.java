@@ -11,8 +11,8 @@ import org.gpulease.lease.Lease;
 /** Batch jobs and their GPUs, on all of their hosts. */
 public interface Jobs {
     /**
-     * For the prologue: records a run of the job and reserves its shares on all hosts, or on none. Equal allocated
-     * shares get the same indices. When the future completes, modes are set and {@link JobVariables} and $PBS_GPUFILE
+     * For the prologue: records a run of the job and reserves its shares on all hosts, or on none. Unless the job
+     * is fenced, equal allocated shares get the same indices. When the future completes, modes are set and {@link JobVariables} and $PBS_GPUFILE
      * are written. Repeating the call is harmless, and an earlier run of the same job is ended first.
      *
      * <p>It waits only for leases that are already ending. It fails with {@link ExitCode#NONE_FREE} if a later try may
@@ -39,7 +39,10 @@ public interface Jobs {
      */
     CompletableFuture<Void> end(String jobId);
 
-    /** The job that the caller's variables name or whose supervisor it descends from, if it is here and the caller's. */
+    /**
+     * The job whose fence the caller is in or, outside all fences, whose supervisor it descends from or that its variables
+     * name; if that job is here and the caller's.
+     */
     Optional<Job> current();
 
     /** Throws a {@link Failure} unless the caller may lease GPUs that no job of its own was given. */
@@ -58,6 +61,15 @@ public interface Jobs {
 
     /** For the job starter: keeps the caller, and all that it starts, from GPUs that its job does not hold. */
     CompletableFuture<Void> fence();
+
+    /** Why this host cannot fence a job of one host, or of several: cause and remedy. May block. */
+    Optional<String> fenceProblem(boolean severalHosts);
+
+    /** Lets the caller's fence, if it is in one of ours, open a lease from the node for as long as that lasts. */
+    CompletableFuture<Lease> widenFence(Lease lease);
+
+    /** How the caller knows this host's GPUs. */
+    Numbering numbering();
 
     /** Gives back, on every host, what {@link #takeShares} took. */
     CompletableFuture<Void> releaseShares();

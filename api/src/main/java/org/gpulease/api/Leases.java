@@ -50,6 +50,4 @@ public interface Leases {
     CompletableFuture<Void> changeMode(Lease lease, ComputeMode mode);
 
     CompletableFuture<NodeStatus> status();
-
-    Numbering numbering();
 }

@@ -10,8 +10,9 @@ public sealed interface Outcome {
      * The relay sets CUDA_VISIBLE_DEVICES, in PCI order, and becomes the command in its own arguments.
      *
      * @param sentWords how many of the last arguments that it sent belong to that command
+     * @param uuids the same GPUs, for NVIDIA_VISIBLE_DEVICES
      */
-    record Exec(int sentWords, String visibleDevices) implements Outcome {}
+    record Exec(int sentWords, String visibleDevices, String uuids) implements Outcome {}
 
     /** The relay prints the output, sleeps, and makes the same call again. */
     record Again(int seconds) implements Outcome {}

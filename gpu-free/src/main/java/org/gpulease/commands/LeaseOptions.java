@@ -109,17 +109,17 @@ final class LeaseOptions {
 
     /** The lease's value for CUDA_VISIBLE_DEVICES. */
     String value(Session session, Lease lease, boolean pciOrder) {
-        Numbering numbering = session.leases().numbering();
-        if (format == Format.INDEX && !numbering.indicesHold(lease.gpus(), pciOrder)) {
+        Numbering numbering = session.jobs().numbering();
+        if (format == Format.INDEX && !numbering.numbersHold(lease.gpus(), pciOrder)) {
             session.caller()
                     .tell(
                             pciOrder
-                                    ? "with a failed GPU, MIG or a fence, CUDA numbers the GPUs differently; leave out --format index"
+                                    ? "with a failed GPU, MIG or a fence that holds other GPUs, CUDA numbers the GPUs differently; leave out --format index"
                                     : "CUDA may number the GPUs differently; export CUDA_DEVICE_ORDER=PCI_BUS_ID");
         }
         if (format == null) {
             return numbering.value(lease.gpus(), pciOrder);
         }
-        return format == Format.INDEX ? Gpu.indices(lease.gpus()) : Gpu.uuids(lease.gpus());
+        return format == Format.INDEX ? numbering.numbers(lease.gpus()) : Gpu.uuids(lease.gpus());
     }
 }

@@ -1,5 +1,6 @@
 package org.gpulease.commands;
 
+import org.gpulease.lease.Gpu;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -44,6 +45,6 @@ final class Run implements Action {
 
         return session.leases()
                 .take(options.holder(new Leases.Holder.Command()), options.wish())
-                .thenApply(lease -> new Outcome.Exec(command.size(), options.value(session, lease, true)));
+                .thenApply(lease -> new Outcome.Exec(command.size(), options.value(session, lease, true), Gpu.uuids(lease.gpus())));
     }
 }

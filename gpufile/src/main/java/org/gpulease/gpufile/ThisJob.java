@@ -1,5 +1,8 @@
 package org.gpulease.gpufile;
 
+import java.util.Set;
+import java.util.List;
+import java.util.HashSet;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -28,20 +31,51 @@ public final class ThisJob {
         return first;
     }
 
-    /** The daemon gives a job UUIDs where indices would be wrong: behind a fence, or beside MIG or a lost GPU. */
+    /** A job is given UUIDs where the numbers of $PBS_GPUFILE would be wrong: outside its fence, or beside MIG or a lost GPU. */
     static Optional<String> uuids(Map<String, String> environment) {
+        Properties given = variables(environment);
+        String value = given.getProperty(isInFence(given) ? "FENCED_DEVICES" : "CUDA_VISIBLE_DEVICES", "");
+        return isUuid(value) ? Optional.of(value) : Optional.empty();
+    }
+
+    /** The name by which the host knows a GPU of CUDA_VISIBLE_DEVICES: for a number within the job's fence, its UUID. */
+    public static String hostsNameFor(String device, Map<String, String> environment) {
+        Properties given = variables(environment);
+        int place = isInFence(given) ? items(given, "FENCED_DEVICES").indexOf(device) : -1;
+        return place < 0 ? device : items(given, "CUDA_VISIBLE_DEVICES").get(place);
+    }
+
+    private static Properties variables(Map<String, String> environment) {
+        var given = new Properties();
         Optional<String> job = id(environment);
-        if (job.isEmpty()) {
-            return job;
+        if (job.isPresent()) {
+            try (var variables = new FileInputStream(variablesFile(job.get(), environment))) {
+                given.load(variables);
+            } catch (IOException noDaemonHere) {
+                given.clear();
+            }
         }
-        try (var variables = new FileInputStream(variablesFile(job.get(), environment))) {
-            var given = new Properties();
-            given.load(variables);
-            String value = given.getProperty("CUDA_VISIBLE_DEVICES", "");
-            return isUuid(value) ? Optional.of(value) : Optional.empty();
-        } catch (IOException noDaemonHere) {
-            return Optional.empty();
+        return given;
+    }
+
+    /** Whether this process can open the GPUs of a fenced job, and no others. */
+    private static boolean isInFence(Properties given) {
+        String[] names = given.containsKey("FENCED_DEVICES") ? new File("/dev").list() : null;
+        if (names == null) {
+            return false;
         }
+        Set<String> opened = new HashSet<>();
+        for (String name : names) {
+            String minor = name.startsWith("nvidia") ? name.substring("nvidia".length()) : "";
+            if (!minor.isEmpty() && Alphabet.DIGITS.spells(minor) && new File("/dev", name).canRead()) {
+                opened.add(minor);
+            }
+        }
+        return opened.equals(new HashSet<>(items(given, "FENCED_MINORS")));
+    }
+
+    private static List<String> items(Properties given, String name) {
+        return List.of(given.getProperty(name, "").split(",", -1));
     }
 
     /** Whether this GPU, or the first of a list, is named by its UUID and not its index. */

@@ -47,7 +47,7 @@ class MessageTest {
     @ParameterizedTest
     @ValueSource(strings = {"OFFER", "RESERVE", "CONFIRM", "RELEASE", "END", "MODE"})
     void anOrderReadsAndWritesAsBefore(String action) throws IOException {
-        var terms = new Terms(List.of("n1", "n2"), true, false, true, 9, "default", "V100", 1024, 7, 5);
+        var terms = new Terms(List.of("n1", "n2"), true, false, true, false, 9, "default", "V100", 1024, 7, 5);
         var order = new Order(1, Order.Action.valueOf(action), RUN, "n2", 3, terms, 2, List.of(0, 1));
         assertSent(new Message.JobOrder(order), ORDER_TEXT.replace("RESERVE", action));
     }
@@ -67,10 +67,10 @@ class MessageTest {
         List<Answer.Offered> gpus = List.of(
                 new Answer.Offered(0, 3, true, false, true, List.of(0, 50)),
                 new Answer.Offered(7, 2, true, true, false, List.of(50, 0)));
-        assertJson(new Answer("", gpus, true, "busy"), OFFER_TEXT);
+        assertJson(new Answer("", gpus, true, "busy", false), OFFER_TEXT);
         assertJson(new Message.Pong(9), "{\"clockMillis\":9}");
         assertJson(
-                new JobRecord(1, RUN, "n1", JobRecord.Stage.NO_GPUS, 0, List.of(), false, false, 1_799_089_123_420L),
+                new JobRecord(1, RUN, "n1", JobRecord.Stage.NO_GPUS, 0, List.of(), false, false, 1_799_089_123_420L, false),
                 RECORD_TEXT);
     }
 
@@ -103,13 +103,18 @@ class MessageTest {
         assertThat(Wire.fromJson(Answer.class, reply).problem()).contains("version 2", "install the same gpulease");
     }
 
+    /** Release 0.2.0 passes over fields that it does not know. */
+    private static String withoutLaterFields(String json) {
+        return json.replaceAll("\"(fromZero|canFence|fenced)\":false,", "");
+    }
+
     private static void assertSent(Message message, String text) throws IOException {
-        assertThat(message.text()).isEqualTo(text);
+        assertThat(withoutLaterFields(message.text())).isEqualTo(text);
         assertThat(Message.parse(text)).isEqualTo(message);
     }
 
     private static void assertJson(Record value, String text) throws IOException {
-        assertThat(Wire.toJson(value)).isEqualTo(text);
+        assertThat(withoutLaterFields(Wire.toJson(value))).isEqualTo(text);
         assertThat(Wire.fromJson(value.getClass(), text)).isEqualTo(value);
     }
 }

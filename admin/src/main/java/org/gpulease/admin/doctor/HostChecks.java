@@ -90,7 +90,8 @@ final class HostChecks implements DoctorRun {
                                 .orElseGet(() -> DriverCheck.judge(gpus.join())),
                         DriverCheck.HUNG),
                 new Check("daemon", () -> daemon.answer(this::gpuCount), DaemonCheck.HUNG).onlyIf(this::needsDaemon),
-                new Check("modes", daemon::modeRights, DaemonCheck.HUNG).onlyIf(this::setsModes));
+                new Check("modes", daemon::modeRights, DaemonCheck.HUNG).onlyIf(this::setsModes),
+ new Check("fence", new FenceCheck(settings)::run).onlyIf(() -> runsJobs() && mayHaveGpus()));
     }
 
     @Override

@@ -135,8 +135,8 @@ public final class Settings {
             arity = "1",
             paramLabel = "true|false",
             description =
-                    "Whether a Torque job's hosts with equal shares must get the same GPU indices, as a plain mpirun"
-                            + " needs.")
+                    "For a Torque job that is not fenced: whether hosts with equal shares must get the same GPU indices,"
+                            + " as a plain mpirun needs.")
     public boolean sameIndices = true;
 
     @Option(
@@ -189,8 +189,8 @@ public final class Settings {
             names = "--fence",
             arity = "1",
             paramLabel = "true|false",
-            description = "Whether a cgroup keeps a Torque job from opening other GPUs. Jobs then get UUIDs.")
-    public boolean fence;
+            description = "Whether a cgroup keeps each job from opening other GPUs. It then knows its own as 0, 1 and so on.")
+    public boolean fence = true;
 
     @Option(
             names = "--allowed-groups",

@@ -18,8 +18,9 @@ import org.gpulease.lease.Topology;
  * @param gpus for an offer, all that the host has
  * @param settling whether a job has just ended here, and its programs are still leaving
  * @param note for an offer, why no more are open; at a job's end, which of its GPUs failed
+ * @param canFence for an offer, whether the host can fence the job. Release 0.2.0 sends none, which means no
  */
-public record Answer(String problem, List<Offered> gpus, boolean settling, String note) {
+public record Answer(String problem, List<Offered> gpus, boolean settling, String note, boolean canFence) {
     public static final Answer DONE = noting("");
 
     public Answer {
@@ -45,11 +46,11 @@ public record Answer(String problem, List<Offered> gpus, boolean settling, Strin
     public record Offered(int index, int minor, boolean inService, boolean open, boolean near, List<Integer> scores) {}
 
     public static Answer failed(String problem) {
-        return new Answer(problem, List.of(), false, "");
+        return new Answer(problem, List.of(), false, "", false);
     }
 
     public static Answer noting(String note) {
-        return new Answer("", List.of(), false, note);
+        return new Answer("", List.of(), false, note, false);
     }
 
     public boolean ok() {

@@ -56,7 +56,7 @@ final class Coordinator {
                     .filter(earlier -> !earlier.run().sameAs(run))
                     .ifPresent(earlier -> over(earlier).letGo(Order.Action.END).start(notes -> {}));
             return participant
-                    .begin(run)
+                    .begin(run, start.canFence())
                     .then(begun -> !begun.ok() || noGpus
                             ? Task.of(JobResult.of(begun))
                             : tryToStart(start, steps.deadline(PATIENCE)));
@@ -68,10 +68,10 @@ final class Coordinator {
         start.run().hosts().forEach(host -> demands.put(host.name(), Demand.any(0)));
         demands.putAll(start.demands());
         demands.values().removeIf(demand -> demand.count() == 0);
-        Terms terms = Terms.plain(sharers(start.run(), demands), start.mode(), start.fenced());
+        Terms terms = Terms.plain(sharers(start.run(), demands), start.mode(), start.needsUuids());
         return withRecord(
                         start.run(),
-                        record -> reservation(record, terms).take(demands, offers -> chooser.choose(demands, offers)))
+                        record -> reservation(record, terms).take(demands, start.canFence(), (offers, fenced) -> chooser.forJob(fenced).choose(demands, offers)))
                 .then(result -> result instanceof JobResult.Lacking lacking
                         ? retryStart(start, timeIsUp, lacking)
                         : Task.of(result));
@@ -94,7 +94,7 @@ final class Coordinator {
                         record -> record.stage() == Stage.CONFIRMED
                                 ? Task.of(JobResult.DONE)
                                 : reservation(record, Terms.of(sharers(run, demands), take))
-                                        .take(demands, offers -> chooser.chooseUpTo(demands, offers))));
+                                        .take(demands, record.fenced(), (offers, fenced) -> chooser.forJob(fenced).chooseUpTo(demands, offers))));
     }
 
     Task<JobResult> release(JobRun run) {

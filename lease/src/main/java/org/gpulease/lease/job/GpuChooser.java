@@ -20,6 +20,11 @@ import org.gpulease.lease.job.Answer.Offered;
  * @param sameIndices whether hosts with equal demands must give the same indices
  */
 public record GpuChooser(boolean sameIndices) {
+    /** A fenced job sees the same numbers on all hosts, whichever GPUs it has. */
+    GpuChooser forJob(boolean fenced) {
+        return new GpuChooser(sameIndices && !fenced);
+    }
+
     /** Needs an offer from every host that has a demand. */
     public JobResult choose(Map<String, Demand> demands, Map<String, Answer> offers) {
         Map<String, List<Integer>> chosen = new LinkedHashMap<>();

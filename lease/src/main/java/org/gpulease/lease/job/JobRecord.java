@@ -13,6 +13,7 @@ import java.util.List;
  * @param requested whether the GPUs came from the job's request, rather than from gpu-free
  * @param seen whether the batch system has been seen to have the job here
  * @param sinceMillis when this host first heard of the run
+ * @param fenced whether its processes here are to be in a fence, where its GPUs are numbered from 0
  */
 public record JobRecord(
         int version,
@@ -23,7 +24,8 @@ public record JobRecord(
         List<String> sharers,
         boolean requested,
         boolean seen,
-        long sinceMillis) {
+        long sinceMillis,
+        boolean fenced) {
     static final int VERSION = 1;
 
     public enum Stage {
@@ -39,14 +41,14 @@ public record JobRecord(
         sharers = List.copyOf(sharers);
     }
 
-    static JobRecord of(JobRun run, String host, long nowMillis) {
-        return new JobRecord(VERSION, run, host, Stage.NO_GPUS, 0, List.of(), false, false, nowMillis);
+    static JobRecord of(JobRun run, String host, long nowMillis, boolean fenced) {
+        return new JobRecord(VERSION, run, host, Stage.NO_GPUS, 0, List.of(), false, false, nowMillis, fenced);
     }
 
     /** For a job that has its GPUs here, though no hook has said so. */
     public static JobRecord ofRunning(JobRun run, boolean seen, long nowMillis) {
         String host = run.motherSuperior();
-        return new JobRecord(VERSION, run, host, Stage.CONFIRMED, 0, List.of(host), true, seen, nowMillis);
+        return new JobRecord(VERSION, run, host, Stage.CONFIRMED, 0, List.of(host), true, seen, nowMillis, false);
     }
 
     /** Refuses a later release's record. */
@@ -60,7 +62,7 @@ public record JobRecord(
     }
 
     JobRecord at(Stage next) {
-        return new JobRecord(version, run, host, next, stamp, sharers, requested, seen, sinceMillis);
+        return new JobRecord(version, run, host, next, stamp, sharers, requested, seen, sinceMillis, fenced);
     }
 
     JobRecord reserved(Order order) {
@@ -74,10 +76,11 @@ public record JobRecord(
                 terms.sharers(),
                 terms.starting(),
                 seen,
-                sinceMillis);
+                sinceMillis,
+                terms.fromZero());
     }
 
     public JobRecord asSeen() {
-        return new JobRecord(version, run, host, stage, stamp, sharers, requested, true, sinceMillis);
+        return new JobRecord(version, run, host, stage, stamp, sharers, requested, true, sinceMillis, fenced);
     }
 }

@@ -18,8 +18,15 @@ public sealed interface JobRequest
                 JobRequest.End,
                 JobRequest.Drop,
                 JobRequest.Keep {
-    /** From the prologue. The demands are by host, and there are none for a job that asks for no GPU. */
-    record Start(JobRun run, Map<String, Demand> demands, Optional<ComputeMode> mode, boolean fenced)
+    /**
+     * From the prologue.
+     *
+     * @param demands by host; none for a job that asks for no GPU
+     * @param needsUuids whether, with no fence of ours, the hosts' indices may not be CUDA's numbers
+     * @param canFence whether this host can fence the job
+     */
+    record Start(
+            JobRun run, Map<String, Demand> demands, Optional<ComputeMode> mode, boolean needsUuids, boolean canFence)
             implements JobRequest {}
 
     /** One try by gpu-free in a job that asked for no GPUs. One that waits keeps its place in each host's queue. */
@@ -38,5 +45,5 @@ public sealed interface JobRequest
     record Drop(JobRecord record) implements JobRequest {}
 
     /** Enter a job that began while no daemon ran, and already uses the lease's GPUs. */
-    record Keep(JobRun run, Lease lease, boolean fenced, Map<String, List<Integer>> indices) implements JobRequest {}
+    record Keep(JobRun run, Lease lease, boolean needsUuids, Map<String, List<Integer>> indices) implements JobRequest {}
 }

@@ -28,7 +28,7 @@ public sealed interface JobStep {
     record Enter(Lease lease) implements JobStep {}
 
     /** Let the job use its lease: write its variables, open its fence, and give up its place in the queue. */
-    record Activate(JobRun run, boolean fenced) implements JobStep {}
+    record Activate(JobRecord record, boolean needsUuids) implements JobStep {}
 
     /** Delete the job's variables, close its fence, and end its lease. */
     record Revoke(String jobId) implements JobStep {}
@@ -38,7 +38,7 @@ public sealed interface JobStep {
 
     record SetJobMode(JobRun run, ComputeMode mode) implements JobStep {}
 
-    /** Write $PBS_GPUFILE, or delete it if there are no indices. */
+    /** Write $PBS_GPUFILE with the numbers that the job sees, or delete it if there are none. */
     record Publish(JobRun run, Map<String, List<Integer>> indices) implements JobStep {}
 
     /** Tell the scheduler how many GPUs are free. Maui must know before Torque tells it that a job has ended. */

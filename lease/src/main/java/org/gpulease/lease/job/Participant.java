@@ -70,11 +70,11 @@ final class Participant {
     }
 
     /** Records a run on its first host, in place of any earlier one. */
-    Task<Answer> begin(JobRun run) {
+    Task<Answer> begin(JobRun run, boolean fenced) {
         return turns.take(
                 run.id(),
                 () -> Task.inOrder(
-                        finish(run.id()), store(JobRecord.of(run, run.motherSuperior(), steps.nowMillis()))));
+                        finish(run.id()), store(JobRecord.of(run, run.motherSuperior(), steps.nowMillis(), fenced))));
     }
 
     /** Ends whichever run of the job is here. */
@@ -98,7 +98,7 @@ final class Participant {
                         : Task.inOrder(store(record), steps.perform(new JobStep.Enter(keep.lease())))
                                 .then(entered -> entered.equals(Answer.DONE)
                                         ? Task.inOrder(
-                                                confirm(record, keep.fenced()),
+                                                confirm(record, keep.needsUuids()),
                                                 steps.perform(new JobStep.Publish(run, keep.indices())))
                                         : entered.ok() ? release(record) : Task.of(entered)));
     }
@@ -115,7 +115,7 @@ final class Participant {
             // The same order again. Reserving anew would take the GPUs from a job that may be running on them.
             return Task.NOTHING;
         }
-        JobRecord record = known.orElse(JobRecord.of(order.run(), order.host(), steps.nowMillis()))
+        JobRecord record = known.orElse(JobRecord.of(order.run(), order.host(), steps.nowMillis(), false))
                 .reserved(order);
         steps.after(RESERVATION_KEPT, () -> lapse(record));
         Task<Answer> acquire = steps.perform(new JobStep.Acquire(order))
@@ -128,9 +128,9 @@ final class Participant {
                 order.indices().isEmpty() ? Task.NOTHING : acquire);
     }
 
-    private Task<Answer> confirm(JobRecord record, boolean fenced) {
+    private Task<Answer> confirm(JobRecord record, boolean needsUuids) {
         return Task.inOrder(
-                steps.perform(new JobStep.Activate(record.run(), fenced)), store(record.at(Stage.CONFIRMED)));
+                steps.perform(new JobStep.Activate(record, needsUuids)), store(record.at(Stage.CONFIRMED)));
     }
 
     /** Gives up what a try reserved, unless it was confirmed or another has followed it. */
@@ -167,7 +167,7 @@ final class Participant {
         // There is no lease without a record, but hooks may have left files.
         return find(jobId)
                 .map(record -> Task.inOrder(
-                        record.stage() == Stage.CONFIRMED ? steps.perform(new JobStep.EndStrays(record)) : Task.NOTHING,
+                        record.stage() == Stage.CONFIRMED || record.fenced() ? steps.perform(new JobStep.EndStrays(record)) : Task.NOTHING,
                         revoke(jobId),
                         delete(jobId)))
                 .orElse(delete(jobId));

@@ -1,11 +1,13 @@
 package org.gpulease.lease.job;
 
+import java.util.stream.IntStream;
+import java.util.LinkedHashMap;
+import java.util.function.BiFunction;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.gpulease.lease.job.Order.Action;
 
 /**
@@ -19,8 +21,14 @@ record Reservation(Steps steps, Participant participant, JobRecord record, Terms
     private static final Duration RESEND_AFTER = Duration.ofSeconds(2);
     private static final int MOST_RESENDS = 30;
 
-    /** @param choose gives the GPUs to take from the hosts' offers, or the reason why there are none */
-    Task<JobResult> take(Map<String, Demand> demands, Function<Map<String, Answer>, JobResult> choose) {
+    /**
+     * The job is fenced on all of these hosts or on none.
+     *
+     * @param canFence whether this host can fence it. The others say so in their offers
+     * @param choose from the offers and whether the job is fenced, gives the GPUs to take or why there are none
+     */
+    Task<JobResult> take(
+            Map<String, Demand> demands, boolean canFence, BiFunction<Map<String, Answer>, Boolean, JobResult> choose) {
         return Task.onEach(
                         demands.keySet(),
                         host -> send(order(
@@ -30,9 +38,13 @@ record Reservation(Steps steps, Participant participant, JobRecord record, Terms
                                 List.of())))
                 .then(offers -> {
                     Answer worst = firstProblem(offers);
-                    JobResult choice = worst.ok() ? choose.apply(offers) : new JobResult.Failed(worst.problem(), true);
+                    boolean fenced = canFence
+                            && offers.entrySet().stream()
+                                    .allMatch(offer -> offer.getKey().equals(record.host()) || offer.getValue().canFence());
+                    var decided = new Reservation(steps, participant, record, fenced ? terms.numberedFromZero() : terms, stamp);
+                    JobResult choice = worst.ok() ? choose.apply(offers, fenced) : new JobResult.Failed(worst.problem(), true);
                     return choice instanceof JobResult.Granted chosen
-                            ? commit(chosen.indices()).then(answer -> answer.ok() ? Task.of(choice) : rollBack(answer))
+                            ? decided.commit(chosen.indices()).then(answer -> answer.ok() ? Task.of(choice) : rollBack(answer))
                             : Task.of(choice);
                 });
     }
@@ -47,9 +59,15 @@ record Reservation(Steps steps, Participant participant, JobRecord record, Terms
                 tell(sorted.subList(0, 1), Action.RESERVE, indices),
                 tell(sorted.subList(1, sorted.size()), Action.RESERVE, indices),
                 tell(sisters, Action.CONFIRM, Map.of()),
-                steps.perform(new JobStep.Publish(record.run(), indices)),
+                steps.perform(new JobStep.Publish(record.run(), terms.fromZero() ? fromZero(indices) : indices)),
                 // The first host confirms last, so its record says that every host has confirmed.
                 tell(List.of(first), Action.CONFIRM, Map.of()));
+    }
+
+    private static Map<String, List<Integer>> fromZero(Map<String, List<Integer>> indices) {
+        Map<String, List<Integer>> numbers = new LinkedHashMap<>(indices);
+        numbers.replaceAll((host, share) -> IntStream.range(0, share.size()).boxed().toList());
+        return numbers;
     }
 
     private Task<JobResult> rollBack(Answer cause) {

@@ -15,7 +15,8 @@ import org.gpulease.lease.GpuFilter;
  * @param sharers the first host, and the other hosts that have a share
  * @param starting whether a prologue asks, rather than a running job
  * @param keepsPlace whether the job waits
- * @param fenced whether the job is in a cgroup that hides other GPUs from it
+ * @param fenced whether the batch system may hide other GPUs from the job, so that the hosts' indices will not do
+ * @param fromZero whether every host fences the job, and numbers its GPUs from 0. Release 0.2.0 sends none, which means no
  * @param sinceMillis the job's place in every host's queue
  * @param mode "" for each host's setting
  */
@@ -24,6 +25,7 @@ public record Terms(
         boolean starting,
         boolean keepsPlace,
         boolean fenced,
+        boolean fromZero,
         long sinceMillis,
         String mode,
         String model,
@@ -39,7 +41,7 @@ public record Terms(
 
     /** For a prologue, and for orders that take no GPUs. */
     static Terms plain(List<String> sharers, Optional<ComputeMode> mode, boolean fenced) {
-        return new Terms(sharers, true, false, fenced, Long.MAX_VALUE, name(mode), "", 0, 0, 0);
+        return new Terms(sharers, true, false, fenced, false, Long.MAX_VALUE, name(mode), "", 0, 0, 0);
     }
 
     static Terms of(List<String> sharers, JobRequest.Take take) {
@@ -50,12 +52,18 @@ public record Terms(
                 false,
                 take.waits(),
                 false,
+                false,
                 take.since().toEpochMilli(),
                 name(take.mode()),
                 filter.model(),
                 filter.minMemoryBytes(),
                 least.major(),
                 least.minor());
+    }
+
+    Terms numberedFromZero() {
+        return new Terms(
+                sharers, starting, keepsPlace, fenced, true, sinceMillis, mode, model, minMemoryBytes, minMajor, minMinor);
     }
 
     private static String name(Optional<ComputeMode> mode) {

@@ -1,5 +1,6 @@
 package org.gpulease.lease.job;
 
+import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
@@ -50,7 +51,7 @@ class JobProtocolTest {
                     .allMatch(Map::isEmpty));
         });
         assertThat(outcomes)
-                .containsKeys("Granted", "Lacking", "Failed", "crashed")
+                .containsKeys("Granted", "Lacking", "Failed", "crashed", "fenced", "not fenced")
                 .allSatisfy((outcome, count) -> assertThat(count).isGreaterThan(SEEDS / 50));
     }
 
@@ -71,6 +72,29 @@ class JobProtocolTest {
                     .filteredOn(JobResult.Granted.class::isInstance)
                     .as("winners")
                     .hasSize(1);
+        });
+    }
+
+    @Test
+    void onlyAFencedJobStartsOnHostsWhoseFreeGpusDiffer() {
+        forSeeds(SEEDS / 5, 0, size -> {
+            JobRun run = newRun("1.head", size, 2);
+            JobRun other = newRun("2.head", size, 2);
+            for (int place = 0; place < size; place++) {
+                int taken = 2 * (place % 2);
+                cluster.hosts.get(place).holders.putAll(Map.of(taken, other, taken + 1, other));
+            }
+            Map<String, Demand> demands = new HashMap<>();
+            run.hosts().forEach(host -> demands.put(host.name(), Demand.any(2)));
+            List<JobResult> results = new ArrayList<>();
+            first(run).ask(start(run, demands), result -> results.add(result.orElseThrow()));
+            cluster.runToRest();
+            if (canAllFence(run)) {
+                assertHasAll(run);
+            } else {
+                assertHasNothing(run);
+                assertThat(results).singleElement().asString().contains("the same GPU numbers on all hosts");
+            }
         });
     }
 
@@ -102,9 +126,11 @@ class JobProtocolTest {
     private void judge(JobRun run, Optional<JobResult> result, boolean running) {
         outcomes.merge(result.map(known -> known.getClass().getSimpleName()).orElse("crashed"), 1, Integer::sum);
         if (result.orElse(null) instanceof JobResult.Granted granted) {
-            assertHasAll(run, granted.indices());
+            assertThat(granted.indices()).allSatisfy((host, share) -> assertThat(cluster.host(host).heldBy(run)).isEqualTo(share));
+            assertHasAll(run);
+            outcomes.merge(canAllFence(run) ? "fenced" : "not fenced", 1, Integer::sum);
             cluster.after(random.nextInt(random.nextBoolean() ? 1000 : 60_000), () -> {
-                assertHasAll(run, granted.indices());
+                assertHasAll(run);
                 if (running && random.nextBoolean()) {
                     first(run).ask(new JobRequest.Release(run), released -> tryAgainOrSettle(run, released, true));
                 } else {
@@ -124,7 +150,7 @@ class JobProtocolTest {
         cluster.after(SETTLED_MILLIS, () -> {
             // A caller whose daemon crashed cannot know which of the two it is.
             if (result.isEmpty() && run.equals(first(run).variables.get(run.id()))) {
-                assertHasAll(run, first(run).gpuFiles.get(run));
+                assertHasAll(run);
             } else {
                 assertHasNothing(run);
                 assertThat(first(run).gpuFiles.getOrDefault(run, Map.of()))
@@ -150,14 +176,21 @@ class JobProtocolTest {
         });
     }
 
-    private void assertHasAll(JobRun run, Map<String, List<Integer>> indices) {
-        assertThat(first(run).gpuFiles.get(run)).as("GPU file").isEqualTo(indices);
+    private boolean canAllFence(JobRun run) {
+        return run.hosts().stream().allMatch(host -> cluster.host(host.name()).canFence);
+    }
+
+    /** The job sees the same numbers on all hosts: from 0 if it is fenced, and else the hosts' own. */
+    private void assertHasAll(JobRun run) {
+        boolean fenced = canAllFence(run);
         for (JobRun.HostSlots slots : run.hosts()) {
             Host host = cluster.host(slots.name());
-            assertThat(host.heldBy(run))
-                    .as("GPUs of a running job on %s", host.name)
-                    .hasSize(slots.slots())
-                    .isEqualTo(indices.get(run.motherSuperior()));
+            assertThat(host.records.get(run.id()).fenced()).as("fenced on %s", host.name).isEqualTo(fenced);
+            assertThat(host.heldBy(run)).as("GPUs of a running job on %s", host.name).hasSize(slots.slots());
+            assertThat(first(run).gpuFiles.get(run).get(host.name))
+                    .as("GPU file for %s", host.name)
+                    .isEqualTo(fenced ? IntStream.range(0, slots.slots()).boxed().toList() : host.heldBy(run))
+                    .isEqualTo(first(run).gpuFiles.get(run).get(run.motherSuperior()));
             assertThat(host.variables.get(run.id()))
                     .as("variables on %s", host.name)
                     .isEqualTo(run);
@@ -193,8 +226,8 @@ class JobProtocolTest {
         return cluster.host(run.motherSuperior());
     }
 
-    private static JobRequest start(JobRun run, Map<String, Demand> demands) {
-        return new JobRequest.Start(run, demands, Optional.empty(), false);
+    private JobRequest start(JobRun run, Map<String, Demand> demands) {
+        return new JobRequest.Start(run, demands, Optional.empty(), false, first(run).canFence);
     }
 
     private static JobRequest take(JobRun run) {

@@ -77,6 +77,7 @@ final class SimulatedCluster {
 
     final class Host {
         final String name;
+        final boolean canFence = random.nextInt(8) > 0;
 
         // These outlast a restart.
         final Map<String, JobRecord> records = new TreeMap<>();
@@ -189,7 +190,7 @@ final class SimulatedCluster {
                         .indices()
                         .forEach(index -> holders.put(index, acquire.order().run()));
             } else if (step instanceof JobStep.Activate activate) {
-                variables.put(activate.run().id(), activate.run());
+                variables.put(activate.record().run().id(), activate.record().run());
             } else if (step instanceof JobStep.Revoke revoke) {
                 variables.remove(revoke.jobId());
                 holders.values().removeIf(run -> run.id().equals(revoke.jobId()));
@@ -210,7 +211,7 @@ final class SimulatedCluster {
                             false,
                             Collections.nCopies(GPUS, 0)))
                     .toList();
-            return new Answer("", gpus, false, "");
+            return new Answer("", gpus, false, "", canFence);
         }
     }
 }

@@ -1,5 +1,9 @@
 package org.gpulease.node.proc;
 
+import java.util.TreeMap;
+import java.util.SortedMap;
+import java.util.ArrayList;
+import java.nio.file.InvalidPathException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.File;
@@ -18,8 +22,7 @@ import java.util.stream.Stream;
 
 /** A cgroup whose processes cannot open some of the GPUs' device files. Files that are open already stay open. */
 public record DeviceFence(Path cgroup) {
-    private static final String PREFIX = "gpulease-";
-    private static final Pattern GPU_FILE = Pattern.compile("nvidia(\\d{1,3})");
+    private static final Pattern GPU_FILE = Pattern.compile("/dev/nvidia(\\d{1,3})");
 
     record Device(int major, int minor) {
         /** From glibc's dev_t. */
@@ -29,58 +32,68 @@ public record DeviceFence(Path cgroup) {
     }
 
     /**
-     * Makes a fence beneath the process's cgroup, so that it stays under its scheduler's limits and denials. Empty if
-     * it is in a fence already.
+     * The tree of cgroups that governs devices.
+     *
+     * @param membership matches a process's line for it in /proc/PID/cgroup
      */
-    public static Optional<DeviceFence> beneath(int pid, String name) throws IOException {
-        String memberships = Files.readString(Path.of("/proc/" + pid + "/cgroup"));
-        if (memberships.contains("/" + PREFIX)) {
-            return Optional.empty();
+    public record Hierarchy(String mountPoint, Pattern membership) {
+        /** The devices controller of cgroup v1 if that is mounted, and else cgroup v2. */
+        public static Optional<Hierarchy> mounted() throws IOException {
+            List<String> mounts = Files.readAllLines(Path.of("/proc/self/mounts"), ISO_8859_1);
+            return find(mounts, "\\S+ (\\S+) cgroup \\S*\\bdevices\\b.*", "\\d+:[^:]*\\bdevices\\b[^:]*:(.*)")
+                    .or(() -> find(mounts, "\\S+ (\\S+) cgroup2 .*", "0::(.*)"));
         }
-        List<String> mounts = Files.readAllLines(Path.of("/proc/self/mounts"), ISO_8859_1);
-        Path parent = find(
-                        mounts,
-                        "\\S+ (\\S+) cgroup \\S*\\bdevices\\b.*",
-                        memberships,
-                        "\\d+:[^:]*\\bdevices\\b[^:]*:(.*)")
-                .or(() -> find(mounts, "\\S+ (\\S+) cgroup2 .*", memberships, "0::(.*)"))
-                .orElseThrow(() -> new IOException("neither the devices cgroup nor cgroup v2 is mounted"));
-        return Optional.of(new DeviceFence(parent.resolve(PREFIX + name)));
-    }
 
-    private static Optional<Path> find(List<String> mounts, String mount, String memberships, String membership) {
-        return firstGroup(mounts.stream(), mount)
-                .flatMap(root -> firstGroup(memberships.lines(), membership).map(path -> Path.of(root + path)));
-    }
-
-    private static Optional<String> firstGroup(Stream<String> lines, String pattern) {
-        return lines.map(Pattern.compile(pattern)::matcher)
-                .filter(Matcher::matches)
-                .map(match -> match.group(1))
-                .findFirst();
-    }
-
-    /** Whether the process is in the fence of this name. */
-    public static boolean holds(int pid, String name) {
-        try {
-            return Files.readAllLines(Path.of("/proc/" + pid + "/cgroup")).stream()
-                    .anyMatch(line -> (line + "/").contains("/" + PREFIX + name + "/"));
-        } catch (IOException gone) {
-            return false;
+        private static Optional<Hierarchy> find(List<String> mounts, String mount, String membership) {
+            return firstGroup(mounts.stream(), Pattern.compile(mount))
+                    .map(mountPoint -> new Hierarchy(mountPoint, Pattern.compile(membership)));
         }
+
+        /** Empty if the process is gone. */
+        public Optional<Path> cgroupOf(long pid) {
+            try {
+                return firstGroup(Files.readString(Path.of("/proc/" + pid + "/cgroup")).lines(), membership)
+                        .map(path -> Path.of(mountPoint + path));
+            } catch (IOException | InvalidPathException gone) {
+                return Optional.empty();
+            }
+        }
+
+        private static Optional<String> firstGroup(Stream<String> lines, Pattern pattern) {
+            return lines.map(pattern::matcher)
+                    .filter(Matcher::matches)
+                    .map(match -> match.group(1))
+                    .findFirst();
+        }
+    }
+
+    /** A fence beneath a process's own cgroup keeps it under its scheduler's limits and denials. */
+    public static DeviceFence beneath(Path cgroup, String name) {
+        return new DeviceFence(cgroup.resolve("gpulease-" + name));
+    }
+
+    public static boolean isGpuFile(String path) {
+        return GPU_FILE.matcher(path).matches();
+    }
+
+    /** Each /dev/nvidiaN, by its N. */
+    public static SortedMap<Integer, Path> gpuFiles() {
+        SortedMap<Integer, Path> files = new TreeMap<>();
+        for (String name : Objects.requireNonNullElse(new File("/dev").list(), new String[0])) {
+            Matcher gpu = GPU_FILE.matcher("/dev/" + name);
+            if (gpu.matches()) {
+                files.put(Integer.valueOf(gpu.group(1)), Path.of(gpu.group()));
+            }
+        }
+        return files;
     }
 
     /** Creates the cgroup if need be, and denies it every /dev/nvidiaN but these. */
     public void allowOnly(Set<Integer> minors) throws IOException {
         Files.createDirectories(cgroup);
         Map<Device, Boolean> allowed = new HashMap<>();
-        for (String name : Objects.requireNonNullElse(new File("/dev").list(), new String[0])) {
-            Matcher gpu = GPU_FILE.matcher(name);
-            if (gpu.matches()) {
-                allowed.put(
-                        Device.of((Long) Files.getAttribute(Path.of("/dev", name), "unix:rdev")),
-                        minors.contains(Integer.valueOf(gpu.group(1))));
-            }
+        for (Map.Entry<Integer, Path> file : gpuFiles().entrySet()) {
+            allowed.put(Device.of((Long) Files.getAttribute(file.getValue(), "unix:rdev")), minors.contains(file.getKey()));
         }
         if (!Files.exists(cgroup.resolve("devices.deny"))) {
             allowed.values().removeIf(Boolean::booleanValue);
@@ -98,6 +111,24 @@ public record DeviceFence(Path cgroup) {
     /** Moves a process in. Its children so far stay where they are. */
     public void enclose(int pid) throws IOException {
         Files.writeString(cgroup.resolve("cgroup.procs"), Integer.toString(pid));
+    }
+
+    /** The processes in it, and in the cgroups that they have made beneath it. */
+    public List<Integer> processes() {
+        List<Integer> pids = new ArrayList<>();
+        try {
+            Files.readAllLines(cgroup.resolve("cgroup.procs")).forEach(pid -> pids.add(Integer.valueOf(pid)));
+        } catch (IOException removed) {
+            return List.of();
+        }
+        children().forEach(child -> pids.addAll(child.processes()));
+        return pids;
+    }
+
+    private List<DeviceFence> children() {
+        return Stream.of(Objects.requireNonNullElse(cgroup.toFile().listFiles(File::isDirectory), new File[0]))
+                .map(child -> new DeviceFence(child.toPath()))
+                .toList();
     }
 
     /** Returns whether it is gone. The kernel refuses while a process is inside. */

@@ -1,5 +1,6 @@
 package org.gpulease.server.jobs;
 
+import org.gpulease.api.Numbering;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.joining;
@@ -49,6 +50,10 @@ final class CallerJobs implements Jobs {
     private final JobFiles files;
     private final Executor thread;
     private final Relay relay;
+    private final Fences fences;
+
+    /** The fence that the caller was in as it asked. */
+    private final Optional<Fences.Member> fence;
 
     CallerJobs(JobService service, Relay relay) {
         this.service = service;
@@ -58,11 +63,16 @@ final class CallerJobs implements Jobs {
         this.files = service.files;
         this.thread = service.thread;
         this.relay = relay;
+        this.fences = service.fences();
+        this.fence = fences.memberOf(relay.process().pid());
     }
 
     @Override
     public CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
-        return start(BatchSystems.runOf(job, parent()), shares, mode, false);
+        // With no GPU in the scheduler's own device cgroup, there is nothing to fence and nothing to open later.
+        boolean ours = !shares.isEmpty()
+                || (node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE && !relay.isFenced());
+        return start(BatchSystems.runOf(job, parent()), shares, mode, false, ours ? Adoption.Fence.OURS : Adoption.Fence.NONE);
     }
 
     @Override
@@ -72,10 +82,10 @@ final class CallerJobs implements Jobs {
                 adoption.job(),
                 adoption.supervisor().isPresent() ? parent() : relay.process().id());
         var share = new Share.Adopted(adoption.indices(), false);
-        var started = start(run, Map.of(run.motherSuperior(), share), mode, adoption.needsUuids());
+        var started = start(run, Map.of(run.motherSuperior(), share), mode, adoption.needsUuids(), adoption.fence());
         return adoption.elsewhere().isEmpty()
                 ? started
-                : started.thenRunAsync(() -> systems.publish(run, adoption.indicesByHost()), thread);
+                : started.thenRunAsync(() -> systems.publish(run, files.find(run.id()).filter(JobRecord::fenced).isPresent() ? adoption.numbersByHost() : adoption.indicesByHost()), thread);
     }
 
     @Override
@@ -92,7 +102,7 @@ final class CallerJobs implements Jobs {
     }
 
     private CompletableFuture<Void> start(
-            JobRun run, Map<String, Share> shares, Optional<ComputeMode> mode, boolean needsUuids) {
+            JobRun run, Map<String, Share> shares, Optional<ComputeMode> mode, boolean needsUuids, Adoption.Fence kind) {
         if (!relay.isAdmin() && !(isHookOf(run) && run.user().equals(relay.user()))) {
             return notAHook();
         }
@@ -110,8 +120,16 @@ final class CallerJobs implements Jobs {
                 share instanceof Share.Adopted adopted
                         ? new Demand(share.count(), adopted.numbers(), adopted.byMinor())
                         : Demand.any(share.count())));
-        return CompletableFuture.allOf(
-                local.ask(new JobRequest.Start(run, demands, mode, needsUuids || relay.isFenced())));
+        // The driver makes the device files as it starts. A job without GPUs does not wait for that.
+        return (demands.isEmpty() ? Threads.done() : node.hardware().settled())
+                .thenComposeAsync(
+                        settled -> {
+                            boolean canFence = kind == Adoption.Fence.SCHEDULERS
+                                    || (kind == Adoption.Fence.OURS && fences.canFence(run));
+                            return CompletableFuture.allOf(local.ask(
+                                    new JobRequest.Start(run, demands, mode, needsUuids || relay.isFenced(), canFence)));
+                        },
+                        thread);
     }
 
     private ProcessId parent() {
@@ -163,13 +181,23 @@ final class CallerJobs implements Jobs {
                         .flatMap(files::find)
                         .filter(record -> record.run().system().equals(system.name()))
                         .stream());
-        return Stream.concat(supervised, named)
+        return fence.map(member -> member.jobId().flatMap(files::find).stream())
+                .orElseGet(() -> Stream.concat(supervised, named))
                 .filter(record -> record.run().user().equals(relay.user()))
                 .findFirst();
     }
 
     @Override
     public void allowLeaseFromNode() {
+        requireSiteAllows();
+        if (relay.isFenced() && fence.isEmpty()) {
+            throw new Failure(
+                    ExitCode.NOT_ALLOWED,
+                    "a cgroup keeps this process from the node's GPUs; submit a job that asks for GPUs");
+        }
+    }
+
+    private void requireSiteAllows() {
         for (BatchSystem system : systems.all()) {
             if (!node.settings().lendGpus && system.ownsGpus()) {
                 throw new Failure(
@@ -288,14 +316,36 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Void> fence() {
-        return node.settings().fence ? share().thenAcceptAsync(this::enclose, thread) : Threads.done();
+        // A host where the job has no share has no record of it, so there the caller's word names the fence.
+        Optional<String> jobId = current().map(Job::id).or(() -> systems.all().stream()
+                .flatMap(system -> system.jobNamedBy(relay).stream())
+                .filter(Job::isId)
+                .findFirst());
+        return CompletableFuture.allOf(fences.enclose(relay.process().id(), new Fences.Member(relay.user(), jobId)));
     }
 
-    private void enclose(Optional<Lease> share) {
-        if (share.isPresent() || node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE) {
-            List<Gpu> gpus = share.map(Lease::gpus).orElse(List.of());
-            service.fences.enclose(relay.process().id(), current().map(Job::id), gpus);
+    @Override
+    public Optional<String> fenceProblem(boolean severalHosts) {
+        return fences.problem(severalHosts);
+    }
+
+    @Override
+    public CompletableFuture<Lease> widenFence(Lease lease) {
+        return fence.map(member -> fences.widen(member, lease).thenApplyAsync(widened -> lease, thread))
+                .orElse(completedFuture(lease));
+    }
+
+    @Override
+    public Numbering numbering() {
+        Optional<JobRecord> job = record().filter(JobRecord::fenced);
+        List<Gpu> share = job.map(record -> fences.shareOf(record.run().id())).orElse(List.of());
+        if (share.isEmpty()) {
+            boolean denied = relay.isFenced() && fence.filter(fences::isOpen).isEmpty();
+            return denied ? node.hardware().numbering().unsure() : node.hardware().numbering();
         }
+        // Where the fence is the scheduler's, a task may have only some of its job's GPUs.
+        boolean opensShare = fence.map(member -> !fences.isWidened(member)).orElseGet(() -> relay.opens(share.size()));
+        return opensShare ? Numbering.within(share) : Numbering.within(share).unsure();
     }
 
     private Failure noGpus() {

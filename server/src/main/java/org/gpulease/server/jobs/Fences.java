@@ -1,7 +1,12 @@
 package org.gpulease.server.jobs;
 
+import org.gpulease.api.Failure;
+import org.gpulease.api.ExitCode;
+import java.util.function.Predicate;
+import java.util.Objects;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import java.io.IOException;
@@ -12,105 +17,346 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
+import org.gpulease.api.config.Settings;
+import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
+import org.gpulease.lease.Lease;
+import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.job.JobRecord;
+import org.gpulease.lease.job.JobRun;
 import org.gpulease.node.proc.DeviceFence;
 import org.gpulease.node.proc.ProcSnapshot;
+import org.gpulease.server.core.Conductor;
+import org.gpulease.server.core.Threads;
+import org.gpulease.server.session.Node;
 import org.gpulease.server.store.AtomicFile;
 import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.Json;
 import org.gpulease.server.store.RunDir;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps each job's processes from opening other GPUs' device files, where the site has turned that on. For one thread. */
-final class Fences {
+/**
+ * Keeps each job's processes from opening other GPUs' device files. A job has one fence on a host, which allows its share
+ * and what its processes have leased from the node. The fence has a cgroup beneath each one that its processes came from,
+ * all with the same rules. Any thread may call; one thread of its own changes the cgroups.
+ */
+public final class Fences implements Conductor.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Fences.class);
 
-    /** For a task whose job has no record here, and so no GPU. */
+    /** Stands for the job of a fence that has none. No job has this id. */
     private static final String NO_JOB = "_";
 
-    /** A fence, in the form in which it is stored, so that a later daemon can change and remove it. */
-    public record Stored(int version, String job, String cgroup) {
-        DeviceFence fence() {
-            return new DeviceFence(Path.of(cgroup));
+    /**
+     * Whose a fence is.
+     *
+     * @param user "" for a fence that release 0.2.0 made
+     * @param jobId empty for the user's fence with no GPU
+     */
+    public record Member(String user, Optional<String> jobId) {
+        boolean isOf(JobRun run) {
+            return jobId.equals(Optional.of(run.id())) && (user.isEmpty() || user.equals(run.user()));
         }
     }
 
-    private final Path dir;
-    private final Map<Path, Stored> fences = new ConcurrentHashMap<>();
+    /**
+     * One cgroup, in the form in which it is stored, so that a later daemon can change and remove it.
+     *
+     * @param leases the ids of those that widen the fence. Release 0.2.0 stored neither these nor the user
+     */
+    public record Stored(int version, String job, String cgroup, @Nullable String user, @Nullable List<String> leases) {
+        Stored checked() {
+            return new Stored(version, requireNonNull(job), Path.of(cgroup).toString(), user, leases);
+        }
 
-    Fences(RunDir runDir) throws IOException {
+        Member member() {
+            return new Member(requireNonNullElse(user, ""), Optional.of(job).filter(id -> !id.equals(NO_JOB)));
+        }
+    }
+
+    private final Node node;
+    private final JobFiles files;
+    private final Path dir;
+    private final Optional<DeviceFence.Hierarchy> hierarchy = DeviceFence.Hierarchy.mounted();
+    private final FenceTrial trial;
+    private final Executor thread = Threads.serial("fences");
+    private final Map<DeviceFence, Member> cgroups = new ConcurrentHashMap<>();
+
+    /** By job id: the GPUs that the job may use. */
+    private final Map<String, List<Gpu>> shares = new ConcurrentHashMap<>();
+
+    /** By lease id. */
+    private final Map<String, Widening> widenings = new ConcurrentHashMap<>();
+
+    /** By UUID, since a recovered lease does not tell them. */
+    private final Map<String, Integer> minors = new ConcurrentHashMap<>();
+
+    private final CompletableFuture<Void> minorsKnown;
+
+    private record Widening(Member member, List<Gpu> gpus) {}
+
+    /** Recovers the stored fences, given the leases that the table has recovered. */
+    Fences(Node node, RunDir runDir, JobFiles files, List<Lease> leases) throws IOException {
+        this.node = node;
+        this.files = files;
         dir = runDir.fences();
+        trial = new FenceTrial(node.settings(), hierarchy);
+        for (Lease lease : leases) {
+            if (lease.owner() instanceof Owner.Job job
+                    && files.find(job.jobId()).filter(record -> record.stage() == JobRecord.Stage.CONFIRMED).isPresent()) {
+                shares.put(job.jobId(), lease.gpus());
+            }
+        }
         for (Path file : RunDir.list(dir)) {
             try {
-                fences.put(
-                        file,
-                        Json.read(
-                                Stored.class,
-                                Files.readString(file),
-                                stored -> new Stored(
-                                        stored.version(),
-                                        requireNonNull(stored.job()),
-                                        requireNonNull(stored.cgroup()))));
+                Stored stored = Json.read(Stored.class, Files.readString(file), Stored::checked);
+                cgroups.put(new DeviceFence(Path.of(stored.cgroup())), stored.member());
+                for (Lease lease : leases) {
+                    if (stored.leases() != null && stored.leases().contains(lease.id())) {
+                        widenings.put(lease.id(), new Widening(stored.member(), lease.gpus()));
+                    }
+                }
             } catch (IOException e) {
                 LOG.warn("cannot read {} ({}); remove that fence's cgroup by hand", file, Text.cause(e));
             }
         }
-    }
-
-    void enclose(ProcessId process, Optional<String> jobId, List<Gpu> gpus) {
-        FileWork.attempt("fence this job's GPUs, so it runs without; tell the admin", () -> {
-            Optional<DeviceFence> fence = DeviceFence.beneath(process.pid(), jobId.orElse(NO_JOB));
-            if (fence.isPresent() && new ProcSnapshot().find(process).isPresent()) {
-                var stored =
-                        new Stored(1, jobId.orElse(NO_JOB), fence.get().cgroup().toString());
-                Path file = dir.resolve(
-                        UUID.nameUUIDFromBytes(stored.cgroup().getBytes(UTF_8)).toString());
-                AtomicFile.write(file, Json.write(stored) + "\n");
-                fences.put(file, stored);
-                fence.get().allowOnly(minors(gpus));
-                fence.get().enclose(process.pid());
-            }
-        });
-    }
-
-    /** For a job that has gained or lost its GPUs. */
-    void update(String jobId, List<Gpu> gpus) {
+        // The last daemon may have died between making a cgroup and giving it its rules.
         removeEmpty();
-        for (Stored stored : fences.values()) {
-            try {
-                if (stored.job().equals(jobId)) {
-                    stored.fence().allowOnly(minors(gpus));
-                }
-            } catch (IOException e) {
-                LOG.warn("cannot change the fence {} ({})", stored.cgroup(), Text.cause(e));
-            }
+        node.conductor().listen(this);
+        minorsKnown = node.gpus().thenAcceptAsync(this::catchUp, thread);
+        Threads.inBackground(minorsKnown);
+    }
+
+    /** Narrows the fences whose leases ended before this was listening. */
+    private void catchUp(List<GpuStatus> gpus) {
+        gpus.forEach(status -> learn(status.gpu()));
+        Set<String> held = gpus.stream().flatMap(status -> status.leases().stream()).map(Lease::id).collect(toSet());
+        List.copyOf(widenings.keySet()).stream().filter(id -> !gpus.isEmpty() && !held.contains(id)).forEach(this::narrow);
+        problem(false);
+    }
+
+    @Override
+    public void observed(GpuStatus status) {
+        if (learn(status.gpu())) {
+            thread.execute(() -> problem(false));
         }
     }
 
-    boolean isEmpty() {
-        return fences.isEmpty();
+    /** Returns whether it is news. */
+    private boolean learn(Gpu gpu) {
+        return gpu.minor() >= 0 && minors.put(gpu.uuid(), gpu.minor()) == null;
     }
 
-    /** Soon, since a scheduler cannot remove a cgroup of its own that has one of ours beneath it. */
-    void removeEmpty() {
-        fences.forEach((file, stored) -> {
+    @Override
+    public void ended(Lease lease) {
+        if (widenings.containsKey(lease.id())) {
+            thread.execute(() -> narrow(lease.id()));
+        }
+    }
+
+    /** Why this host cannot fence a job of one host, or of several: cause and remedy. May block. */
+    public Optional<String> problem(boolean severalHosts) {
+        return trial.problem(Set.copyOf(minors.values())).or(() -> severalHosts ? sshProblem() : Optional.empty());
+    }
+
+    private Optional<String> sshProblem() {
+        return Optional.empty();
+    }
+
+    boolean canFence(JobRun run) {
+        return problem(run.hosts().size() > 1).isEmpty();
+    }
+
+    /** Whose fence the process is in. */
+    public Optional<Member> memberOf(int pid) {
+        return cgroups.isEmpty()
+                ? Optional.empty()
+                : cgroupOf(pid).stream()
+                        .flatMap(cgroup -> Stream.iterate(cgroup, Objects::nonNull, Path::getParent))
+                        .flatMap(cgroup -> Stream.ofNullable(cgroups.get(new DeviceFence(cgroup))))
+                        .findFirst();
+    }
+
+    private Optional<Path> cgroupOf(int pid) {
+        return hierarchy.flatMap(tree -> tree.cgroupOf(pid));
+    }
+
+    /**
+     * Puts the process in a fence, unless it is in one already or its job is not to be fenced here. Whether the process
+     * belongs there is for the caller to know.
+     *
+     * @return whether it is in that fence afterwards
+     */
+    public CompletableFuture<Boolean> enclose(ProcessId process, Member member) {
+        return (gpusOf(member).isEmpty() ? Threads.done() : minorsKnown)
+                .thenApplyAsync(known -> memberOf(process.pid()).map(member::equals).orElseGet(() -> join(process, member)), thread);
+    }
+
+    private boolean join(ProcessId process, Member member) {
+        boolean isFenced = recordOf(member)
+                .map(record -> record.fenced() && member.isOf(record.run()))
+                .orElseGet(() -> node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE && problem(false).isEmpty());
+        Optional<Path> from = cgroupOf(process.pid());
+        if (!isFenced || from.isEmpty() || new ProcSnapshot().find(process).isEmpty()) {
+            return false;
+        }
+        DeviceFence fence = DeviceFence.beneath(from.get(), member.jobId().orElse(NO_JOB) + "-" + member.user());
+        FileWork.attempt("fence this job's GPUs, so it runs without; tell the admin", () -> {
+            if (!member.equals(cgroups.get(fence)) || !Files.exists(fence.cgroup())) {
+                apply(fence, member);
+                cgroups.put(fence, member);
+            }
+            fence.enclose(process.pid());
+        });
+        return true;
+    }
+
+    private Optional<JobRecord> recordOf(Member member) {
+        return member.jobId().flatMap(files::find);
+    }
+
+    /** Lets the job's fence open its share. A job that turns out not to be fenced on all hosts may open all GPUs. */
+    CompletableFuture<Void> open(String jobId, List<Gpu> share) {
+        share.forEach(this::learn);
+        shares.put(jobId, share);
+        return update(jobId);
+    }
+
+    CompletableFuture<Void> close(String jobId) {
+        shares.remove(jobId);
+        return update(jobId);
+    }
+
+    /** Never fails, since the job's lease must begin or end all the same. */
+    private CompletableFuture<Void> update(String jobId) {
+        return CompletableFuture.runAsync(() -> tryToUpdate(member -> member.jobId().equals(Optional.of(jobId))), thread);
+    }
+
+    /** Lets the fence open the lease's GPUs for as long as that lasts. If it cannot, the lease ends. */
+    CompletableFuture<Void> widen(Member member, Lease lease) {
+        lease.gpus().forEach(this::learn);
+        widenings.put(lease.id(), new Widening(member, lease.gpus()));
+        // The lease may have ended before it was known here.
+        return node.conductor().query(table -> table.lease(lease.id()).isPresent()).thenAcceptAsync(
+                lasts -> {
+                    if (!lasts) {
+                        narrow(lease.id());
+                    } else if (!tryToUpdate(member::equals)) {
+                        node.conductor().post(new Event.Ended(lease.id()));
+                        throw new Failure(ExitCode.NOT_ALLOWED, "this job's fence cannot be opened to more GPUs; submit a job that asks for them");
+                    }
+                },
+                thread);
+    }
+
+    private void narrow(String leaseId) {
+        Optional.ofNullable(widenings.remove(leaseId)).ifPresent(ended -> tryToUpdate(ended.member()::equals));
+    }
+
+    private boolean tryToUpdate(Predicate<Member> which) {
+        boolean done = true;
+        for (Map.Entry<DeviceFence, Member> entry : cgroups.entrySet()) {
             try {
-                if (stored.fence().removeIfEmpty()) {
-                    KeptFiles.delete(file);
-                    fences.remove(file);
+                if (which.test(entry.getValue()) && !removeIfEmpty(entry.getKey())) {
+                    apply(entry.getKey(), entry.getValue());
                 }
             } catch (IOException e) {
-                // The next sweep tries again.
+                LOG.warn("cannot change the fence {} ({})", entry.getKey().cgroup(), Text.cause(e));
+                done = false;
             }
-        });
+        }
+        return done;
     }
 
-    private static Set<Integer> minors(List<Gpu> gpus) {
-        return gpus.stream().map(Gpu::minor).collect(toSet());
+    /** Stores the cgroup, and then makes it or changes its rules. */
+    private void apply(DeviceFence fence, Member member) throws IOException {
+        List<Gpu> gpus = gpusOf(member);
+        if (!gpus.stream().map(Gpu::uuid).allMatch(minors::containsKey)) {
+            throw new IOException("the driver does not show all of its GPUs");
+        }
+        var stored = new Stored(1, member.jobId().orElse(NO_JOB), fence.cgroup().toString(), member.user(), leasesOf(member));
+        try {
+            AtomicFile.write(fileOf(fence), Json.write(stored) + "\n");
+        } catch (IOException e) {
+            // A full disk must not keep a fence from closing.
+            LOG.warn("cannot store the fence {} ({})", fence.cgroup(), Text.cause(e));
+        }
+        try {
+            fence.allowOnly(isOpen(member) ? DeviceFence.gpuFiles().keySet() : gpus.stream().map(gpu -> minors.get(gpu.uuid())).collect(toSet()));
+        } catch (IOException e) {
+            removeIfEmpty(fence);
+            throw e;
+        }
+    }
+
+    private Path fileOf(DeviceFence fence) {
+        return dir.resolve(UUID.nameUUIDFromBytes(fence.cgroup().toString().getBytes(UTF_8)).toString());
+    }
+
+    private List<Gpu> gpusOf(Member member) {
+        return Stream.concat(
+                        recordOf(member).map(JobRecord::run).filter(member::isOf).stream().flatMap(run -> shareOf(run.id()).stream()),
+                        widenings.values().stream().filter(widening -> widening.member().equals(member)).flatMap(widening -> widening.gpus().stream()))
+                .toList();
+    }
+
+    private List<String> leasesOf(Member member) {
+        return widenings.entrySet().stream().filter(entry -> entry.getValue().member().equals(member)).map(Map.Entry::getKey).toList();
+    }
+
+    List<Gpu> shareOf(String jobId) {
+        return shares.getOrDefault(jobId, List.of());
+    }
+
+    boolean isWidened(Member member) {
+        return !leasesOf(member).isEmpty();
+    }
+
+    /** Whether the job took its GPUs later, unfenced. It has the host's indices then, which hold only if it sees all. */
+    boolean isOpen(Member member) {
+        return !member.user().isEmpty()
+                && recordOf(member)
+                        .filter(record -> !record.fenced() && member.isOf(record.run()) && !shareOf(record.run().id()).isEmpty())
+                        .isPresent();
+    }
+
+    List<Integer> processesOf(JobRun run) {
+        return cgroups.entrySet().stream()
+                .filter(entry -> entry.getValue().isOf(run))
+                .flatMap(entry -> entry.getKey().processes().stream())
+                .toList();
+    }
+
+    /** For every few seconds, since a scheduler cannot remove a cgroup of its own that has one of ours beneath it. */
+    void sweep() {
+        if (!cgroups.isEmpty()) {
+            thread.execute(this::removeEmpty);
+        }
+    }
+
+    private void removeEmpty() {
+        cgroups.keySet().forEach(this::removeIfEmpty);
+    }
+
+    private boolean removeIfEmpty(DeviceFence fence) {
+        if (!fence.removeIfEmpty()) {
+            return false;
+        }
+        cgroups.remove(fence);
+        try {
+            KeptFiles.delete(fileOf(fence));
+        } catch (IOException e) {
+            LOG.warn("cannot delete {} ({})", fileOf(fence), Text.cause(e));
+        }
+        return true;
     }
 }

@@ -1,5 +1,7 @@
 package org.gpulease.server.jobs;
 
+import org.gpulease.lease.Gpu;
+import org.gpulease.api.Numbering;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -74,10 +76,10 @@ final class JobFiles {
         }
     }
 
-    void saveVariables(JobRun run, String visibleDevices) {
+    void saveVariables(JobRun run, List<Gpu> share, Numbering numbering) {
         FileWork.attempt(
                 "store the variables of job " + run.id(),
-                () -> AtomicFile.write(JobVariables.file(runDir.path(), run.id()), JobVariables.text(visibleDevices)));
+                () -> AtomicFile.write(JobVariables.file(runDir.path(), run.id()), JobVariables.text(share, numbering)));
     }
 
     boolean hasVariables(String jobId) {

@@ -31,7 +31,7 @@ public final class JobService {
     final Node node;
     final BatchSystems systems;
     final JobFiles files;
-    final Fences fences;
+    private final Fences fences;
     final LocalHost local;
 
     /** Gives the text for the end of a job's output, using the executor. */
@@ -70,7 +70,7 @@ public final class JobService {
         }
         guessed.removeIf(JobRecord::seen);
 
-        fences = new Fences(runDir);
+        fences = new Fences(node, runDir, files, stored);
         local = new LocalHost(node, files, systems, fences, peers, thread);
         var missed = new MissedJobs(node, files, systems, local, guessed, thread);
         caughtUp = Threads.atMost(
@@ -91,12 +91,14 @@ public final class JobService {
             thread.execute(() -> earlier.sweep(job ->
                     systems.isOver(systems.standIn(node.name(), job.id(), job.user(), Optional.of(job.jobFile())))));
         }
-        if (!fences.isEmpty()) {
-            thread.execute(fences::removeEmpty);
-        }
+        fences.sweep();
         if (!files.all().isEmpty()) {
             Threads.inBackground(Threads.on(thread, local::sweep));
         }
+    }
+
+    public Fences fences() {
+        return fences;
     }
 
     public Jobs jobsOf(Relay relay) {

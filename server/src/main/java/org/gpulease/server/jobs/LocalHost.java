@@ -1,5 +1,6 @@
 package org.gpulease.server.jobs;
 
+import org.gpulease.lease.Gpu;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -51,7 +52,7 @@ final class LocalHost {
         this.thread = thread;
         capacity = new Capacity(systems, files);
         offers = new Offers(node, thread);
-        strays = new Strays(node, files, systems);
+        strays = new Strays(node, files, systems, fences);
         runner = new JobRunner(node.settings(), this::perform, thread);
         runner.recover(files.all());
         List.of(strays, offers, capacity).forEach(node.conductor()::listen);
@@ -82,7 +83,7 @@ final class LocalHost {
             return node.hardware()
                     .usable()
                     .thenComposeAsync(usable -> sweep(), thread)
-                    .thenComposeAsync(swept -> offers.make(offer.order()), thread);
+                    .thenComposeAsync(swept -> offers.make(offer.order(), fences.canFence(offer.order().run())), thread);
         } else if (step instanceof JobStep.Enter enter) {
             return node.conductor()
                     .keep(enter.lease())
@@ -93,12 +94,14 @@ final class LocalHost {
             Request request = offers.request(acquire.order());
             return node.conductor().request(request, Holdings.NONE, new CompletableFuture<Void>(), line -> {});
         } else if (step instanceof JobStep.Activate activate) {
-            return share(activate.run())
-                    .thenComposeAsync(lease -> activate(activate.run(), lease, activate.fenced()), thread);
+            return share(activate.record().run())
+                    .thenComposeAsync(lease -> activate(activate.record(), lease, activate.needsUuids()), thread);
         } else if (step instanceof JobStep.Revoke revoke) {
             files.deleteVariables(revoke.jobId());
-            fences.update(revoke.jobId(), List.of());
-            return node.conductor().apply(new Event.Ended(new Owner.Job(revoke.jobId()).leaseId()));
+            return fences.close(revoke.jobId())
+                    .thenComposeAsync(
+                            closed -> node.conductor().apply(new Event.Ended(new Owner.Job(revoke.jobId()).leaseId())),
+                            thread);
         } else if (step instanceof JobStep.SetJobMode set) {
             return setMode(set.run(), set.mode());
         } else if (step instanceof JobStep.ReportCapacity) {
@@ -128,16 +131,16 @@ final class LocalHost {
         }
     }
 
-    private CompletableFuture<Void> activate(JobRun run, Optional<Lease> lease, boolean fenced) {
-        Numbering numbering = fenced || node.settings().fence
-                ? node.hardware().numbering().behindFence()
-                : node.hardware().numbering();
-        fences.update(run.id(), lease.map(Lease::gpus).orElse(List.of()));
-        files.saveVariables(
-                run, lease.map(held -> numbering.value(held.gpus(), true)).orElse("-1"));
+    private CompletableFuture<Void> activate(JobRecord record, Optional<Lease> lease, boolean needsUuids) {
+        JobRun run = record.run();
+        List<Gpu> share = lease.map(Lease::gpus).orElse(List.of());
+        Numbering host = node.hardware().numbering();
+        files.saveVariables(run, share, record.fenced() ? Numbering.within(share) : needsUuids ? host.unsure() : host);
         offers.leaveQueue(run);
-        ComputeMode mode = earlyModes.remove(run.id());
-        return mode == null ? Threads.done() : changeMode(lease, mode);
+        Optional<ComputeMode> early = Optional.ofNullable(earlyModes.remove(run.id()));
+        return fences.open(run.id(), share)
+                .thenComposeAsync(
+                        opened -> early.map(mode -> changeMode(lease, mode)).orElseGet(Threads::done), thread);
     }
 
     private CompletableFuture<Void> setMode(JobRun run, ComputeMode mode) {

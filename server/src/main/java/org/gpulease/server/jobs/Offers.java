@@ -54,16 +54,16 @@ final class Offers implements Conductor.Listener {
         }
     }
 
-    CompletableFuture<Answer> make(Order order) {
+    CompletableFuture<Answer> make(Order order, boolean canFence) {
         Request request = request(order);
         if (order.terms().keepsPlace() && order.count() > 0) {
             keepPlace(order, request);
         }
         return node.catchUp()
-                .thenComposeAsync(fresh -> node.conductor().query(table -> answer(table, request, order)), thread);
+                .thenComposeAsync(fresh -> node.conductor().query(table -> answer(table, request, order, canFence)), thread);
     }
 
-    private Answer answer(LeaseTable table, Request request, Order order) {
+    private Answer answer(LeaseTable table, Request request, Order order, boolean canFence) {
         // GPUs that the job holds here from a try that went wrong will be given up for the next.
         Predicate<GpuStatus> leftOver = status -> status.inService()
                 && status.leases().stream()
@@ -93,7 +93,7 @@ final class Offers implements Conductor.Listener {
                 "",
                 gpus,
                 leaving && System.nanoTime() - lastJobEndNanos < SETTLING.toNanos(),
-                inService.size() < request.count() ? Explain.tooFew(obstacles) : Explain.inTheWay(obstacles));
+                inService.size() < request.count() ? Explain.tooFew(obstacles) : Explain.inTheWay(obstacles), canFence);
     }
 
     private void keepPlace(Order order, Request request) {

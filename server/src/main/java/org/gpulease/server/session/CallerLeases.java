@@ -13,7 +13,6 @@ import org.gpulease.api.Job;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Leases;
 import org.gpulease.api.NodeStatus;
-import org.gpulease.api.Numbering;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.GpuStatus;
@@ -97,11 +96,6 @@ public final class CallerLeases implements Leases {
         if (pool.isEmpty()) {
             jobs.allowLeaseFromNode();
         }
-        if (pool.isEmpty() && relay.isFenced()) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED,
-                    "a cgroup keeps this process from the node's GPUs; submit a job that asks for GPUs, or in a job call gpu-free with no options");
-        }
         boolean waits = !wish.patience().equals(Optional.of(Duration.ZERO));
         var request = new Request(
                 relay.requestId(),
@@ -126,7 +120,7 @@ public final class CallerLeases implements Leases {
                     .ifPresent(time -> Threads.unlessDoneIn(
                             time, lease, () -> node.conductor().post(new Event.TimedOut(request.id()))));
         }
-        return lease;
+        return pool.isPresent() ? lease : lease.thenCompose(jobs::widenFence);
     }
 
     @Override
@@ -180,12 +174,5 @@ public final class CallerLeases implements Leases {
                 .thenCompose(node.hardware()::refresh)
                 .thenCompose(fresh -> node.lastKnown())
                 .thenApplyAsync(status -> status, REPORTS);
-    }
-
-    @Override
-    public Numbering numbering() {
-        return relay.isFenced()
-                ? node.hardware().numbering().behindFence()
-                : node.hardware().numbering();
     }
 }

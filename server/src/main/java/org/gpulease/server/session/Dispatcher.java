@@ -112,6 +112,7 @@ public final class Dispatcher {
                     // A container gets only these copies, and would otherwise keep all of its job's GPUs.
                     "export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
                     "export SINGULARITYENV_CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
+                    "export NVIDIA_VISIBLE_DEVICES=" + exec.uuids(),
                     "exec " + (frame.arguments().size() - exec.sentWords()));
         } else if (outcome instanceof Outcome.Again again) {
             return List.of("again " + again.seconds());

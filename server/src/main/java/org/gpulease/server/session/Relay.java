@@ -143,6 +143,11 @@ public final class Relay implements Caller {
         return variable("GPULEASE_FENCED").isPresent();
     }
 
+    /** Whether the caller could open just so many GPUs as it asked. */
+    public boolean opens(int gpus) {
+        return variable("GPULEASE_OPENS").equals(Optional.of(Integer.toString(gpus)));
+    }
+
     /** When it first asked, which may be before the daemon last started. */
     public Instant since() {
         return since;

@@ -155,7 +155,7 @@ class StoredFormatsTest {
         JobRecord record = Json.read(JobRecord.class, text, Function.identity());
         assertThat(record)
                 .isEqualTo(
-                        new JobRecord(1, run, "n2", JobRecord.Stage.CONFIRMED, 12, List.of("n1", "n2"), true, true, 3));
+                        new JobRecord(1, run, "n2", JobRecord.Stage.CONFIRMED, 12, List.of("n1", "n2"), true, true, 3, false));
     }
 
     @Test

@@ -85,6 +85,15 @@ public final class StandIn {
         return target;
     }
 
+    /** The program that stands for a CUDA program. fixtures/cuda/cuda-app.c describes it. */
+    public static Path cudaApp() {
+        return BUILT.computeIfAbsent("cuda-app", name -> {
+            Path program = Tree.SHARED.resolve(name);
+            Launch.of("gcc", "-Wall", "-Werror", "-o", program, Tree.fixture("cuda/cuda-app.c")).succeed();
+            return program;
+        });
+    }
+
     public Path dir() {
         return dir;
     }

@@ -27,7 +27,7 @@ class NumberingIT {
 
     @BeforeAll
     static void startNode() {
-        node = Apps.on(new TestNode(Host.LOCAL, MIXED)).start();
+        node = new TestNode(Host.LOCAL, MIXED).start();
     }
 
     @AfterAll
@@ -45,7 +45,8 @@ class NumberingIT {
         "--min-memory 16gb --model v100, 3"
     })
     void theProgramLandsOnTheLeasedGpu(String options, int index) {
-        String app = "./cuda-app gpus/gpus; cat gpus/gpu" + index + "/mode";
+        String app = "NVML_STAND_IN=gpus " + StandIn.cudaApp() + "; cat gpus/gpu" + index + "/mode";
+        String hostName = node.admin("uname", "-n").succeed();
         String viaShell = "export CUDA_VISIBLE_DEVICES=$(gpu-free " + options + "); " + app;
         String viaRun = "gpulease run " + options + " -- sh -c '" + app + "'";
         for (String script : List.of(viaShell, viaRun)) {
@@ -53,7 +54,7 @@ class NumberingIT {
                     node.bash(script),
                     node.bash(script).unset("CUDA_DEVICE_ORDER"),
                     node.bash(script).env("CUDA_DEVICE_ORDER", "FASTEST_FIRST"))) {
-                assertThat(launch.run().lines()).as(script).containsExactly(StandIn.uuid(index), "exclusive_process");
+                assertThat(launch.run().lines()).as(script).containsExactly(hostName + " " + StandIn.uuid(index), "exclusive_process");
             }
         }
     }

@@ -54,7 +54,8 @@ record Starters(Path runDir, String host) {
                         .toList(),
                 Map.of(),
                 ids.stream().anyMatch(each -> !each.startsWith("CUDA")),
-                OptionalInt.of(Math.toIntExact(starter)));
+                OptionalInt.of(Math.toIntExact(starter)),
+ Adoption.Fence.OURS);
     }
 
     /** The jobs that have GPUs here, for a daemon that was not there when they began. */
