@@ -37,6 +37,11 @@ public record Numbering(int gpus, int firstUnsure, List<Gpu> fence) {
         return fence.isEmpty() ? gpu.index() : fence.stream().map(Gpu::uuid).toList().indexOf(gpu.uuid());
     }
 
+    /** Whether the caller means the GPU by this number or UUID. */
+    public boolean isNamed(Gpu gpu, String name) {
+        return name.equalsIgnoreCase(gpu.uuid()) || (numberOf(gpu) >= 0 && name.equals(Integer.toString(numberOf(gpu))));
+    }
+
     /** As in {@code 0,1}. */
     public String numbers(List<Gpu> granted) {
         return granted.stream().map(gpu -> Integer.toString(numberOf(gpu))).collect(joining(","));

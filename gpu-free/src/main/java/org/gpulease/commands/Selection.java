@@ -1,5 +1,6 @@
 package org.gpulease.commands;
 
+import org.gpulease.api.Numbering;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
@@ -38,7 +39,7 @@ final class Selection {
             Session session,
             Function<Lease, CompletableFuture<Void>> onLease,
             Supplier<CompletableFuture<Void>> onJob) {
-        return chosen(session.leases())
+        return chosen(session.leases(), session.jobs().numbering())
                 .thenCompose(leases -> {
                     if (!leases.isEmpty()) {
                         return CompletableFuture.allOf(
@@ -54,7 +55,7 @@ final class Selection {
                 .thenApply(done -> Outcome.SUCCESS);
     }
 
-    private CompletableFuture<List<Lease>> chosen(Leases leases) {
+    private CompletableFuture<List<Lease>> chosen(Leases leases, Numbering numbering) {
         if (gpus.isEmpty()) {
             return leases.heldBy(pid == null ? OptionalInt.empty() : OptionalInt.of(pid));
         } else if (pid != null) {
@@ -62,14 +63,14 @@ final class Selection {
         }
         return leases.own()
                 .thenApply(own -> gpus.stream()
-                        .map(gpu -> innermostOn(gpu.strip(), own))
+                        .map(gpu -> innermostOn(gpu.strip(), own, numbering))
                         .distinct()
                         .toList());
     }
 
-    private static Lease innermostOn(String name, List<Lease> own) {
+    private static Lease innermostOn(String name, List<Lease> own, Numbering numbering) {
         return own.stream()
-                .filter(lease -> lease.isNamedBy(name))
+                .filter(lease -> lease.gpus().stream().anyMatch(gpu -> numbering.isNamed(gpu, name)))
                 .reduce((outer, inner) -> inner)
                 .orElseThrow(() -> new Failure(
                         ExitCode.NOT_ALLOWED,

@@ -1,0 +1,66 @@
+package org.gpulease.system.fence;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.gpulease.system.harness.StandIn.uuid;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.gpulease.system.harness.Eventually;
+import org.gpulease.system.harness.FencedCluster;
+import org.gpulease.system.harness.Launch;
+import org.gpulease.system.harness.PretendJob;
+import org.gpulease.system.harness.PretendMom;
+import org.gpulease.system.harness.Result;
+import org.gpulease.system.harness.Running;
+import org.gpulease.system.harness.Scratch;
+import org.gpulease.system.mpi.Mpi;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class CgroupV2IT extends OnBusyHosts {
+    CgroupV2IT() {
+        super(FencedCluster.Cgroups.V2);
+    }
+
+    /** The launcher has pbs_mom start its helpers, as one built for Torque does. Only root can play that part. */
+    @ParameterizedTest
+    @EnumSource
+    void ranksLandOnTheJobsGpusThoughItsSharesAreUnequal(Mpi mpi) {
+        job = cluster.mom()
+                .submitAs("root", nextId(), "nodes=1:ppn=2:gpus=2+1:ppn=1:gpus=1", "n1", "n1", "n2")
+                .start();
+        Path dir = cluster.node("n1").dir();
+        Path spawn = Scratch.script(dir.resolve("spawn"), """
+                #!/bin/sh
+                while [ "${1#-}" != "$1" ]; do shift; done
+                shift
+                exec '%s' env -i -C / HOME=/ PATH=/usr/bin:/bin PBS_JOBID=$PBS_JOBID %s sh -c "$*"
+                """.formatted(
+                        String.join("' '", cluster.node("n2").host().entry()), PretendMom.hook("job-starter")));
+        Scratch.script(dir.resolve("rank"), "#!/bin/sh\nexec /run/cuda-app -d $OMPI_COMM_WORLD_LOCAL_RANK$MPI_LOCALRANKID\n");
+        Result ranks = job.script("""
+                        mpirun -np 3 -machinefile $PBS_NODEFILE $PWD/rank | sort
+                        gpu-mpirun --one-per-rank /run/cuda-app | sort
+                        CUDA_VISIBLE_DEVICES=$(gpu-free -n 1 --pid $$) gpulease run -- gpu-mpirun /run/cuda-app
+                        """)
+                .env(mpi.environment())
+                .env("OMPI_MCA_plm_rsh_agent", spawn)
+                .env("PRTE_MCA_plm_ssh_agent", spawn)
+                .env("HYDRA_LAUNCHER", "ssh")
+                .env("HYDRA_LAUNCHER_EXEC", spawn)
+                .run();
+        String onN2 = job.task("n2", "/run/cuda-app").succeed();
+        assertThat(onN2).isIn(N2_FIRST, N2_SECOND);
+        assertThat(ranks.lines())
+                .as(ranks.err())
+                .containsExactly(N1_FIRST, N1_SECOND, onN2, N1_FIRST, N1_SECOND, onN2, N1_SECOND);
+    }
+}
+
