@@ -1,21 +1,21 @@
 package org.gpulease.node.proc;
 
-import java.util.TreeMap;
-import java.util.SortedMap;
-import java.util.ArrayList;
-import java.nio.file.InvalidPathException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -52,7 +52,10 @@ public record DeviceFence(Path cgroup) {
         /** Empty if the process is gone. */
         public Optional<Path> cgroupOf(long pid) {
             try {
-                return firstGroup(Files.readString(Path.of("/proc/" + pid + "/cgroup")).lines(), membership)
+                return firstGroup(
+                                Files.readString(Path.of("/proc/" + pid + "/cgroup"))
+                                        .lines(),
+                                membership)
                         .map(path -> Path.of(mountPoint + path));
             } catch (IOException | InvalidPathException gone) {
                 return Optional.empty();
@@ -93,7 +96,8 @@ public record DeviceFence(Path cgroup) {
         Files.createDirectories(cgroup);
         Map<Device, Boolean> allowed = new HashMap<>();
         for (Map.Entry<Integer, Path> file : gpuFiles().entrySet()) {
-            allowed.put(Device.of((Long) Files.getAttribute(file.getValue(), "unix:rdev")), minors.contains(file.getKey()));
+            allowed.put(
+                    Device.of((Long) Files.getAttribute(file.getValue(), "unix:rdev")), minors.contains(file.getKey()));
         }
         if (!Files.exists(cgroup.resolve("devices.deny"))) {
             allowed.values().removeIf(Boolean::booleanValue);

@@ -1,9 +1,5 @@
 package org.gpulease.server.jobs;
 
-import org.gpulease.api.Failure;
-import org.gpulease.api.ExitCode;
-import java.util.function.Predicate;
-import java.util.Objects;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -14,13 +10,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
@@ -73,7 +73,12 @@ public final class Fences implements Conductor.Listener {
      *
      * @param leases the ids of those that widen the fence. Release 0.2.0 stored neither these nor the user
      */
-    public record Stored(int version, String job, String cgroup, @Nullable String user, @Nullable List<String> leases) {
+    public record Stored(
+            int version,
+            String job,
+            String cgroup,
+            @Nullable String user,
+            @Nullable List<String> leases) {
         Stored checked() {
             return new Stored(version, requireNonNull(job), Path.of(cgroup).toString(), user, leases);
         }
@@ -112,7 +117,9 @@ public final class Fences implements Conductor.Listener {
         trial = new FenceTrial(node.settings(), hierarchy);
         for (Lease lease : leases) {
             if (lease.owner() instanceof Owner.Job job
-                    && files.find(job.jobId()).filter(record -> record.stage() == JobRecord.Stage.CONFIRMED).isPresent()) {
+                    && files.find(job.jobId())
+                            .filter(record -> record.stage() == JobRecord.Stage.CONFIRMED)
+                            .isPresent()) {
                 shares.put(job.jobId(), lease.gpus());
             }
         }
@@ -139,8 +146,13 @@ public final class Fences implements Conductor.Listener {
     /** Narrows the fences whose leases ended before this was listening. */
     private void catchUp(List<GpuStatus> gpus) {
         gpus.forEach(status -> learn(status.gpu()));
-        Set<String> held = gpus.stream().flatMap(status -> status.leases().stream()).map(Lease::id).collect(toSet());
-        List.copyOf(widenings.keySet()).stream().filter(id -> !gpus.isEmpty() && !held.contains(id)).forEach(this::narrow);
+        Set<String> held = gpus.stream()
+                .flatMap(status -> status.leases().stream())
+                .map(Lease::id)
+                .collect(toSet());
+        List.copyOf(widenings.keySet()).stream()
+                .filter(id -> !gpus.isEmpty() && !held.contains(id))
+                .forEach(this::narrow);
         problem(false);
     }
 
@@ -198,13 +210,16 @@ public final class Fences implements Conductor.Listener {
      */
     public CompletableFuture<Boolean> enclose(ProcessId process, Member member) {
         return (gpusOf(member).isEmpty() ? Threads.done() : minorsKnown)
-                .thenApplyAsync(known -> memberOf(process.pid()).map(member::equals).orElseGet(() -> join(process, member)), thread);
+                .thenApplyAsync(
+                        known -> memberOf(process.pid()).map(member::equals).orElseGet(() -> join(process, member)),
+                        thread);
     }
 
     private boolean join(ProcessId process, Member member) {
         boolean isFenced = recordOf(member)
                 .map(record -> record.fenced() && member.isOf(record.run()))
-                .orElseGet(() -> node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE && problem(false).isEmpty());
+                .orElseGet(() -> node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE
+                        && problem(false).isEmpty());
         Optional<Path> from = cgroupOf(process.pid());
         if (!isFenced || from.isEmpty() || new ProcSnapshot().find(process).isEmpty()) {
             return false;
@@ -238,7 +253,8 @@ public final class Fences implements Conductor.Listener {
 
     /** Never fails, since the job's lease must begin or end all the same. */
     private CompletableFuture<Void> update(String jobId) {
-        return CompletableFuture.runAsync(() -> tryToUpdate(member -> member.jobId().equals(Optional.of(jobId))), thread);
+        return CompletableFuture.runAsync(
+                () -> tryToUpdate(member -> member.jobId().equals(Optional.of(jobId))), thread);
     }
 
     /** Lets the fence open the lease's GPUs for as long as that lasts. If it cannot, the lease ends. */
@@ -246,16 +262,20 @@ public final class Fences implements Conductor.Listener {
         lease.gpus().forEach(this::learn);
         widenings.put(lease.id(), new Widening(member, lease.gpus()));
         // The lease may have ended before it was known here.
-        return node.conductor().query(table -> table.lease(lease.id()).isPresent()).thenAcceptAsync(
-                lasts -> {
-                    if (!lasts) {
-                        narrow(lease.id());
-                    } else if (!tryToUpdate(member::equals)) {
-                        node.conductor().post(new Event.Ended(lease.id()));
-                        throw new Failure(ExitCode.NOT_ALLOWED, "this job's fence cannot be opened to more GPUs; submit a job that asks for them");
-                    }
-                },
-                thread);
+        return node.conductor()
+                .query(table -> table.lease(lease.id()).isPresent())
+                .thenAcceptAsync(
+                        lasts -> {
+                            if (!lasts) {
+                                narrow(lease.id());
+                            } else if (!tryToUpdate(member::equals)) {
+                                node.conductor().post(new Event.Ended(lease.id()));
+                                throw new Failure(
+                                        ExitCode.NOT_ALLOWED,
+                                        "this job's fence cannot be opened to more GPUs; submit a job that asks for them");
+                            }
+                        },
+                        thread);
     }
 
     private void narrow(String leaseId) {
@@ -283,7 +303,8 @@ public final class Fences implements Conductor.Listener {
         if (!gpus.stream().map(Gpu::uuid).allMatch(minors::containsKey)) {
             throw new IOException("the driver does not show all of its GPUs");
         }
-        var stored = new Stored(1, member.jobId().orElse(NO_JOB), fence.cgroup().toString(), member.user(), leasesOf(member));
+        var stored = new Stored(
+                1, member.jobId().orElse(NO_JOB), fence.cgroup().toString(), member.user(), leasesOf(member));
         try {
             AtomicFile.write(fileOf(fence), Json.write(stored) + "\n");
         } catch (IOException e) {
@@ -291,7 +312,10 @@ public final class Fences implements Conductor.Listener {
             LOG.warn("cannot store the fence {} ({})", fence.cgroup(), Text.cause(e));
         }
         try {
-            fence.allowOnly(isOpen(member) ? DeviceFence.gpuFiles().keySet() : gpus.stream().map(gpu -> minors.get(gpu.uuid())).collect(toSet()));
+            fence.allowOnly(
+                    isOpen(member)
+                            ? DeviceFence.gpuFiles().keySet()
+                            : gpus.stream().map(gpu -> minors.get(gpu.uuid())).collect(toSet()));
         } catch (IOException e) {
             removeIfEmpty(fence);
             throw e;
@@ -299,18 +323,25 @@ public final class Fences implements Conductor.Listener {
     }
 
     private Path fileOf(DeviceFence fence) {
-        return dir.resolve(UUID.nameUUIDFromBytes(fence.cgroup().toString().getBytes(UTF_8)).toString());
+        return dir.resolve(UUID.nameUUIDFromBytes(fence.cgroup().toString().getBytes(UTF_8))
+                .toString());
     }
 
     private List<Gpu> gpusOf(Member member) {
         return Stream.concat(
-                        recordOf(member).map(JobRecord::run).filter(member::isOf).stream().flatMap(run -> shareOf(run.id()).stream()),
-                        widenings.values().stream().filter(widening -> widening.member().equals(member)).flatMap(widening -> widening.gpus().stream()))
+                        recordOf(member).map(JobRecord::run).filter(member::isOf).stream()
+                                .flatMap(run -> shareOf(run.id()).stream()),
+                        widenings.values().stream()
+                                .filter(widening -> widening.member().equals(member))
+                                .flatMap(widening -> widening.gpus().stream()))
                 .toList();
     }
 
     private List<String> leasesOf(Member member) {
-        return widenings.entrySet().stream().filter(entry -> entry.getValue().member().equals(member)).map(Map.Entry::getKey).toList();
+        return widenings.entrySet().stream()
+                .filter(entry -> entry.getValue().member().equals(member))
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     List<Gpu> shareOf(String jobId) {
@@ -325,7 +356,9 @@ public final class Fences implements Conductor.Listener {
     boolean isOpen(Member member) {
         return !member.user().isEmpty()
                 && recordOf(member)
-                        .filter(record -> !record.fenced() && member.isOf(record.run()) && !shareOf(record.run().id()).isEmpty())
+                        .filter(record -> !record.fenced()
+                                && member.isOf(record.run())
+                                && !shareOf(record.run().id()).isEmpty())
                         .isPresent();
     }
 
