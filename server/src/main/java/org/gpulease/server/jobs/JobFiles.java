@@ -10,7 +10,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.KeptFiles;
+import org.gpulease.api.Numbering;
 import org.gpulease.api.Text;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRun;
 import org.gpulease.server.store.AtomicFile;
@@ -74,10 +76,11 @@ final class JobFiles {
         }
     }
 
-    void saveVariables(JobRun run, String visibleDevices) {
+    void saveVariables(JobRun run, List<Gpu> share, Numbering numbering) {
         FileWork.attempt(
                 "store the variables of job " + run.id(),
-                () -> AtomicFile.write(JobVariables.file(runDir.path(), run.id()), JobVariables.text(visibleDevices)));
+                () -> AtomicFile.write(
+                        JobVariables.file(runDir.path(), run.id()), JobVariables.text(share, numbering)));
     }
 
     boolean hasVariables(String jobId) {
