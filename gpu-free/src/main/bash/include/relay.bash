@@ -157,6 +157,8 @@ _gpulease_listen() {
       timeout\ *) [[ -n $deadline ]] || deadline=$((began + 1 + ${record#* })) ;;
       export\ CUDA_VISIBLE_DEVICES=* | export\ CUDA_DEVICE_ORDER=* | export\ APPTAINERENV_CUDA_VISIBLE_DEVICES=* | \
         export\ SINGULARITYENV_CUDA_VISIBLE_DEVICES=* | export\ NVIDIA_VISIBLE_DEVICES=*) export "${record#* }" ;;
+      export\ GPULEASE_JOB_ID=* | export\ SLURM_JOB_ID=* | export\ PBS_JOBID=* | export\ PBS_GPUFILE=* | \
+        export\ PBS_NODEFILE=*) export "${record#* }" ;;
       exit\ *[!0-9]* | exec\ *[!0-9]* | again\ *[!0-9]*) ;;
       exit\ ?* | exec\ ?* | again\ ?*) _gpulease_final=$record ;;
     esac

@@ -39,6 +39,7 @@ import org.gpulease.server.core.Tidiness;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.jobs.EarlierJobs;
 import org.gpulease.server.jobs.JobService;
+import org.gpulease.server.jobs.Logins;
 import org.gpulease.server.owners.Expiry;
 import org.gpulease.server.owners.Intruders;
 import org.gpulease.server.owners.Owners;
@@ -48,6 +49,7 @@ import org.gpulease.server.session.Dispatcher;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
 import org.gpulease.server.socket.SocketServer;
+import org.gpulease.server.ssh.SourceHosts;
 import org.gpulease.server.store.LeaseStore;
 import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
@@ -71,6 +73,7 @@ final class Daemon {
     private final Views views;
     private final JobSummary summary;
     private final JobService jobs;
+    private final Logins logins;
     private final Executor peerWorkers = Threads.elastic("peer-exchange");
     private final SocketServer socket;
     private final Tidiness tidiness = new Tidiness();
@@ -106,17 +109,19 @@ final class Daemon {
         views = new Views(node, world.batchSystems(), history::lastDay);
         summary = new JobSummary(history, peers);
         jobs = new JobService(node, runDir, world.batchSystems(), stored, earlier, peers, summary::of);
+        logins = new Logins(jobs, new SourceHosts(peers, peers.hasty()));
 
         socket = new SocketServer(
                 runDir, new Dispatcher(programs(world.batchSystems()), this::session, clock)::dispatch);
         socket.start();
     }
 
-    private static Map<String, Program> programs(List<BatchSystem> batchSystems) {
+    private Map<String, Program> programs(List<BatchSystem> batchSystems) {
         Map<String, Program> programs = new HashMap<>();
         programs.put("gpu-free", Commands::gpuFree);
         programs.put("gpulease", Commands::gpulease);
         programs.put("fence", (session, arguments) -> session.jobs().fence().thenApply(done -> Outcome.SUCCESS));
+        programs.put("adopt", logins.hook());
         batchSystems.forEach(system -> programs.putAll(system.hooks()));
         return programs;
     }
@@ -165,6 +170,8 @@ final class Daemon {
             return jobs.obey(job.order());
         } else if (message instanceof Message.GetJobUse question) {
             return summary.answer(question);
+        } else if (message instanceof Message.WhoseSocket question) {
+            return completedFuture(logins.answer(question));
         } else if (message instanceof Message.GetStatus) {
             return views.statusForPeers();
         } else if (message instanceof Message.GetDay) {

@@ -65,6 +65,11 @@ public interface BatchSystem {
         return false;
     }
 
+    /** For {@code gpulease enter}: those of a task's variables that name its job and the job's files on this host. */
+    default Map<String, String> variablesOf(Job job, boolean onMotherSuperior) {
+        return Map.of();
+    }
+
     /** Writes the job's $PBS_GPUFILE from each host's indices, or deletes it if there are none. */
     void publish(Job job, Map<String, List<Integer>> indicesByHost) throws IOException;
 

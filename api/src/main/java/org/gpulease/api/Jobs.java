@@ -71,6 +71,13 @@ public interface Jobs {
     /** How the caller knows this host's GPUs. */
     Numbering numbering();
 
+    /**
+     * Puts the caller in the fence of a job of its own that is on this host, unless it is in another job.
+     *
+     * @return the variables that name the job and its files
+     */
+    CompletableFuture<Map<String, String>> enter(String jobId);
+
     /** Gives back, on every host, what {@link #takeShares} took. */
     CompletableFuture<Void> releaseShares();
 

@@ -1,5 +1,7 @@
 package org.gpulease.api;
 
+import java.util.Map;
+
 /** What the relay does last. */
 public sealed interface Outcome {
     Outcome SUCCESS = new Exit(0);
@@ -13,6 +15,9 @@ public sealed interface Outcome {
      * @param uuids the same GPUs, for NVIDIA_VISIBLE_DEVICES
      */
     record Exec(int sentWords, String visibleDevices, String uuids) implements Outcome {}
+
+    /** The relay takes these variables and their job's, and becomes a shell or the command that it kept back. */
+    record Enter(Map<String, String> variables) implements Outcome {}
 
     /** The relay prints the output, sleeps, and makes the same call again. */
     record Again(int seconds) implements Outcome {}

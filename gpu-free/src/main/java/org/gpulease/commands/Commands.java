@@ -21,8 +21,8 @@ public final class Commands {
 
     private static final int LONGEST_VALUE = 1000;
 
-    private static final List<String> SUBCOMMANDS =
-            List.of("run", "status", "nodes", "usage", "release", "mode", "drain", "resume", "detach", "attach");
+    private static final List<String> SUBCOMMANDS = List.of(
+            "run", "status", "nodes", "usage", "release", "mode", "enter", "drain", "resume", "detach", "attach");
 
     private static final RecentParses GPU_FREE =
             new RecentParses(arguments -> parse(new CommandLine(new GpuFree()), arguments));
@@ -53,6 +53,7 @@ public final class Commands {
             command.addSubcommand(
                     switch (name) {
                         case "run" -> new CommandLine(new Run()).setStopAtPositional(true);
+                        case "enter" -> new CommandLine(new Enter());
                         case "status" -> new CommandLine(new Status());
                         case "nodes" -> new CommandLine(new Nodes());
                         case "usage" -> new CommandLine(new Usage());

@@ -85,6 +85,15 @@ public final class Torque implements BatchSystem {
     }
 
     @Override
+    public Map<String, String> variablesOf(Job job, boolean onMotherSuperior) {
+        String gpuFile = job.gpuFile().toString();
+        return onMotherSuperior
+                ? Map.of(
+                        "PBS_JOBID", job.id(), "PBS_GPUFILE", gpuFile, "PBS_NODEFILE", gpuFile.replaceFirst("gpu$", ""))
+                : Map.of("PBS_JOBID", job.id());
+    }
+
+    @Override
     public boolean has(LocalRun run) {
         return spool.presence(run.job(), run.onMotherSuperior()) == Spool.Presence.PRESENT;
     }

@@ -310,6 +310,11 @@ final class CallerJobs implements Jobs {
     }
 
     @Override
+    public CompletableFuture<Map<String, String>> enter(String jobId) {
+        return new JobEntry(service, relay).enter(jobId, current());
+    }
+
+    @Override
     public CompletableFuture<Void> releaseShares() {
         JobRecord record = withGpus().orElseThrow(this::noGpus);
         if (record.requested() || !record.onMotherSuperior()) {

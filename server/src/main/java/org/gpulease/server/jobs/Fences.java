@@ -24,6 +24,7 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.doctor.Finding;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
@@ -37,6 +38,7 @@ import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.ssh.LoginHook;
 import org.gpulease.server.store.AtomicFile;
 import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.Json;
@@ -180,8 +182,8 @@ public final class Fences implements Conductor.Listener {
         return trial.problem(Set.copyOf(minors.values())).or(() -> severalHosts ? sshProblem() : Optional.empty());
     }
 
-    private Optional<String> sshProblem() {
-        return Optional.empty();
+    private static Optional<String> sshProblem() {
+        return LoginHook.obstacle().map(Finding::message);
     }
 
     boolean canFence(JobRun run) {
@@ -218,8 +220,9 @@ public final class Fences implements Conductor.Listener {
     private boolean join(ProcessId process, Member member) {
         boolean isFenced = recordOf(member)
                 .map(record -> record.fenced() && member.isOf(record.run()))
-                .orElseGet(() -> node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE
-                        && problem(false).isEmpty());
+                .orElseGet(() ->
+                        (member.jobId().isEmpty() || node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE)
+                                && problem(false).isEmpty());
         Optional<Path> from = cgroupOf(process.pid());
         if (!isFenced || from.isEmpty() || new ProcSnapshot().find(process).isEmpty()) {
             return false;

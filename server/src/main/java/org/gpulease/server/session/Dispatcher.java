@@ -114,6 +114,12 @@ public final class Dispatcher {
                     "export SINGULARITYENV_CUDA_VISIBLE_DEVICES=" + exec.visibleDevices(),
                     "export NVIDIA_VISIBLE_DEVICES=" + exec.uuids(),
                     "exec " + (frame.arguments().size() - exec.sentWords()));
+        } else if (outcome instanceof Outcome.Enter enter) {
+            return Stream.concat(
+                            enter.variables().entrySet().stream()
+                                    .map(variable -> "export " + variable.getKey() + "=" + variable.getValue()),
+                            Stream.of("exec " + frame.arguments().size()))
+                    .toList();
         } else if (outcome instanceof Outcome.Again again) {
             return List.of("again " + again.seconds());
         }

@@ -52,7 +52,8 @@ class PamSetupIT {
         assertThat(doctor())
                 .satisfiesExactly(
                         first -> assertThat(first).matches("WARN ssh .*UsePAM no.*fix: set UsePAM yes.*"),
-                        second -> assertThat(second).matches("WARN ssh /etc/pam.d/sshd does not .*fix: gpuleased setup"),
+                        second ->
+                                assertThat(second).matches("WARN ssh /etc/pam.d/sshd does not .*fix: gpuleased setup"),
                         third -> assertThat(third).startsWith("WARN ssh /etc/pam.d/rsh does not"));
 
         Sshd.write(site.node, "/etc/ssh/sshd_config", "UsePAM yes\n");

@@ -37,8 +37,8 @@ final class BusyCluster implements AutoCloseable {
         first = submit(ANN, "41.head", "nodes=n1:ppn=2:gpus=2+n2:gpus=1", "n1", "n1", "n2");
         second = submit(ANN, "42.head", "nodes=n1:gpus=1+n2:ppn=2:gpus=2", "n1", "n2", "n2");
         // The tests' daemons skip their warm-up, and the hook does not wait for code to be loaded.
-        Eventually.holds(() -> assertThat(bobs.script("ssh n1 true; ssh n2 " + SEES).succeed())
-                .isEqualTo(share(bobs, n2)));
+        Eventually.holds(() ->
+                assertThat(bobs.script("ssh n1 true; ssh n2 " + SEES).succeed()).isEqualTo(share(bobs, n2)));
     }
 
     PretendJob submit(String user, String id, String resources, String... nodeFile) {

@@ -18,8 +18,8 @@ import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.Sshd;
 import org.gpulease.system.mpi.Mpi;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -57,7 +57,9 @@ class SshIT {
             String here = share(job, site.n1);
             assertThat(job.script(script).run().lines()).containsExactly(share(job, site.n2), here, here, here);
         }
-        assertThat(site.first.script("ssh n2 CUDA_VISIBLE_DEVICES=0 /run/cuda-app").succeed())
+        assertThat(site.first
+                        .script("ssh n2 CUDA_VISIBLE_DEVICES=0 /run/cuda-app")
+                        .succeed())
                 .isEqualTo(share(site.first, site.n2));
     }
 
@@ -74,9 +76,9 @@ class SshIT {
     @Test
     void aJobOpensNoGpuWhereItHasNone() {
         PretendJob withoutGpus = site.submit(ANN, "43.head", "nodes=2", "n1", "n2");
-        assertThat(withoutGpus.script("ssh n2 /run/cuda-app").run().err()).contains("no CUDA device");
+        assertThat(withoutGpus.script("ssh n2 /run/cuda-app").run().out()).isEqualTo("n2 no CUDA device\n");
         withoutGpus.end();
-        assertThat(site.first.script("ssh bob@n2 /run/cuda-app").run().err()).contains("no CUDA device");
+        assertThat(site.first.script("ssh bob@n2 /run/cuda-app").run().out()).isEqualTo("n2 no CUDA device\n");
     }
 
     @Test
@@ -85,8 +87,11 @@ class SshIT {
         String there = share(site.first, site.n2);
         for (Mpi mpi : Mpi.values()) {
             for (String launcher : List.of("mpirun -n 3 -machinefile $PBS_NODEFILE ", "gpu-mpirun ")) {
-                String ranks =
-                        site.first.script(launcher + SEES).env(mpi.environment()).succeed();
+                String ranks = site.first
+                        .script(launcher + SEES)
+                        .env(mpi.environment())
+                        .unset("GPULEASE_RUN_DIR")
+                        .succeed();
                 assertThat(ranks.lines()).as("%s: %s", mpi, launcher).containsExactlyInAnyOrder(here, here, there);
             }
         }
@@ -132,10 +137,7 @@ class SshIT {
         assertRefused(site.login("gpulease enter 4 -- echo in").run(), 1, "41.head, 42.head");
         assertRefused(site.login("gpulease enter").run(), 2, "JOB");
         assertRefused(
-                site.login("PAM_TYPE=open_session PAM_USER=ann " + Sshd.HOOK)
-                        .run(),
-                77,
-                "only sshd, as root");
+                site.login("PAM_TYPE=open_session PAM_USER=ann " + Sshd.HOOK).run(), 77, "only sshd, as root");
     }
 
     private static void assertRefused(Result result, int status, String text) {
@@ -148,12 +150,15 @@ class SshIT {
     @Order(Integer.MAX_VALUE)
     void whatSshLeftOnTheJobsGpusEndsWithItAndNothingElseDoes() {
         String detached = "ssh n2 'setsid %s </dev/null >/dev/null 2>&1 & echo $!'";
-        ProcessHandle stray = process(site.first.script(detached.formatted("/run/cuda-app -w")).succeed());
-        ProcessHandle withoutGpu = process(site.first.script(detached.formatted("sleep 600")).succeed());
+        ProcessHandle stray = process(
+                site.first.script(detached.formatted("/run/cuda-app -w")).succeed());
+        ProcessHandle withoutGpu =
+                process(site.first.script(detached.formatted("sleep 600")).succeed());
         Running otherJobs = site.second.script("ssh -tt n2 /run/cuda-app -w").start();
         try {
             otherJobs.awaitLines(1);
-            Eventually.holds(() -> assertThat(site.n2.column("processes").toString()).contains("" + stray.pid()));
+            Eventually.holds(
+                    () -> assertThat(site.n2.column("processes").toString()).contains("" + stray.pid()));
             site.first.end();
             Eventually.holds(() -> assertThat(stray.info().command()).isEmpty());
             assertThat(withoutGpu.info().command()).isPresent();

@@ -154,6 +154,16 @@ public final class Slurm implements BatchSystem {
     }
 
     @Override
+    public Map<String, String> variablesOf(Job job, boolean onMotherSuperior) {
+        return Map.of(
+                "SLURM_JOB_ID", job.id(),
+                "PBS_JOBID", job.id(),
+                "PBS_GPUFILE", job.gpuFile().toString(),
+                "PBS_NODEFILE",
+                        job.gpuFile().resolveSibling(job.id() + ".nodes").toString());
+    }
+
+    @Override
     public boolean ownsGpus() {
         return site.ownsGpus();
     }
