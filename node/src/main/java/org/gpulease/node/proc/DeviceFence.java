@@ -18,10 +18,13 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A cgroup whose processes cannot open some of the GPUs' device files. Files that are open already stay open. */
 public record DeviceFence(Path cgroup) {
+    private static final int MAJOR = 195;
+    private static final int USUAL_MINORS = 16;
     private static final Pattern GPU_FILE = Pattern.compile("/dev/nvidia(\\d{1,3})");
 
     record Device(int major, int minor) {
@@ -95,7 +98,12 @@ public record DeviceFence(Path cgroup) {
     public void allowOnly(Set<Integer> minors) throws IOException {
         Files.createDirectories(cgroup);
         Map<Device, Boolean> allowed = new HashMap<>();
-        for (Map.Entry<Integer, Path> file : gpuFiles().entrySet()) {
+        SortedMap<Integer, Path> files = gpuFiles();
+        // A GPU that is lost now gets its file when it comes back, and would then shift the job's numbers.
+        IntStream.range(0, USUAL_MINORS)
+                .filter(minor -> !files.containsKey(minor))
+                .forEach(minor -> allowed.put(new Device(MAJOR, minor), false));
+        for (Map.Entry<Integer, Path> file : files.entrySet()) {
             allowed.put(
                     Device.of((Long) Files.getAttribute(file.getValue(), "unix:rdev")), minors.contains(file.getKey()));
         }

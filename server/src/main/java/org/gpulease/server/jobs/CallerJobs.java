@@ -208,7 +208,7 @@ final class CallerJobs implements Jobs {
         if (relay.isFenced() && fence.isEmpty()) {
             throw new Failure(
                     ExitCode.NOT_ALLOWED,
-                    "a cgroup keeps this process from the node's GPUs; submit a job that asks for GPUs");
+                    "a cgroup keeps this process from the node's GPUs; submit a job that asks for GPUs, or in a job call gpu-free with no options");
         }
     }
 
@@ -247,7 +247,7 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Lease> takeShares(Leases.Wish wish) {
-        allowLeaseFromNode();
+        requireSiteAllows();
         relay.issueTicket(wish.patience());
         JobRun run = record().orElseThrow(this::noGpus).run();
         var taken = new CompletableFuture<Void>();
