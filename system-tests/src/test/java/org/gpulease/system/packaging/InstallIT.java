@@ -10,6 +10,7 @@ import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Result;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
+import org.gpulease.system.harness.Sshd;
 import org.gpulease.system.harness.StandIn;
 import org.gpulease.system.harness.Tree;
 import org.junit.jupiter.api.Test;
@@ -54,7 +55,11 @@ class InstallIT {
             assertThat(daemon.err()).doesNotContain("WARNING", "\tat ");
             daemon.close();
 
+            String pam = Sshd.pamFile(Sshd.hookLine("/usr/lib/gpulease/libexec/ssh/adopt"));
+            machine.root("test -x /usr/lib/gpulease/libexec/ssh/adopt && cat >/etc/pam.d/sshd <<'END'\n" + pam + "END")
+                    .succeed();
             installer.remove(machine).succeed();
+            assertThat(machine.root("cat /etc/pam.d/sshd").run().out()).isEqualTo(Sshd.pamFile(""));
             assertThat(machine.root(
                                     "ls -d /usr/{bin,lib,lib/systemd/system,share/man/man?}/gpu{lease,file,-free}* /etc/profile.d/gpulease*")
                             .run()
