@@ -65,6 +65,7 @@ class DoctorIT {
                             "driver",
                             "daemon",
                             "modes",
+                            "fence",
                             "torque",
                             "hooks",
                             "starter",

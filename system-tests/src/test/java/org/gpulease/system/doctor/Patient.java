@@ -77,6 +77,8 @@ final class Patient implements AutoCloseable {
         List<Object> command = new ArrayList<>(wrapper);
         command.addAll(List.of("gpuleased", "doctor", "--config", "/dev/null", "--run-dir", node.runDir()));
         command.addAll(List.of("--torque-home", node.dir().resolve("torque"), "--torque-bin", bin, "--maui-bin", bin));
+        // Its GPUs have no device files.
+        command.addAll(List.of("--fence", false));
         command.addAll(List.of(flags));
         return node.admin(command.toArray()).env(node.gpus().environment());
     }

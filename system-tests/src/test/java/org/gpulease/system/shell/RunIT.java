@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.gpulease.system.harness.Result;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
+import org.gpulease.system.harness.StandIn;
 import org.gpulease.system.harness.TestNode;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -73,6 +74,7 @@ class RunIT {
                 .containsExactly(
                         "> APPTAINERENV_CUDA_VISIBLE_DEVICES=0",
                         "> CUDA_VISIBLE_DEVICES=0",
+                        "> NVIDIA_VISIBLE_DEVICES=" + StandIn.uuid(0),
                         "> SINGULARITYENV_CUDA_VISIBLE_DEVICES=0",
                         "function");
     }
@@ -98,11 +100,13 @@ class RunIT {
                 (show gpulease run --) >leased
                 diff direct leased | grep '^[<>]'
                 """;
-        assertThat(node.bash(script.formatted(caller)).run()).isEqualTo(new Result(0, """
+        assertThat(node.bash(script.formatted(caller)).run())
+                .isEqualTo(new Result(0, """
                         > APPTAINERENV_CUDA_VISIBLE_DEVICES=0
                         > CUDA_VISIBLE_DEVICES=0
+                        > NVIDIA_VISIBLE_DEVICES=%s
                         > SINGULARITYENV_CUDA_VISIBLE_DEVICES=0
-                        """, ""));
+                        """.formatted(StandIn.uuid(0)), ""));
     }
 
     @Test
