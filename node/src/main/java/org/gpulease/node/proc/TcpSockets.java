@@ -12,24 +12,36 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** This host's TCP sockets at one moment, from /proc/net/tcp and tcp6, and the processes that hold them. */
+/** This host's TCP sockets, from /proc/net/tcp and tcp6, and the processes that hold them. */
 public final class TcpSockets {
     private static final String ESTABLISHED = "01";
     private static final String LISTENING = "0A";
 
     /** A TCP connection, by its two ends. */
-    public record Link(InetSocketAddress client, InetSocketAddress server) {}
+    public record Link(InetSocketAddress client, InetSocketAddress server) {
+        public boolean isWithinHost() {
+            return client.getAddress().isLoopbackAddress()
+                    || client.getAddress().equals(server.getAddress());
+        }
+    }
 
     /** @param file as the link in /proc/PID/fd reads */
     private record Socket(InetSocketAddress local, InetSocketAddress remote, String state, int uid, String file) {}
 
-    private final List<Socket> sockets;
+    private TcpSockets() {}
 
-    public TcpSockets() {
-        sockets = Stream.of("net/tcp", "net/tcp6")
-                .flatMap(name -> ProcFile.read(name).orElse("").lines().skip(1))
+    /** The kernel takes milliseconds to list a table, however few its sockets, so IPv6's is read only if need be. */
+    private static <T> Optional<T> search(Function<List<Socket>, Optional<T>> inTable) {
+        return inTable.apply(table("net/tcp")).or(() -> inTable.apply(table("net/tcp6")));
+    }
+
+    private static List<Socket> table(String name) {
+        return ProcFile.read(name)
+                .orElse("")
+                .lines()
                 .map(TcpSockets::words)
                 .filter(words ->
                         words.size() > 9 && List.of(ESTABLISHED, LISTENING).contains(words.get(3)))
@@ -62,8 +74,12 @@ public final class TcpSockets {
     }
 
     /** The connection that the process serves. Those that it has made itself, as to a name service, do not count. */
-    public Optional<Link> acceptedBy(int pid) {
+    public static Optional<Link> acceptedBy(int pid) {
         Set<String> files = filesOf(pid);
+        return search(sockets -> accepted(sockets, files));
+    }
+
+    private static Optional<Link> accepted(List<Socket> sockets, Set<String> files) {
         Set<Integer> ports = sockets.stream()
                 .filter(socket -> socket.state().equals(LISTENING))
                 .map(socket -> socket.local().getPort())
@@ -77,10 +93,10 @@ public final class TcpSockets {
     }
 
     /** The process at the client's end, if that is on this host. */
-    public Optional<Integer> clientOf(Link link) {
-        return sockets.stream()
-                .filter(socket -> link.equals(new Link(socket.local(), socket.remote())))
-                .findFirst()
+    public static Optional<Integer> clientOf(Link link) {
+        return search(sockets -> sockets.stream()
+                        .filter(socket -> link.equals(new Link(socket.local(), socket.remote())))
+                        .findFirst())
                 .flatMap(TcpSockets::holderOf);
     }
 

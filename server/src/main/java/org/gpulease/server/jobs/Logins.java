@@ -60,11 +60,8 @@ public final class Logins {
         ProcessId server = lineage.get(1);
         String user = arguments.get(0);
         return Threads.on(threads, () -> {
-                    var sockets = new TcpSockets();
-                    SocketOwner owner = sockets.acceptedBy(server.pid())
-                            .map(link -> sockets.clientOf(link)
-                                    .map(this::ownerOf)
-                                    .orElseGet(() -> askSource(link, user, session)))
+                    SocketOwner owner = TcpSockets.acceptedBy(server.pid())
+                            .map(link -> link.isWithinHost() ? ownerOf(link) : askSource(link, user, session))
                             .orElse(NO_JOB);
                     return owner.fenced()
                             ? jobs.fences().enclose(server, member(user, owner.job()))
@@ -106,10 +103,11 @@ public final class Logins {
 
     /** Answers the daemon of a host that a process here has connected to. Blocks. */
     public SocketOwner answer(Message.WhoseSocket question) {
-        return new TcpSockets()
-                .clientOf(SourceHosts.linkIn(question))
-                .map(this::ownerOf)
-                .orElse(NOT_FOUND);
+        return ownerOf(SourceHosts.linkIn(question));
+    }
+
+    private SocketOwner ownerOf(Link link) {
+        return TcpSockets.clientOf(link).map(this::ownerOf).orElse(NOT_FOUND);
     }
 
     private SocketOwner ownerOf(int pid) {
