@@ -1,5 +1,6 @@
 package org.gpulease.torque.doctor;
 
+import org.gpulease.torque.site.MomUnit;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,6 +33,7 @@ public final class TorqueChecks implements BatchChecks {
 
     private final TorqueHost host;
     private final boolean isNode;
+    private final boolean fences;
     private final Path runDir;
     private final Scripts scripts = new Scripts(Installation.tree());
 
@@ -43,6 +45,7 @@ public final class TorqueChecks implements BatchChecks {
     public TorqueChecks(Settings settings) {
         host = TorqueHost.find(settings);
         isNode = host.isNode();
+        fences = settings.fence;
         runDir = settings.runDir.toAbsolutePath();
     }
 
@@ -108,6 +111,7 @@ public final class TorqueChecks implements BatchChecks {
                 new Check("torque", this::momProcess),
                 new Check("hooks", () -> new HookCheck(host.momPriv(), host.momConfig(), scripts, runDir).run()),
                 new Check("starter", () -> mom().starter()),
+                new Check("systemd", this::momUnit).onlyIf(() -> fences),
                 new Check("capacity", this::capacity, HUNG_SERVER),
                 // Root on the server's own host needs no entry.
                 operators(view -> host.isHead()
@@ -119,6 +123,16 @@ public final class TorqueChecks implements BatchChecks {
         return host.mom().isPresent()
                 ? List.of()
                 : List.of(Finding.fail("pbs_mom is not running", "systemctl start pbs_mom"));
+    }
+
+    private List<Finding> momUnit() throws IOException {
+        return MomUnit.find(host).stream()
+                .map(unit -> unit.delegates()
+                        ? Finding.ok(unit.name() + " has Delegate=yes, so jobs stay in their fences")
+                        : Finding.warn(
+                                unit.name() + " lacks Delegate=yes, so a reload may take jobs out of their fences",
+                                "gpuleased setup"))
+                .toList();
     }
 
     private MomCheck mom() throws IOException {

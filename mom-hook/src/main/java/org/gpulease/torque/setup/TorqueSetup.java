@@ -69,6 +69,9 @@ public final class TorqueSetup implements BatchSetup {
     public void plan(SetupPlan plan, boolean settingsChanged) throws IOException {
         if (host.isNode()) {
             planTorqueBinFile(plan);
+            if (run.settings().fence) {
+                new MomDropIn(host, run.journal()).plan(plan);
+            }
             node().plan(plan, run.daemon(), run.gpus(), withoutMaui);
         }
         if (host.isHead()) {
@@ -103,6 +106,7 @@ public final class TorqueSetup implements BatchSetup {
         if (node.hasTraces()) {
             node.planUndo(plan);
         }
+        new MomDropIn(host, run.journal()).planUndo(plan);
         if (run.journal().get(TORQUE_BIN).equals(Optional.of(Disk.read(torqueBinFile)))) {
             plan.add("delete " + torqueBinFile, () -> Files.delete(torqueBinFile));
         }
