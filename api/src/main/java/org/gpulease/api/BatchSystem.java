@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.ProcessId;
 
 /** All that the daemon needs from one batch system. A node may have several, or none. */
@@ -50,7 +50,7 @@ public interface BatchSystem {
      * For one that {@link #ownsGpus}: all of its jobs that have GPUs here now, or empty if it
      * will not say. It is asked as the daemon starts, and again after a {@link Failure}. Blocks.
      */
-    default Optional<List<Adoption>> running(List<Gpu> installed) {
+    default Optional<List<Adoption>> running(List<GpuStatus> gpus) {
         return Optional.empty();
     }
 

@@ -12,7 +12,6 @@ import java.util.function.Predicate;
 import org.gpulease.api.Adoption;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Text;
-import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
@@ -61,8 +60,7 @@ final class MissedJobs {
         return node.hardware()
                 .usable()
                 .thenComposeAsync(usable -> node.gpus(), listing)
-                .thenApplyAsync(
-                        gpus -> system.running(gpus.stream().map(GpuStatus::gpu).toList()), listing)
+                .thenApplyAsync(system::running, listing)
                 .thenComposeAsync(
                         running -> running.map(jobs -> follow(system, jobs)).orElseGet(Threads::done), thread)
                 .exceptionallyAsync(

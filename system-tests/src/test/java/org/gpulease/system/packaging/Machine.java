@@ -1,11 +1,11 @@
 package org.gpulease.system.packaging;
 
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.UUID;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
@@ -19,28 +19,51 @@ import org.gpulease.system.harness.Tree;
  * GPULEASE_CLEAN_ROOT names, or else this machine's, and it can change neither. Needs root.
  */
 final class Machine implements AutoCloseable {
+    /** How the machine's systemd finds cgroups mounted. */
+    enum Cgroups {
+        /** Read-only and with no other controller listed, lest systemd mount one that is not the test's. */
+        V1("""
+                mount -t tmpfs -o mode=755 cgroups /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir devices systemd unified &&
+                mount -t cgroup -o devices cgroup devices && mount -t cgroup -o none,name=systemd cgroup systemd &&
+                mount -t cgroup2 cgroup2 unified && cd / && mount -o remount,ro /sys/fs/cgroup &&
+                grep -E '^(#|devices)' /proc/cgroups >/run/cgroups && mount --bind /run/cgroups /proc/cgroups""",
+                "",
+                "devices",
+                "name=systemd"),
+        V2("mount -t cgroup2 cgroup2 /sys/fs/cgroup", "");
+
+        private final String mounts;
+
+        /** As /proc/PID/cgroup names them. */
+        private final String hierarchies;
+
+        Cgroups(String mounts, String... hierarchies) {
+            this.mounts = mounts;
+            this.hierarchies = String.join(" ", hierarchies);
+        }
+    }
+
     private static final String CLEAN_ROOT = System.getenv("GPULEASE_CLEAN_ROOT");
 
     private final Path dir;
     private final StandIn gpus;
     private final Running holder;
     private final long init;
-    private final Optional<Path> cgroup;
+    private final List<Path> cgroups;
 
     static Machine plain() {
-        return new Machine(Optional.empty(), "exec cat");
+        return new Machine(List.of(), "exec cat");
     }
 
     /** Only from a clean root, since this machine's own services must not start. */
-    static Machine withSystemd() {
+    static Machine withSystemd(Cgroups version) {
         assumeTrue(CLEAN_ROOT != null && Launch.ROOT, "needs root and GPULEASE_CLEAN_ROOT");
-        String mount = Launch.of("findmnt", "-fnt", "cgroup2", "-o", "TARGET").succeed();
-        String own = Launch.of("sed", "-n", "s/^0:://p", "/proc/self/cgroup").succeed();
-        Path cgroup = Path.of(mount + own, "gpulease-test-" + UUID.randomUUID());
-        Launch.of("mkdir", cgroup).succeed();
-        var machine = new Machine(
-                Optional.of(cgroup),
-                "mount -t cgroup2 cgroup2 /sys/fs/cgroup && exec env container=test /lib/systemd/systemd");
+        List<Path> cgroups = Stream.of(version.hierarchies.split(" ", -1))
+                .map(Machine::ownCgroup)
+                .map(own -> own.resolve("gpulease-test-" + UUID.randomUUID()))
+                .toList();
+        cgroups.forEach(cgroup -> Launch.of("mkdir", cgroup).succeed());
+        var machine = new Machine(cgroups, version.mounts + " && exec env container=test /lib/systemd/systemd");
         Eventually.holds(() -> assertThat(machine.root("systemctl is-active multi-user.target")
                         .run()
                         .status())
@@ -48,10 +71,23 @@ final class Machine implements AutoCloseable {
         return machine;
     }
 
-    private Machine(Optional<Path> cgroup, String firstProcess) {
+    private static Path ownCgroup(String hierarchy) {
+        String mount = (hierarchy.isEmpty()
+                        ? Launch.of("findmnt", "-fnt", "cgroup2", "-o", "TARGET")
+                        : Launch.of("findmnt", "-fnt", "cgroup", "-O", hierarchy, "-o", "TARGET"))
+                .run()
+                .out()
+                .strip();
+        assumeTrue(!mount.isEmpty(), "this version of cgroups is not mounted");
+        return Path.of(mount
+                + Launch.of("sed", "-n", "s/^[0-9]*:" + hierarchy + "://p", "/proc/self/cgroup")
+                        .succeed());
+    }
+
+    private Machine(List<Path> cgroups, String firstProcess) {
         assumeTrue(Launch.ROOT, "namespaces need root");
         Built.tree();
-        this.cgroup = cgroup;
+        this.cgroups = cgroups;
         dir = Scratch.create();
         gpus = new StandIn(dir.resolve("shared/gpus"), StandIn.v100s(2));
         Launch.of("mkdir", dir.resolve("own")).succeed();
@@ -74,9 +110,10 @@ final class Machine implements AutoCloseable {
                         "sh",
                         "-c",
                         "echo up && " + firstProcess)
-                .through(cgroup.map(group ->
-                                List.of("sh", "-c", "echo $$ >$0/cgroup.procs && exec \"$@\"", group.toString()))
-                        .orElse(List.of()))
+                .through(cgroups.stream()
+                        .flatMap(group ->
+                                Stream.of("sh", "-c", "echo $$ >$0/cgroup.procs && exec \"$@\"", group.toString()))
+                        .toList())
                 .start();
         holder.awaitLines(1);
         init = ProcessHandle.of(holder.pid())
@@ -131,7 +168,7 @@ final class Machine implements AutoCloseable {
     public void close() {
         ProcessHandle.of(init).ifPresent(ProcessHandle::destroyForcibly);
         holder.finish();
-        cgroup.ifPresent(group ->
+        cgroups.forEach(group ->
                 Launch.of("find", group, "-depth", "-type", "d", "-delete").succeed());
         Scratch.delete(dir);
     }

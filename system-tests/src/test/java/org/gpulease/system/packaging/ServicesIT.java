@@ -16,7 +16,7 @@ class ServicesIT {
     @ParameterizedTest
     @EnumSource
     void leasesAndWaitersOutlastAnUpgradeAndRemovalStopsTheServices(Installer installer) {
-        try (var machine = Machine.withSystemd()) {
+        try (var machine = Machine.withSystemd(Machine.Cgroups.V2)) {
             install(installer, machine);
             assertThat(machine.root("systemd-analyze verify --man=no gpuleased.service gpulease-gate.service 2>&1")
                             .succeed())
@@ -55,7 +55,7 @@ class ServicesIT {
 
     @Test
     void theDaemonIsReadyBeforePbsMomAndComesBackUnlessItsSettingsAreWrong() {
-        try (var machine = Machine.withSystemd()) {
+        try (var machine = Machine.withSystemd(Machine.Cgroups.V2)) {
             install(Installer.DEB, machine);
             machine.root("""
                     set -e

@@ -307,6 +307,28 @@ class SlurmIT {
     }
 
     @Test
+    void jobsThatBeganBeforeSetupAreLeasedTheGpusThatTheyUse() {
+        TestNode node = cluster.n3;
+        node.daemon().kill();
+        Path hooksOff = Scratch.write(node.dir().resolve("state/slurm-hooks-off"), "");
+        // Slurm means GPU 1 by its number 2. And CUDA's device 0 is the fastest, which is GPU 1.
+        String idle = cluster.submit("-w n3 --gres=gpu:gtx1080ti:1", "echo $CUDA_VISIBLE_DEVICES");
+        String busy = cluster.submit(
+                "-w n3 --gres=gpu:gtx1080:1", "echo $CUDA_VISIBLE_DEVICES; echo $$ >/run/stand-in/gpu1/processes");
+        assertThat(cluster.awaitReady(idle)).containsExactly("2");
+        assertThat(cluster.awaitReady(busy)).containsExactly("0");
+        Scratch.delete(hooksOff);
+
+        node.start();
+
+        node.awaitStates("free", "leased", "leased");
+        assertThat(cluster.user("for job in %s %s; do srun --jobid $job --overlap $SEES; done".formatted(idle, busy))
+                        .succeed())
+                .isEqualTo("n3:2\nn3:1");
+        cluster.awaitState(node, "draining gpulease: job [0-9]+ began before setup, .*");
+    }
+
+    @Test
     void aJobThatTheLastReleaseStartedKeepsItsRankAgent() {
         String job = cluster.submit("-w n1,n2 -N 2 --gres=gpu:1", "srun true");
         cluster.awaitReady(job);

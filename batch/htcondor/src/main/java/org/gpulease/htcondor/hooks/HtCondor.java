@@ -27,7 +27,7 @@ import org.gpulease.batch.Hooks;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.gpufile.ThisHost;
 import org.gpulease.htcondor.site.Condor;
-import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.ProcessId;
 
 /** All that the daemon has to do with HTCondor. A job is tied to its condor_starter, and has one host. */
@@ -84,8 +84,8 @@ public final class HtCondor implements BatchSystem {
     }
 
     @Override
-    public Optional<List<Adoption>> running(List<Gpu> installed) {
-        return Optional.of(starters.running(installed));
+    public Optional<List<Adoption>> running(List<GpuStatus> gpus) {
+        return Optional.of(starters.running(gpus.stream().map(GpuStatus::gpu).toList()));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package org.gpulease.slurm.hooks;
 
+import java.util.stream.Stream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -90,10 +91,24 @@ final class JobWatch {
     }
 
     private static Optional<ProcessHandle> stepOf(String id) {
+        return stepsOf(id).findFirst();
+    }
+
+    private static Stream<ProcessHandle> stepsOf(String id) {
         return RunningProgram.all(STEPD)
                 .filter(program -> isStepOf(id, program))
-                .findFirst()
-                .flatMap(program -> ProcessHandle.of(program.pid()));
+                .flatMap(program -> ProcessHandle.of(program.pid()).stream());
+    }
+
+    /** The job's script and tasks on this node. */
+    static Stream<ProcessHandle> tasksOf(String id) {
+        return stepsOf(id).flatMap(ProcessHandle::children);
+    }
+
+    static boolean isBelowStepOf(String id, long pid) {
+        return Stream.iterate(ProcessHandle.of(pid), Optional::isPresent, each -> each.flatMap(ProcessHandle::parent))
+                .flatMap(Optional::stream)
+                .anyMatch(ancestor -> isStepOf(id, ancestor.pid()));
     }
 
     /** Whether the process is the slurmstepd of one of the job's steps. */

@@ -36,6 +36,7 @@ final class NodeDrain {
     private static final Duration RECHECK = Duration.ofSeconds(20);
 
     private final LiveConf site;
+    private final UntranslatedJobs untranslated;
     private final ScheduledExecutorService thread;
     private final Set<Gpu> foundBusy = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean checkPlanned = new AtomicBoolean();
@@ -46,7 +47,8 @@ final class NodeDrain {
     private final Trouble trouble = new Trouble("Slurm hears of this node's GPUs again");
 
     /** @param thread a single one */
-    NodeDrain(LiveConf site, ScheduledExecutorService thread) {
+    NodeDrain(LiveConf site, UntranslatedJobs untranslated, ScheduledExecutorService thread) {
+        this.untranslated = untranslated;
         this.site = site;
         this.thread = thread;
     }
@@ -139,6 +141,13 @@ final class NodeDrain {
                 .collect(joining(", "));
         if (reason.isEmpty() && gres.unsupported().isEmpty() && inService >= 0 && inService < gres.count()) {
             reason = "the driver shows " + Text.gpus(inService) + ", and Slurm has " + gres.count();
+        }
+        if (reason.isEmpty()) {
+            // Slurm would give the GPU that it is on to the next job.
+            reason = untranslated.misplaced().stream()
+                    .map(id -> "job " + id + " began before setup, on another GPU than Slurm chose")
+                    .findFirst()
+                    .orElse("");
         }
         // scontrol takes quotes off, and shows the rest as it came only if it is plain.
         String plain = (SlurmCommands.OUR_REASON + reason).replaceAll("[^ -~]|[\"\\[\\]]", "?");

@@ -1,5 +1,6 @@
 package org.gpulease.slurm.hooks;
 
+import org.gpulease.lease.GpuStatus;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -47,6 +48,7 @@ public final class Slurm implements BatchSystem {
     private final LiveConf site;
 
     private final JobWatch watch;
+    private final UntranslatedJobs untranslated;
     private final NodeDrain drain;
     private final Prolog prolog;
 
@@ -59,7 +61,8 @@ public final class Slurm implements BatchSystem {
         site = new LiveConf(settings, settings.ownName());
 
         watch = new JobWatch(site, slowWork);
-        drain = new NodeDrain(site, new ScheduledThreadPoolExecutor(1, threads));
+        untranslated = new UntranslatedJobs(runDir);
+        drain = new NodeDrain(site, untranslated, new ScheduledThreadPoolExecutor(1, threads));
         prolog = new Prolog(site, watch, drain, runDir, slowWork);
     }
 
@@ -84,6 +87,7 @@ public final class Slurm implements BatchSystem {
         String id = arguments.get(0);
         return session.jobs().end(id).thenApply(ended -> {
             watch.end(id);
+            drain.check();
             return Outcome.SUCCESS;
         });
     }
@@ -109,7 +113,8 @@ public final class Slurm implements BatchSystem {
     }
 
     @Override
-    public Optional<List<Adoption>> running(List<Gpu> installed) {
+    public Optional<List<Adoption>> running(List<GpuStatus> statuses) {
+        List<Gpu> installed = statuses.stream().map(GpuStatus::gpu).toList();
         return site.confIfOwner().map(conf -> {
             SlurmGpus view = site.view(conf.node(), Optional.of(conf), installed);
             SlurmCommands slurm = site.commands(conf);
@@ -117,8 +122,11 @@ public final class Slurm implements BatchSystem {
             for (String id :
                     view.isSupported() ? slurm.jobsOn(conf.node(), "RUNNING,SUSPENDED,STOPPED") : List.<String>of()) {
                 JobDetails job = slurm.job(id);
-                view.gpus(job.gpusOn(conf.node()))
+                List<Integer> numbers = job.gpusOn(conf.node());
+                view.gpus(numbers)
                         .filter(gpus -> !gpus.isEmpty())
+                        .map(booked ->
+                                view.constrainsDevices() ? booked : untranslated.gpusOf(id, numbers, booked, statuses))
                         .ifPresent(gpus -> running.add(view.adoption(id, job, true, gpus, runDir)));
             }
             // A job that 0.2.0 started lacks them.
@@ -126,6 +134,7 @@ public final class Slurm implements BatchSystem {
                     .map(Adoption::job)
                     .filter(job -> Files.exists(JobVariables.file(runDir, job.id())))
                     .forEach(this::writeVariables);
+            drain.check();
             return running;
         });
     }

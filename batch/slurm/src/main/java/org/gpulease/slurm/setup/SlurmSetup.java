@@ -114,7 +114,7 @@ public final class SlurmSetup implements BatchSetup {
         }
         if (runsJobs() && !run.journal().has(WRAPPERS) && !hooks.isEmpty() && isTranslated(sites)) {
             plan.advise(
-                    "Slurm's numbers for this node's GPUs are not CUDA's, so a job that is running may be on another GPU than the one that is now leased to it. If GPU jobs run here, drain the node until they have ended");
+                    "Slurm's numbers for this node's GPUs are not CUDA's, so a job that is running may be on another GPU than Slurm chose. It keeps that GPU, and gpulease will drain the node until it has ended");
         }
         if (runsJobs()) {
             // Last, since the hooks work without it, and it takes over the jobs that began before them.
