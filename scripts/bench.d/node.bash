@@ -25,6 +25,37 @@ make_node() {
   export NVML_STAND_IN=$PWD GPULEASE_RUN_DIR=$PWD/run
 }
 
+# Lets this scene's daemons fence: it gets a /dev with the GPUs' device files, and a cgroup of its own. Needs root, and the
+# benchmark's private mounts.
+fence_this_machine() {
+  local index mount own
+  if mount=$(findmnt -fnt cgroup -O devices -o TARGET); then
+    own=$(sed -n 's/^[0-9]*:devices://p' /proc/self/cgroup)
+  else
+    mount=$(findmnt -fnt cgroup2 -o TARGET) own=$(sed -n 's/^0:://p' /proc/self/cgroup)
+  fi
+  scene_cgroup=$mount$own/bench-$BASHPID scene_devices=$(mktemp -d "$built/dev.XXXX")
+  mkdir "$scene_cgroup"
+  echo "$BASHPID" >"$scene_cgroup/cgroup.procs"
+  mount -t tmpfs -o mode=755 devices "$scene_devices"
+  cp -a /dev/{null,zero,full,random,urandom,tty,fd,stdin,stdout,stderr} "$scene_devices"
+  for ((index = 0; index < GPUS; index++)); do
+    mknod -m 666 "$scene_devices/nvidia$index" c 195 "$index"
+  done
+  mkdir "$scene_devices/shm"
+  mount --rbind /dev/shm "$scene_devices/shm"
+  mount --rbind "$scene_devices" /dev
+  cd "$PWD" || return
+}
+
+# For the end of a scene, once its processes have been stopped.
+unfence_this_machine() {
+  [[ -n ${scene_cgroup-} ]] || return 0
+  echo "$BASHPID" >"${scene_cgroup%/*}/cgroup.procs"
+  umount --lazy /dev "$scene_devices"
+  await "the scene's cgroup to empty" find "$scene_cgroup" -depth -type d -delete 2>/dev/null
+}
+
 # Starts the current directory's daemon with these flags, and leaves its pid in $daemon. It runs behind $enter, if set.
 launch_daemon() {
   [[ $* == *--munge-socket* ]] || set -- "$@" --munge-socket no-munged

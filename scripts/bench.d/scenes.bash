@@ -16,7 +16,7 @@ play() {
   set -e
   cd "$(mktemp -d "$work/XXXX")"
   spawned=() last_words=:
-  trap '$last_words; stop "${spawned[@]}"' EXIT
+  trap '$last_words; stop "${spawned[@]}"; unfence_this_machine' EXIT
   mkfifo never
   exec {never}<>never </dev/null
   "$@"
