@@ -165,6 +165,8 @@ final class Daemon {
             return jobs.obey(job.order());
         } else if (message instanceof Message.GetJobUse question) {
             return summary.answer(question);
+        } else if (message instanceof Message.GetFencing question) {
+            return jobs.answer(question);
         } else if (message instanceof Message.GetStatus) {
             return views.statusForPeers();
         } else if (message instanceof Message.GetDay) {

@@ -1,11 +1,11 @@
 package org.gpulease.api;
 
-import java.util.stream.IntStream;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.stream.IntStream;
 import org.gpulease.lease.Gpu;
 
 /**
@@ -17,7 +17,12 @@ import org.gpulease.lease.Gpu;
  * @param supervisor the pid of its hooks' parent, where the system {@link BatchSystem#hasSupervisors}
  */
 public record Adoption(
-        Job job, List<Gpu> gpus, Map<String, List<Integer>> elsewhere, boolean needsUuids, OptionalInt supervisor, Fence fence) {
+        Job job,
+        List<Gpu> gpus,
+        Map<String, List<Integer>> elsewhere,
+        boolean needsUuids,
+        OptionalInt supervisor,
+        Fence fence) {
     /** What keeps the job from other GPUs. Behind either kind of fence its GPUs are numbered from 0. */
     public enum Fence {
         NONE,

@@ -1,9 +1,10 @@
 package org.gpulease.api;
 
 import static java.util.stream.Collectors.joining;
-import org.gpulease.lease.Gpu;
-import java.util.List;
+
 import java.nio.file.Path;
+import java.util.List;
+import org.gpulease.lease.Gpu;
 
 /**
  * The files in the run dir from which a job's processes get their variables, even while the daemon is down. {@code
@@ -61,7 +62,10 @@ public final class JobVariables {
         if (fence.isEmpty()) {
             return both.formatted(numbering.value(share, true), Gpu.uuids(share));
         }
-        String minors = fence.stream().map(gpu -> Integer.toString(gpu.minor())).distinct().collect(joining(","));
+        String minors = fence.stream()
+                .map(gpu -> Integer.toString(gpu.minor()))
+                .distinct()
+                .collect(joining(","));
         return (both + "FENCED_DEVICES=%s\nFENCED_MINORS=%s\n")
                 .formatted(Gpu.uuids(fence), Gpu.uuids(fence), numbering.value(fence, true), minors);
     }

@@ -4,12 +4,35 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
+import org.gpulease.lease.ProcessId;
 
 /** Batch jobs and their GPUs, on all of their hosts. */
 public interface Jobs {
+    /** On which of its hosts a job is to be fenced. */
+    enum Fencing {
+        EVERYWHERE,
+        NOWHERE,
+        /** The host that decides did not answer. */
+        UNKNOWN;
+
+        public static Fencing of(boolean fenced) {
+            return fenced ? EVERYWHERE : NOWHERE;
+        }
+    }
+
+    /**
+     * A process that the batch system is about to make one of a job's tasks.
+     *
+     * @param process an ancestor of the hook that asks
+     * @param ownCgroups matches the paths of the cgroups that the batch system makes for this job's tasks alone
+     * @param constrained whether the batch system denies those the other GPUs itself
+     */
+    record StartingTask(String jobId, ProcessId process, Pattern ownCgroups, boolean constrained) {}
+
     /**
      * For the prologue: records a run of the job and reserves its shares on all hosts, or on none. Unless the job
      * is fenced, equal allocated shares get the same indices. When the future completes, modes are set and {@link JobVariables} and $PBS_GPUFILE
@@ -62,8 +85,15 @@ public interface Jobs {
     /** For the job starter: keeps the caller, and all that it starts, from GPUs that its job does not hold. */
     CompletableFuture<Void> fence();
 
-    /** Why this host cannot fence a job of one host, or of several: cause and remedy. May block. */
-    Optional<String> fenceProblem(boolean severalHosts);
+    /** Like {@link #fence()}, for a hook that the task runs as a child. Both join. */
+    CompletableFuture<Void> fence(StartingTask task);
+
+    /**
+     * For a hook that runs on each of a job's hosts, before it adopts. All of them get the same answer.
+     *
+     * @param hosts those where the job has GPUs, in the same order on each
+     */
+    CompletableFuture<Fencing> agreeOnFencing(String jobId, List<String> hosts, String own);
 
     /** Lets the caller's fence, if it is in one of ours, open a lease from the node for as long as that lasts. */
     CompletableFuture<Lease> widenFence(Lease lease);

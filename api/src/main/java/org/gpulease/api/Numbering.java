@@ -1,6 +1,7 @@
 package org.gpulease.api;
 
 import static java.util.stream.Collectors.joining;
+
 import java.util.Comparator;
 import java.util.List;
 import org.gpulease.lease.Gpu;
@@ -34,12 +35,15 @@ public record Numbering(int gpus, int firstUnsure, List<Gpu> fence) {
 
     /** The number by which the caller knows the GPU, or -1 if it is not its job's. */
     public int numberOf(Gpu gpu) {
-        return fence.isEmpty() ? gpu.index() : fence.stream().map(Gpu::uuid).toList().indexOf(gpu.uuid());
+        return fence.isEmpty()
+                ? gpu.index()
+                : fence.stream().map(Gpu::uuid).toList().indexOf(gpu.uuid());
     }
 
     /** Whether the caller means the GPU by this number or UUID. */
     public boolean isNamed(Gpu gpu, String name) {
-        return name.equalsIgnoreCase(gpu.uuid()) || (numberOf(gpu) >= 0 && name.equals(Integer.toString(numberOf(gpu))));
+        return name.equalsIgnoreCase(gpu.uuid())
+                || (numberOf(gpu) >= 0 && name.equals(Integer.toString(numberOf(gpu))));
     }
 
     /** As in {@code 0,1}. */

@@ -1,12 +1,12 @@
 package org.gpulease.commands;
 
-import org.gpulease.lease.Gpu;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
+import org.gpulease.lease.Gpu;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -45,6 +45,7 @@ final class Run implements Action {
 
         return session.leases()
                 .take(options.holder(new Leases.Holder.Command()), options.wish())
-                .thenApply(lease -> new Outcome.Exec(command.size(), options.value(session, lease, true), Gpu.uuids(lease.gpus())));
+                .thenApply(lease ->
+                        new Outcome.Exec(command.size(), options.value(session, lease, true), Gpu.uuids(lease.gpus())));
     }
 }

@@ -1,6 +1,5 @@
 package org.gpulease.commands;
 
-import org.gpulease.api.Numbering;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
@@ -10,6 +9,7 @@ import java.util.function.Supplier;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
+import org.gpulease.api.Numbering;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
 import org.gpulease.api.config.AtLeastOne;

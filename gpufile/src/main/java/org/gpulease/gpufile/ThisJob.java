@@ -1,14 +1,14 @@
 package org.gpulease.gpufile;
 
-import java.util.Set;
-import java.util.List;
-import java.util.HashSet;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 
 /** The batch job that the caller is in, whichever system runs it. */
 public final class ThisJob {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.gpulease.lease.job.Answer;
@@ -42,12 +43,25 @@ public sealed interface Message {
         }
     }
 
+    /** Whether the job is, or can be, fenced on the recipient and on these others. Answered with {@link Fenced}. */
+    record GetFencing(String job, List<String> others) implements Message {
+        public GetFencing {
+            requireNonNull(job);
+            others = List.copyOf(others);
+        }
+    }
+
+    /** The failed {@link Answer} of release 0.2.0, which does not know the question, reads as no. */
+    record Fenced(boolean fenced) {}
+
     /** Answered with an {@link Answer}. */
     record JobOrder(Order order) implements Message {}
 
     default String text() {
         if (this instanceof JobOrder job) {
             return Wire.toJson(job.order());
+        } else if (this instanceof GetFencing fencing) {
+            return "fencing " + Wire.toJson(fencing);
         } else if (this instanceof GetJobUse use) {
             return "job-use " + Wire.toJson(use);
         }
@@ -60,6 +74,7 @@ public sealed interface Message {
             case "ping" -> new Ping();
             case "status" -> new GetStatus();
             case "day" -> new GetDay();
+            case "fencing" -> Wire.fromJson(GetFencing.class, words[words.length - 1]);
             case "job-use" -> Wire.fromJson(GetJobUse.class, words[words.length - 1]);
             default -> new JobOrder(Wire.fromJson(Order.class, text));
         };

@@ -70,7 +70,8 @@ class MessageTest {
         assertJson(new Answer("", gpus, true, "busy", false), OFFER_TEXT);
         assertJson(new Message.Pong(9), "{\"clockMillis\":9}");
         assertJson(
-                new JobRecord(1, RUN, "n1", JobRecord.Stage.NO_GPUS, 0, List.of(), false, false, 1_799_089_123_420L, false),
+                new JobRecord(
+                        1, RUN, "n1", JobRecord.Stage.NO_GPUS, 0, List.of(), false, false, 1_799_089_123_420L, false),
                 RECORD_TEXT);
     }
 

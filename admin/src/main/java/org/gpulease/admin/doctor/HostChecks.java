@@ -91,7 +91,7 @@ final class HostChecks implements DoctorRun {
                         DriverCheck.HUNG),
                 new Check("daemon", () -> daemon.answer(this::gpuCount), DaemonCheck.HUNG).onlyIf(this::needsDaemon),
                 new Check("modes", daemon::modeRights, DaemonCheck.HUNG).onlyIf(this::setsModes),
- new Check("fence", new FenceCheck(settings)::run).onlyIf(() -> runsJobs() && mayHaveGpus()));
+                new Check("fence", new FenceCheck(settings)::run).onlyIf(() -> runsJobs() && mayHaveGpus()));
     }
 
     @Override

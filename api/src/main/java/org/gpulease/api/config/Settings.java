@@ -189,7 +189,8 @@ public final class Settings {
             names = "--fence",
             arity = "1",
             paramLabel = "true|false",
-            description = "Whether a cgroup keeps each job from opening other GPUs. It then knows its own as 0, 1 and so on.")
+            description =
+                    "Whether a cgroup keeps each job from opening other GPUs. It then knows its own as 0, 1 and so on.")
     public boolean fence = true;
 
     @Option(

@@ -71,7 +71,12 @@ final class Coordinator {
         Terms terms = Terms.plain(sharers(start.run(), demands), start.mode(), start.needsUuids());
         return withRecord(
                         start.run(),
-                        record -> reservation(record, terms).take(demands, start.canFence(), (offers, fenced) -> chooser.forJob(fenced).choose(demands, offers)))
+                        record -> reservation(record, terms)
+                                .take(
+                                        demands,
+                                        start.canFence(),
+                                        (offers, fenced) ->
+                                                chooser.forJob(fenced).choose(demands, offers)))
                 .then(result -> result instanceof JobResult.Lacking lacking
                         ? retryStart(start, timeIsUp, lacking)
                         : Task.of(result));
@@ -94,7 +99,11 @@ final class Coordinator {
                         record -> record.stage() == Stage.CONFIRMED
                                 ? Task.of(JobResult.DONE)
                                 : reservation(record, Terms.of(sharers(run, demands), take))
-                                        .take(demands, record.fenced(), (offers, fenced) -> chooser.forJob(fenced).chooseUpTo(demands, offers))));
+                                        .take(
+                                                demands,
+                                                record.fenced(),
+                                                (offers, fenced) ->
+                                                        chooser.forJob(fenced).chooseUpTo(demands, offers))));
     }
 
     Task<JobResult> release(JobRun run) {

@@ -45,5 +45,6 @@ public sealed interface JobRequest
     record Drop(JobRecord record) implements JobRequest {}
 
     /** Enter a job that began while no daemon ran, and already uses the lease's GPUs. */
-    record Keep(JobRun run, Lease lease, boolean needsUuids, Map<String, List<Integer>> indices) implements JobRequest {}
+    record Keep(JobRun run, Lease lease, boolean needsUuids, Map<String, List<Integer>> indices)
+            implements JobRequest {}
 }

@@ -129,8 +129,7 @@ final class Participant {
     }
 
     private Task<Answer> confirm(JobRecord record, boolean needsUuids) {
-        return Task.inOrder(
-                steps.perform(new JobStep.Activate(record, needsUuids)), store(record.at(Stage.CONFIRMED)));
+        return Task.inOrder(steps.perform(new JobStep.Activate(record, needsUuids)), store(record.at(Stage.CONFIRMED)));
     }
 
     /** Gives up what a try reserved, unless it was confirmed or another has followed it. */
@@ -167,7 +166,9 @@ final class Participant {
         // There is no lease without a record, but hooks may have left files.
         return find(jobId)
                 .map(record -> Task.inOrder(
-                        record.stage() == Stage.CONFIRMED || record.fenced() ? steps.perform(new JobStep.EndStrays(record)) : Task.NOTHING,
+                        record.stage() == Stage.CONFIRMED || record.fenced()
+                                ? steps.perform(new JobStep.EndStrays(record))
+                                : Task.NOTHING,
                         revoke(jobId),
                         delete(jobId)))
                 .orElse(delete(jobId));

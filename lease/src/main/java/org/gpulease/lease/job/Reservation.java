@@ -1,13 +1,13 @@
 package org.gpulease.lease.job;
 
-import java.util.stream.IntStream;
-import java.util.LinkedHashMap;
-import java.util.function.BiFunction;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import org.gpulease.lease.job.Order.Action;
 
 /**
@@ -40,11 +40,15 @@ record Reservation(Steps steps, Participant participant, JobRecord record, Terms
                     Answer worst = firstProblem(offers);
                     boolean fenced = canFence
                             && offers.entrySet().stream()
-                                    .allMatch(offer -> offer.getKey().equals(record.host()) || offer.getValue().canFence());
-                    var decided = new Reservation(steps, participant, record, fenced ? terms.numberedFromZero() : terms, stamp);
-                    JobResult choice = worst.ok() ? choose.apply(offers, fenced) : new JobResult.Failed(worst.problem(), true);
+                                    .allMatch(offer -> offer.getKey().equals(record.host())
+                                            || offer.getValue().canFence());
+                    var decided = new Reservation(
+                            steps, participant, record, fenced ? terms.numberedFromZero() : terms, stamp);
+                    JobResult choice =
+                            worst.ok() ? choose.apply(offers, fenced) : new JobResult.Failed(worst.problem(), true);
                     return choice instanceof JobResult.Granted chosen
-                            ? decided.commit(chosen.indices()).then(answer -> answer.ok() ? Task.of(choice) : rollBack(answer))
+                            ? decided.commit(chosen.indices())
+                                    .then(answer -> answer.ok() ? Task.of(choice) : rollBack(answer))
                             : Task.of(choice);
                 });
     }
@@ -66,7 +70,8 @@ record Reservation(Steps steps, Participant participant, JobRecord record, Terms
 
     private static Map<String, List<Integer>> fromZero(Map<String, List<Integer>> indices) {
         Map<String, List<Integer>> numbers = new LinkedHashMap<>(indices);
-        numbers.replaceAll((host, share) -> IntStream.range(0, share.size()).boxed().toList());
+        numbers.replaceAll(
+                (host, share) -> IntStream.range(0, share.size()).boxed().toList());
         return numbers;
     }
 

@@ -63,7 +63,17 @@ public record Terms(
 
     Terms numberedFromZero() {
         return new Terms(
-                sharers, starting, keepsPlace, fenced, true, sinceMillis, mode, model, minMemoryBytes, minMajor, minMinor);
+                sharers,
+                starting,
+                keepsPlace,
+                fenced,
+                true,
+                sinceMillis,
+                mode,
+                model,
+                minMemoryBytes,
+                minMajor,
+                minMinor);
     }
 
     private static String name(Optional<ComputeMode> mode) {

@@ -1,6 +1,5 @@
 package org.gpulease.lease.job;
 
-import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
@@ -14,6 +13,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 import org.gpulease.lease.GpuFilter;
 import org.gpulease.lease.job.SimulatedCluster.Host;
 import org.junit.jupiter.api.Test;
@@ -126,7 +126,9 @@ class JobProtocolTest {
     private void judge(JobRun run, Optional<JobResult> result, boolean running) {
         outcomes.merge(result.map(known -> known.getClass().getSimpleName()).orElse("crashed"), 1, Integer::sum);
         if (result.orElse(null) instanceof JobResult.Granted granted) {
-            assertThat(granted.indices()).allSatisfy((host, share) -> assertThat(cluster.host(host).heldBy(run)).isEqualTo(share));
+            assertThat(granted.indices())
+                    .allSatisfy((host, share) ->
+                            assertThat(cluster.host(host).heldBy(run)).isEqualTo(share));
             assertHasAll(run);
             outcomes.merge(canAllFence(run) ? "fenced" : "not fenced", 1, Integer::sum);
             cluster.after(random.nextInt(random.nextBoolean() ? 1000 : 60_000), () -> {
@@ -185,11 +187,16 @@ class JobProtocolTest {
         boolean fenced = canAllFence(run);
         for (JobRun.HostSlots slots : run.hosts()) {
             Host host = cluster.host(slots.name());
-            assertThat(host.records.get(run.id()).fenced()).as("fenced on %s", host.name).isEqualTo(fenced);
-            assertThat(host.heldBy(run)).as("GPUs of a running job on %s", host.name).hasSize(slots.slots());
+            assertThat(host.records.get(run.id()).fenced())
+                    .as("fenced on %s", host.name)
+                    .isEqualTo(fenced);
+            assertThat(host.heldBy(run))
+                    .as("GPUs of a running job on %s", host.name)
+                    .hasSize(slots.slots());
             assertThat(first(run).gpuFiles.get(run).get(host.name))
                     .as("GPU file for %s", host.name)
-                    .isEqualTo(fenced ? IntStream.range(0, slots.slots()).boxed().toList() : host.heldBy(run))
+                    .isEqualTo(
+                            fenced ? IntStream.range(0, slots.slots()).boxed().toList() : host.heldBy(run))
                     .isEqualTo(first(run).gpuFiles.get(run).get(run.motherSuperior()));
             assertThat(host.variables.get(run.id()))
                     .as("variables on %s", host.name)

@@ -1,6 +1,5 @@
 package org.gpulease.torque.doctor;
 
-import org.gpulease.torque.site.MomUnit;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,6 +22,7 @@ import org.gpulease.batch.doctor.Member;
 import org.gpulease.torque.maui.Conflicts;
 import org.gpulease.torque.maui.PbsNode;
 import org.gpulease.torque.site.MomConfig;
+import org.gpulease.torque.site.MomUnit;
 import org.gpulease.torque.site.TorqueHost;
 
 /** Torque's and Maui's part in doctor. */

@@ -18,8 +18,7 @@ public record MomUnit(String name, boolean delegates) {
     private static final List<String> USUAL_NAMES = List.of("pbs_mom.service", "torque-mom.service");
 
     /** A pbs_mom that was started by hand is in some other service's cgroup, which is not ours to change. */
-    private static final Pattern IN_CGROUP =
-            Pattern.compile("(?m)/([\\w@.-]*(?:mom|pbs|torque)[\\w@.-]*\\.service)$");
+    private static final Pattern IN_CGROUP = Pattern.compile("(?m)/([\\w@.-]*(?:mom|pbs|torque)[\\w@.-]*\\.service)$");
 
     public static boolean systemdRuns() {
         return Files.isDirectory(Path.of("/run/systemd/system"));

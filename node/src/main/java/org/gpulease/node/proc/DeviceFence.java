@@ -1,27 +1,28 @@
 package org.gpulease.node.proc;
 
-import java.util.TreeMap;
-import java.util.SortedMap;
-import java.util.ArrayList;
-import java.nio.file.InvalidPathException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A cgroup whose processes cannot open some of the GPUs' device files. Files that are open already stay open. */
 public record DeviceFence(Path cgroup) {
+    private static final String PREFIX = "gpulease-";
     private static final Pattern GPU_FILE = Pattern.compile("/dev/nvidia(\\d{1,3})");
 
     record Device(int major, int minor) {
@@ -52,7 +53,10 @@ public record DeviceFence(Path cgroup) {
         /** Empty if the process is gone. */
         public Optional<Path> cgroupOf(long pid) {
             try {
-                return firstGroup(Files.readString(Path.of("/proc/" + pid + "/cgroup")).lines(), membership)
+                return firstGroup(
+                                Files.readString(Path.of("/proc/" + pid + "/cgroup"))
+                                        .lines(),
+                                membership)
                         .map(path -> Path.of(mountPoint + path));
             } catch (IOException | InvalidPathException gone) {
                 return Optional.empty();
@@ -69,7 +73,12 @@ public record DeviceFence(Path cgroup) {
 
     /** A fence beneath a process's own cgroup keeps it under its scheduler's limits and denials. */
     public static DeviceFence beneath(Path cgroup, String name) {
-        return new DeviceFence(cgroup.resolve("gpulease-" + name));
+        return new DeviceFence(cgroup.resolve(PREFIX + name));
+    }
+
+    /** Otherwise the cgroup is a scheduler's, which makes and removes it. */
+    private boolean isOurs() {
+        return String.valueOf(cgroup.getFileName()).startsWith(PREFIX);
     }
 
     public static boolean isGpuFile(String path) {
@@ -90,10 +99,13 @@ public record DeviceFence(Path cgroup) {
 
     /** Creates the cgroup if need be, and denies it every /dev/nvidiaN but these. */
     public void allowOnly(Set<Integer> minors) throws IOException {
-        Files.createDirectories(cgroup);
+        if (isOurs()) {
+            Files.createDirectories(cgroup);
+        }
         Map<Device, Boolean> allowed = new HashMap<>();
         for (Map.Entry<Integer, Path> file : gpuFiles().entrySet()) {
-            allowed.put(Device.of((Long) Files.getAttribute(file.getValue(), "unix:rdev")), minors.contains(file.getKey()));
+            allowed.put(
+                    Device.of((Long) Files.getAttribute(file.getValue(), "unix:rdev")), minors.contains(file.getKey()));
         }
         if (!Files.exists(cgroup.resolve("devices.deny"))) {
             allowed.values().removeIf(Boolean::booleanValue);
@@ -133,6 +145,6 @@ public record DeviceFence(Path cgroup) {
 
     /** Returns whether it is gone. The kernel refuses while a process is inside. */
     public boolean removeIfEmpty() {
-        return cgroup.toFile().delete() || !Files.exists(cgroup);
+        return (isOurs() && cgroup.toFile().delete()) || !Files.exists(cgroup);
     }
 }

@@ -1,6 +1,5 @@
 package org.gpulease.server.jobs;
 
-import org.gpulease.api.Numbering;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.joining;
@@ -20,6 +19,7 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Leases;
+import org.gpulease.api.Numbering;
 import org.gpulease.api.Share;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
@@ -72,7 +72,12 @@ final class CallerJobs implements Jobs {
         // With no GPU in the scheduler's own device cgroup, there is nothing to fence and nothing to open later.
         boolean ours = !shares.isEmpty()
                 || (node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE && !relay.isFenced());
-        return start(BatchSystems.runOf(job, parent()), shares, mode, false, ours ? Adoption.Fence.OURS : Adoption.Fence.NONE);
+        return start(
+                BatchSystems.runOf(job, parent()),
+                shares,
+                mode,
+                false,
+                ours ? Adoption.Fence.OURS : Adoption.Fence.NONE);
     }
 
     @Override
@@ -85,7 +90,13 @@ final class CallerJobs implements Jobs {
         var started = start(run, Map.of(run.motherSuperior(), share), mode, adoption.needsUuids(), adoption.fence());
         return adoption.elsewhere().isEmpty()
                 ? started
-                : started.thenRunAsync(() -> systems.publish(run, files.find(run.id()).filter(JobRecord::fenced).isPresent() ? adoption.numbersByHost() : adoption.indicesByHost()), thread);
+                : started.thenRunAsync(
+                        () -> systems.publish(
+                                run,
+                                files.find(run.id()).filter(JobRecord::fenced).isPresent()
+                                        ? adoption.numbersByHost()
+                                        : adoption.indicesByHost()),
+                        thread);
     }
 
     @Override
@@ -102,7 +113,11 @@ final class CallerJobs implements Jobs {
     }
 
     private CompletableFuture<Void> start(
-            JobRun run, Map<String, Share> shares, Optional<ComputeMode> mode, boolean needsUuids, Adoption.Fence kind) {
+            JobRun run,
+            Map<String, Share> shares,
+            Optional<ComputeMode> mode,
+            boolean needsUuids,
+            Adoption.Fence kind) {
         if (!relay.isAdmin() && !(isHookOf(run) && run.user().equals(relay.user()))) {
             return notAHook();
         }
@@ -126,8 +141,8 @@ final class CallerJobs implements Jobs {
                         settled -> {
                             boolean canFence = kind == Adoption.Fence.SCHEDULERS
                                     || (kind == Adoption.Fence.OURS && fences.canFence(run));
-                            return CompletableFuture.allOf(local.ask(
-                                    new JobRequest.Start(run, demands, mode, needsUuids || relay.isFenced(), canFence)));
+                            return CompletableFuture.allOf(local.ask(new JobRequest.Start(
+                                    run, demands, mode, needsUuids || relay.isFenced(), canFence)));
                         },
                         thread);
     }
@@ -317,16 +332,25 @@ final class CallerJobs implements Jobs {
     @Override
     public CompletableFuture<Void> fence() {
         // A host where the job has no share has no record of it, so there the caller's word names the fence.
-        Optional<String> jobId = current().map(Job::id).or(() -> systems.all().stream()
-                .flatMap(system -> system.jobNamedBy(relay).stream())
-                .filter(Job::isId)
-                .findFirst());
+        Optional<String> jobId = current()
+                .map(Job::id)
+                .or(() -> systems.all().stream()
+                        .flatMap(system -> system.jobNamedBy(relay).stream())
+                        .filter(Job::isId)
+                        .findFirst());
         return CompletableFuture.allOf(fences.enclose(relay.process().id(), new Fences.Member(relay.user(), jobId)));
     }
 
     @Override
-    public Optional<String> fenceProblem(boolean severalHosts) {
-        return fences.problem(severalHosts);
+    public CompletableFuture<Void> fence(StartingTask task) {
+        var member = new Fences.Member(relay.user(), Optional.of(task.jobId()));
+        return CompletableFuture.allOf(fences.enclose(task, member)
+                .thenComposeAsync(joined -> fences.enclose(relay.process().id(), member), thread));
+    }
+
+    @Override
+    public CompletableFuture<Fencing> agreeOnFencing(String jobId, List<String> hosts, String own) {
+        return service.agreement.agree(jobId, hosts, own);
     }
 
     @Override
@@ -341,10 +365,14 @@ final class CallerJobs implements Jobs {
         List<Gpu> share = job.map(record -> fences.shareOf(record.run().id())).orElse(List.of());
         if (share.isEmpty()) {
             boolean denied = relay.isFenced() && fence.filter(fences::isOpen).isEmpty();
-            return denied ? node.hardware().numbering().unsure() : node.hardware().numbering();
+            return denied
+                    ? node.hardware().numbering().unsure()
+                    : node.hardware().numbering();
         }
         // Where the fence is the scheduler's, a task may have only some of its job's GPUs.
-        boolean opensShare = fence.map(member -> !fences.isWidened(member)).orElseGet(() -> relay.opens(share.size()));
+        // One that opened none as it asked may have taken the job's share since.
+        boolean opensShare = fence.filter(fences::isWidened).isEmpty()
+                && (relay.opens(share.size()) || (fence.isPresent() && relay.opens(0)));
         return opensShare ? Numbering.within(share) : Numbering.within(share).unsure();
     }
 

@@ -45,7 +45,8 @@ final class FenceAgreement {
     /** For a hook on the host {@code own}, which is one of the hosts. */
     CompletableFuture<Fencing> agree(String jobId, List<String> hosts, String own) {
         if (hosts.size() == 1) {
-            return CompletableFuture.supplyAsync(() -> Fencing.of(fences.problem(false).isEmpty()), thread);
+            return CompletableFuture.supplyAsync(
+                    () -> Fencing.of(fences.problem(false).isEmpty()), thread);
         }
         var question = new Message.GetFencing(jobId, hosts.subList(1, hosts.size()));
         return hosts.get(0).equals(own)
@@ -54,12 +55,14 @@ final class FenceAgreement {
     }
 
     CompletableFuture<Message.Fenced> answer(Message.GetFencing question) {
-        return Threads.on(thread, () -> files.find(question.job())
-                        .filter(record -> record.stage() == JobRecord.Stage.CONFIRMED)
-                        .map(record -> completedFuture(record.fenced()))
-                        .orElseGet(() -> question.others().isEmpty()
-                                ? completedFuture(fences.problem(true).isEmpty())
-                                : decisions.computeIfAbsent(question, this::decide)))
+        return Threads.on(
+                        thread,
+                        () -> files.find(question.job())
+                                .filter(record -> record.stage() == JobRecord.Stage.CONFIRMED)
+                                .map(record -> completedFuture(record.fenced()))
+                                .orElseGet(() -> question.others().isEmpty()
+                                        ? completedFuture(fences.problem(true).isEmpty())
+                                        : decisions.computeIfAbsent(question, this::decide)))
                 .thenApplyAsync(Message.Fenced::new, thread);
     }
 
@@ -82,7 +85,10 @@ final class FenceAgreement {
                             if (thrown == null) {
                                 return Fencing.of(answer.fenced());
                             }
-                            LOG.warn("job {} is not fenced: {}", question.job(), Text.printable(Threads.explain(thrown)));
+                            LOG.warn(
+                                    "job {} is not fenced: {}",
+                                    question.job(),
+                                    Text.printable(Threads.explain(thrown)));
                             return Fencing.UNKNOWN;
                         },
                         thread);

@@ -62,9 +62,12 @@ final class FenceTrial {
         }
         try {
             denialHolds = denialHolds || isDenied(files.get(files.firstKey()));
-            return denialHolds ? "" : "a trial cgroup did not keep a process from a GPU; use a kernel with CONFIG_CGROUP_DEVICE or CONFIG_CGROUP_BPF";
+            return denialHolds
+                    ? ""
+                    : "a trial cgroup did not keep a process from a GPU; use a kernel with CONFIG_CGROUP_DEVICE or CONFIG_CGROUP_BPF";
         } catch (IOException | InterruptedException e) {
-            return "a trial fence failed (" + Text.cause(e) + "); let gpuleased write to " + cgroups.get().mountPoint();
+            return "a trial fence failed (" + Text.cause(e) + "); let gpuleased write to "
+                    + cgroups.get().mountPoint();
         }
     }
 

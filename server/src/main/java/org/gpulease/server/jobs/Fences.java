@@ -1,9 +1,5 @@
 package org.gpulease.server.jobs;
 
-import org.gpulease.api.Failure;
-import org.gpulease.api.ExitCode;
-import java.util.function.Predicate;
-import java.util.Objects;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -14,13 +10,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.api.Jobs;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
@@ -48,7 +49,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Keeps each job's processes from opening other GPUs' device files. A job has one fence on a host, which allows its share
  * and what its processes have leased from the node. The fence has a cgroup beneath each one that its processes came from,
- * all with the same rules. Any thread may call; one thread of its own changes the cgroups.
+ * all with the same rules. A cgroup that a scheduler made for the job's tasks becomes part of the fence itself, since Slurm
+ * would neither find processes beneath it nor remove it. Any thread may call; one thread of its own changes the cgroups.
  */
 public final class Fences implements Conductor.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Fences.class);
@@ -72,10 +74,17 @@ public final class Fences implements Conductor.Listener {
      * One cgroup, in the form in which it is stored, so that a later daemon can change and remove it.
      *
      * @param leases the ids of those that widen the fence. Release 0.2.0 stored neither these nor the user
+     * @param constrained whether it is a scheduler's, with that scheduler's own rules
      */
-    public record Stored(int version, String job, String cgroup, @Nullable String user, @Nullable List<String> leases) {
+    public record Stored(
+            int version,
+            String job,
+            String cgroup,
+            @Nullable String user,
+            @Nullable List<String> leases,
+            boolean constrained) {
         Stored checked() {
-            return new Stored(version, requireNonNull(job), Path.of(cgroup).toString(), user, leases);
+            return new Stored(version, requireNonNull(job), Path.of(cgroup).toString(), user, leases, constrained);
         }
 
         Member member() {
@@ -90,6 +99,9 @@ public final class Fences implements Conductor.Listener {
     private final FenceTrial trial;
     private final Executor thread = Threads.serial("fences");
     private final Map<DeviceFence, Member> cgroups = new ConcurrentHashMap<>();
+
+    /** Those of the cgroups whose rules are a scheduler's. */
+    private final Set<DeviceFence> constrained = ConcurrentHashMap.newKeySet();
 
     /** By job id: the GPUs that the job may use. */
     private final Map<String, List<Gpu>> shares = new ConcurrentHashMap<>();
@@ -112,14 +124,20 @@ public final class Fences implements Conductor.Listener {
         trial = new FenceTrial(node.settings(), hierarchy);
         for (Lease lease : leases) {
             if (lease.owner() instanceof Owner.Job job
-                    && files.find(job.jobId()).filter(record -> record.stage() == JobRecord.Stage.CONFIRMED).isPresent()) {
+                    && files.find(job.jobId())
+                            .filter(record -> record.stage() == JobRecord.Stage.CONFIRMED)
+                            .isPresent()) {
                 shares.put(job.jobId(), lease.gpus());
             }
         }
         for (Path file : RunDir.list(dir)) {
             try {
                 Stored stored = Json.read(Stored.class, Files.readString(file), Stored::checked);
-                cgroups.put(new DeviceFence(Path.of(stored.cgroup())), stored.member());
+                var fence = new DeviceFence(Path.of(stored.cgroup()));
+                cgroups.put(fence, stored.member());
+                if (stored.constrained()) {
+                    constrained.add(fence);
+                }
                 for (Lease lease : leases) {
                     if (stored.leases() != null && stored.leases().contains(lease.id())) {
                         widenings.put(lease.id(), new Widening(stored.member(), lease.gpus()));
@@ -139,8 +157,13 @@ public final class Fences implements Conductor.Listener {
     /** Narrows the fences whose leases ended before this was listening. */
     private void catchUp(List<GpuStatus> gpus) {
         gpus.forEach(status -> learn(status.gpu()));
-        Set<String> held = gpus.stream().flatMap(status -> status.leases().stream()).map(Lease::id).collect(toSet());
-        List.copyOf(widenings.keySet()).stream().filter(id -> !gpus.isEmpty() && !held.contains(id)).forEach(this::narrow);
+        Set<String> held = gpus.stream()
+                .flatMap(status -> status.leases().stream())
+                .map(Lease::id)
+                .collect(toSet());
+        List.copyOf(widenings.keySet()).stream()
+                .filter(id -> !gpus.isEmpty() && !held.contains(id))
+                .forEach(this::narrow);
         problem(false);
     }
 
@@ -197,25 +220,48 @@ public final class Fences implements Conductor.Listener {
      * @return whether it is in that fence afterwards
      */
     public CompletableFuture<Boolean> enclose(ProcessId process, Member member) {
-        return (gpusOf(member).isEmpty() ? Threads.done() : minorsKnown)
-                .thenApplyAsync(known -> memberOf(process.pid()).map(member::equals).orElseGet(() -> join(process, member)), thread);
+        return enclose(process, member, Optional.empty());
     }
 
-    private boolean join(ProcessId process, Member member) {
+    CompletableFuture<Boolean> enclose(Jobs.StartingTask task, Member member) {
+        return enclose(task.process(), member, Optional.of(task));
+    }
+
+    private CompletableFuture<Boolean> enclose(ProcessId process, Member member, Optional<Jobs.StartingTask> task) {
+        return (gpusOf(member).isEmpty() ? Threads.done() : minorsKnown)
+                .thenApplyAsync(
+                        known -> memberOf(process.pid())
+                                .map(member::equals)
+                                .orElseGet(() -> join(process, member, task)),
+                        thread);
+    }
+
+    private boolean join(ProcessId process, Member member, Optional<Jobs.StartingTask> task) {
         boolean isFenced = recordOf(member)
                 .map(record -> record.fenced() && member.isOf(record.run()))
-                .orElseGet(() -> node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE && problem(false).isEmpty());
+                .orElseGet(() -> node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE
+                        && problem(false).isEmpty());
         Optional<Path> from = cgroupOf(process.pid());
         if (!isFenced || from.isEmpty() || new ProcSnapshot().find(process).isEmpty()) {
             return false;
         }
-        DeviceFence fence = DeviceFence.beneath(from.get(), member.jobId().orElse(NO_JOB) + "-" + member.user());
+        boolean inPlace = task.filter(starting ->
+                        starting.ownCgroups().matcher(from.get().toString()).matches())
+                .isPresent();
+        DeviceFence fence = inPlace
+                ? new DeviceFence(from.get())
+                : DeviceFence.beneath(from.get(), member.jobId().orElse(NO_JOB) + "-" + member.user());
+        if (inPlace && task.get().constrained()) {
+            constrained.add(fence);
+        }
         FileWork.attempt("fence this job's GPUs, so it runs without; tell the admin", () -> {
             if (!member.equals(cgroups.get(fence)) || !Files.exists(fence.cgroup())) {
                 apply(fence, member);
                 cgroups.put(fence, member);
             }
-            fence.enclose(process.pid());
+            if (!inPlace) {
+                fence.enclose(process.pid());
+            }
         });
         return true;
     }
@@ -238,7 +284,8 @@ public final class Fences implements Conductor.Listener {
 
     /** Never fails, since the job's lease must begin or end all the same. */
     private CompletableFuture<Void> update(String jobId) {
-        return CompletableFuture.runAsync(() -> tryToUpdate(member -> member.jobId().equals(Optional.of(jobId))), thread);
+        return CompletableFuture.runAsync(
+                () -> tryToUpdate(member -> member.jobId().equals(Optional.of(jobId))), thread);
     }
 
     /** Lets the fence open the lease's GPUs for as long as that lasts. If it cannot, the lease ends. */
@@ -246,16 +293,20 @@ public final class Fences implements Conductor.Listener {
         lease.gpus().forEach(this::learn);
         widenings.put(lease.id(), new Widening(member, lease.gpus()));
         // The lease may have ended before it was known here.
-        return node.conductor().query(table -> table.lease(lease.id()).isPresent()).thenAcceptAsync(
-                lasts -> {
-                    if (!lasts) {
-                        narrow(lease.id());
-                    } else if (!tryToUpdate(member::equals)) {
-                        node.conductor().post(new Event.Ended(lease.id()));
-                        throw new Failure(ExitCode.NOT_ALLOWED, "this job's fence cannot be opened to more GPUs; submit a job that asks for them");
-                    }
-                },
-                thread);
+        return node.conductor()
+                .query(table -> table.lease(lease.id()).isPresent())
+                .thenAcceptAsync(
+                        lasts -> {
+                            if (!lasts) {
+                                narrow(lease.id());
+                            } else if (!tryToUpdate(member::equals)) {
+                                node.conductor().post(new Event.Ended(lease.id()));
+                                throw new Failure(
+                                        ExitCode.NOT_ALLOWED,
+                                        "this job's fence cannot be opened to more GPUs; submit a job that asks for them");
+                            }
+                        },
+                        thread);
     }
 
     private void narrow(String leaseId) {
@@ -283,15 +334,27 @@ public final class Fences implements Conductor.Listener {
         if (!gpus.stream().map(Gpu::uuid).allMatch(minors::containsKey)) {
             throw new IOException("the driver does not show all of its GPUs");
         }
-        var stored = new Stored(1, member.jobId().orElse(NO_JOB), fence.cgroup().toString(), member.user(), leasesOf(member));
+        var stored = new Stored(
+                1,
+                member.jobId().orElse(NO_JOB),
+                fence.cgroup().toString(),
+                member.user(),
+                leasesOf(member),
+                constrained.contains(fence));
         try {
             AtomicFile.write(fileOf(fence), Json.write(stored) + "\n");
         } catch (IOException e) {
             // A full disk must not keep a fence from closing.
             LOG.warn("cannot store the fence {} ({})", fence.cgroup(), Text.cause(e));
         }
+        if (stored.constrained()) {
+            return;
+        }
         try {
-            fence.allowOnly(isOpen(member) ? DeviceFence.gpuFiles().keySet() : gpus.stream().map(gpu -> minors.get(gpu.uuid())).collect(toSet()));
+            fence.allowOnly(
+                    isOpen(member)
+                            ? DeviceFence.gpuFiles().keySet()
+                            : gpus.stream().map(gpu -> minors.get(gpu.uuid())).collect(toSet()));
         } catch (IOException e) {
             removeIfEmpty(fence);
             throw e;
@@ -299,18 +362,25 @@ public final class Fences implements Conductor.Listener {
     }
 
     private Path fileOf(DeviceFence fence) {
-        return dir.resolve(UUID.nameUUIDFromBytes(fence.cgroup().toString().getBytes(UTF_8)).toString());
+        return dir.resolve(UUID.nameUUIDFromBytes(fence.cgroup().toString().getBytes(UTF_8))
+                .toString());
     }
 
     private List<Gpu> gpusOf(Member member) {
         return Stream.concat(
-                        recordOf(member).map(JobRecord::run).filter(member::isOf).stream().flatMap(run -> shareOf(run.id()).stream()),
-                        widenings.values().stream().filter(widening -> widening.member().equals(member)).flatMap(widening -> widening.gpus().stream()))
+                        recordOf(member).map(JobRecord::run).filter(member::isOf).stream()
+                                .flatMap(run -> shareOf(run.id()).stream()),
+                        widenings.values().stream()
+                                .filter(widening -> widening.member().equals(member))
+                                .flatMap(widening -> widening.gpus().stream()))
                 .toList();
     }
 
     private List<String> leasesOf(Member member) {
-        return widenings.entrySet().stream().filter(entry -> entry.getValue().member().equals(member)).map(Map.Entry::getKey).toList();
+        return widenings.entrySet().stream()
+                .filter(entry -> entry.getValue().member().equals(member))
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     List<Gpu> shareOf(String jobId) {
@@ -325,7 +395,9 @@ public final class Fences implements Conductor.Listener {
     boolean isOpen(Member member) {
         return !member.user().isEmpty()
                 && recordOf(member)
-                        .filter(record -> !record.fenced() && member.isOf(record.run()) && !shareOf(record.run().id()).isEmpty())
+                        .filter(record -> !record.fenced()
+                                && member.isOf(record.run())
+                                && !shareOf(record.run().id()).isEmpty())
                         .isPresent();
     }
 
@@ -352,6 +424,7 @@ public final class Fences implements Conductor.Listener {
             return false;
         }
         cgroups.remove(fence);
+        constrained.remove(fence);
         try {
             KeptFiles.delete(fileOf(fence));
         } catch (IOException e) {

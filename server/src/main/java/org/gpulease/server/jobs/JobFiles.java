@@ -1,7 +1,5 @@
 package org.gpulease.server.jobs;
 
-import org.gpulease.lease.Gpu;
-import org.gpulease.api.Numbering;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,7 +10,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.KeptFiles;
+import org.gpulease.api.Numbering;
 import org.gpulease.api.Text;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRun;
 import org.gpulease.server.store.AtomicFile;
@@ -79,7 +79,8 @@ final class JobFiles {
     void saveVariables(JobRun run, List<Gpu> share, Numbering numbering) {
         FileWork.attempt(
                 "store the variables of job " + run.id(),
-                () -> AtomicFile.write(JobVariables.file(runDir.path(), run.id()), JobVariables.text(share, numbering)));
+                () -> AtomicFile.write(
+                        JobVariables.file(runDir.path(), run.id()), JobVariables.text(share, numbering)));
     }
 
     boolean hasVariables(String jobId) {

@@ -17,6 +17,7 @@ import org.gpulease.lease.job.Answer;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobResult;
 import org.gpulease.lease.job.Order;
+import org.gpulease.peer.Message;
 import org.gpulease.peer.PeerClient;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
@@ -33,6 +34,7 @@ public final class JobService {
     final JobFiles files;
     private final Fences fences;
     final LocalHost local;
+    final FenceAgreement agreement;
 
     /** Gives the text for the end of a job's output, using the executor. */
     final BiFunction<JobRecord, Executor, CompletableFuture<String>> summary;
@@ -72,6 +74,7 @@ public final class JobService {
 
         fences = new Fences(node, runDir, files, stored);
         local = new LocalHost(node, files, systems, fences, peers, thread);
+        agreement = new FenceAgreement(files, fences, peers, thread);
         var missed = new MissedJobs(node, files, systems, local, guessed, thread);
         caughtUp = Threads.atMost(
                 CATCHING_UP,
@@ -83,6 +86,10 @@ public final class JobService {
     /** Obeys a peer's order. */
     public CompletableFuture<Answer> obey(Order order) {
         return local.ask(order).thenApplyAsync(result -> ((JobResult.Answered) result).answer(), thread);
+    }
+
+    public CompletableFuture<Message.Fenced> answer(Message.GetFencing question) {
+        return agreement.answer(question);
     }
 
     /** Clears away what jobs that have ended left behind. For every few seconds. */

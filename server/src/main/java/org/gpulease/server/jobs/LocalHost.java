@@ -1,6 +1,5 @@
 package org.gpulease.server.jobs;
 
-import org.gpulease.lease.Gpu;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,6 +10,7 @@ import java.util.function.Predicate;
 import org.gpulease.api.Numbering;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Event;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Holdings;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
@@ -83,7 +83,10 @@ final class LocalHost {
             return node.hardware()
                     .usable()
                     .thenComposeAsync(usable -> sweep(), thread)
-                    .thenComposeAsync(swept -> offers.make(offer.order(), fences.canFence(offer.order().run())), thread);
+                    .thenComposeAsync(
+                            swept -> offers.make(
+                                    offer.order(), fences.canFence(offer.order().run())),
+                            thread);
         } else if (step instanceof JobStep.Enter enter) {
             return node.conductor()
                     .keep(enter.lease())

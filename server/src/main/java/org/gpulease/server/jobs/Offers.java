@@ -60,7 +60,8 @@ final class Offers implements Conductor.Listener {
             keepPlace(order, request);
         }
         return node.catchUp()
-                .thenComposeAsync(fresh -> node.conductor().query(table -> answer(table, request, order, canFence)), thread);
+                .thenComposeAsync(
+                        fresh -> node.conductor().query(table -> answer(table, request, order, canFence)), thread);
     }
 
     private Answer answer(LeaseTable table, Request request, Order order, boolean canFence) {
@@ -93,7 +94,8 @@ final class Offers implements Conductor.Listener {
                 "",
                 gpus,
                 leaving && System.nanoTime() - lastJobEndNanos < SETTLING.toNanos(),
-                inService.size() < request.count() ? Explain.tooFew(obstacles) : Explain.inTheWay(obstacles), canFence);
+                inService.size() < request.count() ? Explain.tooFew(obstacles) : Explain.inTheWay(obstacles),
+                canFence);
     }
 
     private void keepPlace(Order order, Request request) {

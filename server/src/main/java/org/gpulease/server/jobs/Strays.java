@@ -1,9 +1,5 @@
 package org.gpulease.server.jobs;
 
-import java.util.stream.Stream;
-import org.gpulease.node.proc.Stat;
-import org.gpulease.lease.job.JobRun;
-import org.gpulease.lease.Gpu;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.HashMap;
@@ -14,7 +10,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.gpulease.api.Describe;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
@@ -22,8 +20,10 @@ import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.job.Answer;
 import org.gpulease.lease.job.JobRecord;
+import org.gpulease.lease.job.JobRun;
 import org.gpulease.node.proc.DeviceFence;
 import org.gpulease.node.proc.ProcSnapshot;
+import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.owners.Reaper;
@@ -75,8 +75,8 @@ final class Strays implements Conductor.Listener {
                         status.userOf(pid).equals(Optional.of(record.run().user())))
                 .flatMap(pid -> processes.stat(pid).stream())
                 .filter(process -> processes.lineage(process).stream()
-                                .anyMatch(ancestor ->
-                                        own.contains(ancestor.id()) || systems.isRootOf(record, ancestor, processes)))
+                        .anyMatch(ancestor ->
+                                own.contains(ancestor.id()) || systems.isRootOf(record, ancestor, processes)))
                 .forEach(process -> own.add(process.id()));
     }
 
@@ -91,21 +91,27 @@ final class Strays implements Conductor.Listener {
                         all -> clear(
                                 record.run(),
                                 all.stream()
-                                        .filter(status -> share.filter(lease -> lease.holds(status.gpu().uuid())).isPresent())
+                                        .filter(status -> share.filter(lease ->
+                                                        lease.holds(status.gpu().uuid()))
+                                                .isPresent())
                                         .toList()),
                         thread);
     }
 
     private Answer clear(JobRun run, List<GpuStatus> gpus) {
         var processes = new ProcSnapshot();
-        Set<Integer> listed = gpus.stream().flatMap(status -> status.processes().stream()).collect(toSet());
+        Set<Integer> listed =
+                gpus.stream().flatMap(status -> status.processes().stream()).collect(toSet());
         // A device file that is open stays usable, whatever the fence then denies.
         Stream<ProcessId> inFence = fences.processesOf(run).stream()
                 .filter(pid -> listed.contains(pid)
                         || processes.descriptors(pid).stream().anyMatch(file -> DeviceFence.isGpuFile(file.target())))
                 .flatMap(pid -> processes.stat(pid).stream())
                 .map(Stat::id);
-        Stream.concat(inFence, proven.getOrDefault(run.id(), Set.of()).stream().filter(process -> listed.contains(process.pid())))
+        Stream.concat(
+                        inFence,
+                        proven.getOrDefault(run.id(), Set.of()).stream()
+                                .filter(process -> listed.contains(process.pid())))
                 .distinct()
                 .forEach(process -> Reaper.end(process, "job " + run.id() + " has ended and left it on a GPU", thread));
         return Answer.noting(Describe.unavailable(gpus.stream()

@@ -154,8 +154,8 @@ class StoredFormatsTest {
                 "39@5");
         JobRecord record = Json.read(JobRecord.class, text, Function.identity());
         assertThat(record)
-                .isEqualTo(
-                        new JobRecord(1, run, "n2", JobRecord.Stage.CONFIRMED, 12, List.of("n1", "n2"), true, true, 3, false));
+                .isEqualTo(new JobRecord(
+                        1, run, "n2", JobRecord.Stage.CONFIRMED, 12, List.of("n1", "n2"), true, true, 3, false));
     }
 
     @Test

@@ -5,23 +5,28 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpulease.system.harness.Eventually;
+import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Scratch;
+import org.gpulease.system.harness.StandIn;
 
 /** A job on the real cluster. */
 record BatchJob(Cluster cluster, String id) {
     /** A script that reports what it was given, for {@link #awaitReport}, and runs until it is {@link #finish}ed. */
     static final String PROBE = """
         echo "host=$(hostname);devices=${CUDA_VISIBLE_DEVICES-unset};order=$CUDA_DEVICE_ORDER;limit=$(ulimit -f);\
-        file=$(cat "$PBS_GPUFILE" 2>/dev/null | paste -sd ' ')" >>"$HOME/$PBS_JOBID.report"
+        sees=$(/run/cuda-app -c);file=$(cat "$PBS_GPUFILE" 2>/dev/null | paste -sd ' ')" >>"$HOME/$PBS_JOBID.report"
         until [ -e "$HOME/$PBS_JOBID.finish" ]; do sleep 0.1; done
         """;
 
     /** What one run of {@link #PROBE} saw. */
-    record Report(String host, String devices, String order, String fileSizeLimit, List<String> gpuFile) {}
+    record Report(
+            String host, String devices, String order, String fileSizeLimit, String seenByCuda, List<String> gpuFile) {}
 
     String number() {
         return id.substring(0, id.indexOf('.'));
@@ -80,7 +85,39 @@ record BatchJob(Cluster cluster, String id) {
                 values.get(1),
                 values.get(2),
                 values.get(3),
-                values.get(4).isEmpty() ? List.of() : List.of(values.get(4).split(" ", -1)));
+                values.get(4),
+                values.get(5).isEmpty() ? List.of() : List.of(values.get(5).split(" ", -1)));
+    }
+
+    /** The GPUs that are leased to it, by their hosts' own indices, as in n1-gpu3. */
+    List<String> gpus() {
+        return Cluster.NODES.stream()
+                .flatMap(host -> indicesOn(host).stream().map(index -> host + "-gpu" + index))
+                .toList();
+    }
+
+    private List<Integer> indicesOn(String host) {
+        return Launch.of("ls", cluster.node(host).runDir().resolve("leases")).run().lines().stream()
+                .filter(name -> name.endsWith("+job+" + id))
+                .flatMap(name -> Stream.of(name.substring(0, name.indexOf('+')).split(",", -1)))
+                .map(Integer::valueOf)
+                .sorted()
+                .toList();
+    }
+
+    /** What {@code cuda-app -c} prints on a host where it sees the job's GPUs and no others. */
+    String ownGpusOn(String host) {
+        return host + " " + indicesOn(host).stream().map(StandIn::uuid).collect(joining(","));
+    }
+
+    /** Checks that the run saw the job's own GPUs, numbered from 0 on each host. */
+    void assertFenced(Report report) {
+        List<String> fromZero = new ArrayList<>();
+        for (String host : Cluster.NODES) {
+            IntStream.range(0, indicesOn(host).size()).forEach(number -> fromZero.add(host + "-gpu" + number));
+        }
+        assertThat(report.gpuFile()).containsExactlyInAnyOrderElementsOf(fromZero);
+        assertThat(report.seenByCuda()).isEqualTo(ownGpusOn(report.host()));
     }
 
     void letGo() {
@@ -104,15 +141,15 @@ record BatchJob(Cluster cluster, String id) {
         return Scratch.read(cluster.machines.home.resolve(name));
     }
 
-    /** Checks that the lines of a $PBS_GPUFILE, and no other GPUs of the cluster, are leased and in that mode. */
-    static void assertLeased(Cluster cluster, Collection<String> gpuFile, String mode) {
+    /** Checks that these {@link #gpus}, and no others of the cluster, are leased and in that mode. */
+    static void assertLeased(Cluster cluster, Collection<String> gpus, String mode) {
         for (String host : Cluster.NODES) {
             List<String> states = cluster.node(host).states();
             List<String> modes = cluster.node(host).gpus().modes();
             for (int index = 0; index < Cluster.GPUS; index++) {
                 assertThat(states.get(index) + " " + modes.get(index))
                         .as("GPU %d of %s", index, host)
-                        .isEqualTo(gpuFile.contains(host + "-gpu" + index) ? "leased " + mode : "free default");
+                        .isEqualTo(gpus.contains(host + "-gpu" + index) ? "leased " + mode : "free default");
             }
         }
     }

@@ -78,7 +78,14 @@ final class Cluster implements AutoCloseable {
      */
     Cluster(BiConsumer<Cluster, String> prepareHost, BiConsumer<Cluster, String> startNode) {
         try {
-            NODES.forEach(name -> nodes.put(name, new TestNode(machines.network.host(name), StandIn.v100s(GPUS))));
+            NODES.forEach(name -> nodes.put(name, new TestNode(machines.host(name), StandIn.v100s(GPUS))));
+            nodes.forEach((name, node) -> {
+                machines.addGpuFiles(name, GPUS);
+                machines.shell(
+                        name,
+                        "ln -s %s /run/stand-in; ln -s %s /run/cuda-app"
+                                .formatted(node.gpus().dir(), StandIn.cudaApp()));
+            });
             Path torqueHome = torqueHome();
             for (String host : List.of(HEAD, NODES.get(0), NODES.get(1))) {
                 prepareHost.accept(this, host);
@@ -259,8 +266,7 @@ final class Cluster implements AutoCloseable {
     }
 
     Launch root(String host, Object... command) {
-        return machines.network
-                .host(host)
+        return machines.host(host)
                 .launch(Stream.concat(Stream.of("env"), Stream.of(command)).toArray())
                 .env("PATH", path)
                 .env("MAUIHOMEDIR", machines.dir.resolve("maui"));
@@ -281,11 +287,15 @@ final class Cluster implements AutoCloseable {
     }
 
     BatchJob submit(String script, String... options) {
+        return submitAs(Machines.USER, script, options);
+    }
+
+    BatchJob submitAs(String owner, String script, String... options) {
         Path file = Scratch.script(machines.home.resolve(UUID.randomUUID() + ".pbs"), script);
         List<Object> command = new ArrayList<>(List.of("qsub", "-j", "oe", "-N", "job"));
         command.addAll(List.of(options));
         command.add(file);
-        return new BatchJob(this, user(command.toArray()).succeed());
+        return new BatchJob(this, user(command.toArray()).as(owner).succeed());
     }
 
     /** Waits until no job is left, and no trace of one on any node. */
@@ -296,6 +306,7 @@ final class Cluster implements AutoCloseable {
             Eventually.holds(
                     () -> assertThat(machines.spool(name).resolve("aux")).isEmptyDirectory());
         });
+        Eventually.holds(() -> assertThat(machines.cgroupsNamed("gpulease-*")).isEmpty());
         assertThat(head("pbsnodes", "-l")).as("nodes that are down").isEmpty();
     }
 

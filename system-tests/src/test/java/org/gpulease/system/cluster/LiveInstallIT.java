@@ -82,7 +82,6 @@ class LiveInstallIT {
     /** As root, with neither Torque nor Java at hand. */
     private Launch on(String host, String script) {
         return cluster.machines
-                .network
                 .host(host)
                 .launch("bash", "-ec", "set -a; . /run/systemd/environment; cd /run/packages\n" + script)
                 .unset("JAVA_HOME");
@@ -154,7 +153,8 @@ class LiveInstallIT {
         rollOut();
         BatchJob gpuJob = cluster.submit(LATE_TASKS, "-l", "nodes=2:ppn=2:gpus=2");
         assertThat(gpuJob.awaitReport().gpuFile())
-                .containsExactlyInAnyOrder("n1-gpu2", "n1-gpu3", "n10-gpu2", "n10-gpu3");
+                .containsExactlyInAnyOrder("n1-gpu0", "n1-gpu1", "n10-gpu0", "n10-gpu1");
+        assertThat(gpuJob.gpus()).contains("n1-gpu2", "n1-gpu3");
         old.letGo();
         assertThat(old.succeed()).contains("n10=all\n", "n1=all\n");
         BatchJob forbidden = cluster.submit(PROBE, "-N", "forbidden", "-l", "nodes=n10:gpus=1");
@@ -169,7 +169,7 @@ class LiveInstallIT {
         assertThat(on("n1", "gpulease status").succeed()).contains(gpuJob.id(), withTorquesGpus.id());
         assertThat(waiter.isAlive()).isTrue();
         gpuJob.letGo();
-        assertThat(gpuJob.succeed()).contains("n10=2,3\n", "n1=2,3\n");
+        assertThat(gpuJob.succeed()).contains("n10=0,1\n", "n1=0,1\n");
         assertThat(waiter.succeed()).isIn("2", "3");
 
         BatchJob outlasting = removeWithJobsWaiting();
@@ -231,7 +231,7 @@ class LiveInstallIT {
             assertThat(on(host, "gpuleased setup").succeed()).contains("Nothing needs to change.");
             if (host.equals(HEAD)) {
                 BatchJob trial = cluster.submit("echo saw $CUDA_VISIBLE_DEVICES", "-l", "nodes=1:gpus=1");
-                assertThat(trial.succeed()).contains("saw 2\n");
+                assertThat(trial.succeed()).contains("saw 0\n");
             }
         }
         cluster.awaitStatus("n10", "gpulease:up");

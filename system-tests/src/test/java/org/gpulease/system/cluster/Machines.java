@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.gpulease.system.harness.Eventually;
+import org.gpulease.system.harness.FencedCluster.Cgroups;
+import org.gpulease.system.harness.Host;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Network;
 import org.gpulease.system.harness.Running;
@@ -22,11 +24,12 @@ import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.Tree;
 
 /**
- * Hosts on which an installed batch system can run without touching this machine's own: each has a private /tmp, /run and
- * Torque spool, and they share a user, her home and an operator.
+ * Hosts on which an installed batch system can run without touching this machine's own: each has a private /tmp, /run,
+ * cgroup and Torque spool, and they share two users, their home and an operator.
  */
 public final class Machines implements AutoCloseable {
     public static final String USER = "alice";
+    static final String OTHER_USER = "bob";
     static final String OPERATOR = "gate";
 
     private static final List<String> SPOOL_DIRS = List.of(
@@ -58,18 +61,27 @@ public final class Machines implements AutoCloseable {
     /** While a namespace is open here, its number cannot pass to someone else's. */
     private final List<InputStream> pins = new ArrayList<>();
 
+    /** One in each hierarchy that can fence. The hosts' are beneath them. */
+    private final List<Path> cgroups = Stream.of(Cgroups.values())
+            .flatMap(version -> version.own().stream())
+            .map(own -> own.resolve("test-" + dir.getFileName()))
+            .toList();
+
     private final Thread onExit = new Thread(this::killAll);
 
     public Machines(List<String> names) {
         network = new Network(names.toArray(String[]::new));
         Scratch.write(
                 dir.resolve("passwd"),
-                "%s:x:54321:65534::%s:/bin/bash\n%s:x:54322:65534::/:/bin/false\n".formatted(USER, home, OPERATOR)
+                "%1$s:x:54321:65534::%2$s:/bin/bash\n%3$s:x:54322:65534::/:/bin/false\n%4$s:x:54323:65534::%2$s:/bin/bash\n"
+                                .formatted(USER, home, OPERATOR, OTHER_USER)
                         + Scratch.read(Path.of("/etc/passwd")));
-        Launch.of("install", "-d", "-o", "54321", home).succeed();
+        Launch.of("install", "-d", "-o", "54321", "-m", "1777", home).succeed();
         for (String name : names) {
             shell(name, "mount -t tmpfs -o mode=755 run /run && mount --bind " + dir + "/passwd /etc/passwd");
             pin(name);
+            cgroups.forEach(
+                    cgroup -> Launch.of("mkdir", "-p", cgroup.resolve(name)).succeed());
         }
         Runtime.getRuntime().addShutdownHook(onExit);
         network.withMunge();
@@ -85,6 +97,36 @@ public final class Machines implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** The host, whose commands start in its own cgroups. */
+    public Host host(String name) {
+        Stream<String> joining = cgroups.stream()
+                .flatMap(cgroup ->
+                        Stream.of("/bin/sh", "-c", "echo 0 >$0/cgroup.procs && exec \"$@\"", cgroup + "/" + name));
+        return new Host(
+                name,
+                Stream.concat(joining, network.host(name).entry().stream()).toList());
+    }
+
+    /** Gives the host a /dev of its own, with the device files of so many GPUs. */
+    public void addGpuFiles(String host, int count) {
+        shell(host, """
+                mkdir /run/dev
+                mount -t tmpfs -o mode=755 devices /run/dev
+                cd /dev; cp -a null zero full random urandom tty fd stdin stdout stderr /run/dev; cd /run/dev
+                for minor in $(seq 0 %d); do mknod -m 666 nvidia$minor c 195 $minor; done
+                mkdir -m 1777 shm pts
+                mount -t devpts -o newinstance,ptmxmode=666 devpts pts
+                ln -s pts/ptmx ptmx
+                mount --rbind /run/dev /dev
+                """.formatted(count - 1));
+    }
+
+    public List<String> cgroupsNamed(String pattern) {
+        return cgroups.stream()
+                .flatMap(cgroup -> Launch.of("find", cgroup, "-name", pattern).run().lines().stream())
+                .toList();
     }
 
     public String shell(String host, String script) {
@@ -144,6 +186,10 @@ public final class Machines implements AutoCloseable {
         killAll();
         Runtime.getRuntime().removeShutdownHook(onExit);
         network.close();
+        cgroups.forEach(cgroup -> Eventually.holds(() -> {
+            Launch.of("find", cgroup, "-depth", "-type", "d", "-delete").run();
+            assertThat(cgroup).doesNotExist();
+        }));
         Scratch.delete(dir);
         try {
             for (InputStream pin : pins) {

@@ -99,8 +99,11 @@ class MauiIT {
     void theUnchangedAmberScriptRunsOnPartlyUsedNodes(Mpi mpi) {
         cluster.useMpi(mpi);
         try (Running shell = cluster.node("n10").hold("")) {
-            BatchJob job = cluster.submit("#PBS -l " + TWO_BY_TWO + "\n" + AMBER);
-            assertThat(rankGpus(job.succeed())).doesNotContain("n10-gpu" + shell.succeed());
+            BatchJob job = cluster.submit("#PBS -l " + TWO_BY_TWO + "\n" + AMBER + PROBE);
+            job.assertFenced(job.awaitReport());
+            assertThat(job.gpus()).doesNotContain("n10-gpu" + shell.succeed());
+            job.letGo();
+            assertThat(rankGpus(job.succeed())).containsExactlyInAnyOrder("n1-gpu0", "n1-gpu1", "n10-gpu0", "n10-gpu1");
             assertThat(job.attribute("Resource_List.gres")).contains(TWO_BY_TWO);
         }
     }
@@ -109,7 +112,7 @@ class MauiIT {
     void soDoesTheRequestOnTheCommandLineWithAProperty() {
         BatchJob job = cluster.submit(AMBER + PROBE, "-l", "nodes=2:v100:ppn=2:gpus=2");
         List<String> gpuFile = job.awaitReport().gpuFile();
-        assertLeased(cluster, gpuFile, "exclusive_process");
+        assertLeased(cluster, job.gpus(), "exclusive_process");
         job.finish();
         assertThat(rankGpus(job.succeed())).containsExactlyInAnyOrderElementsOf(gpuFile);
     }
@@ -139,14 +142,15 @@ class MauiIT {
     void twoLegacyGpuFreeJobsRunAtOnceOnDifferentGpus() {
         String script = "#PBS -l nodes=2:ppn=2\nexport CUDA_VISIBLE_DEVICES=`gpu-free`\n" + AMBER + PROBE;
         List<BatchJob> jobs = List.of(cluster.submit(script), cluster.submit(script));
-        List<String> leased = jobs.stream()
-                .flatMap(job -> job.awaitReport().gpuFile().stream())
-                .toList();
+        jobs.forEach(job -> job.assertFenced(job.awaitReport()));
+        List<String> leased = jobs.stream().flatMap(job -> job.gpus().stream()).toList();
+        assertThat(leased).hasSize(8).doesNotHaveDuplicates();
         assertLeased(cluster, leased, "exclusive_process");
-        jobs.forEach(BatchJob::finish);
-        assertThat(jobs.stream().flatMap(job -> rankGpus(job.succeed()).stream()))
-                .doesNotHaveDuplicates()
-                .containsExactlyInAnyOrderElementsOf(leased);
+        for (BatchJob job : jobs) {
+            job.finish();
+            assertThat(rankGpus(job.succeed()))
+                    .containsExactlyInAnyOrderElementsOf(job.awaitReport().gpuFile());
+        }
     }
 
     @ParameterizedTest
@@ -326,7 +330,7 @@ class MauiIT {
         BatchJob none = waiting("nodes=1:gpus=1");
         cluster.user("qalter", "-l", "nodes=1:gpus=3", more.id()).succeed();
         cluster.user("qalter", "-l", "nodes=1", none.id()).succeed();
-        assertThat(none.awaitReport().devices()).isEqualTo("-1");
+        assertThat(none.awaitReport().devices()).isEmpty();
         more.await("comment", "gpus=3");
         first.finish();
         assertThat(more.awaitReport().gpuFile()).hasSize(3);

@@ -20,8 +20,13 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 class MixedLoadIT {
     private static final String WORK = """
         began=$(date +%s.%N)
+        pbsdsh -u sh -c 'env -i /run/cuda-app -c >>$PBS_JOBID.sees; true'
         sleep 30
-        echo $PBS_JOBID $launched $began $(date +%s.%N) $(cat "$PBS_GPUFILE" 2>/dev/null) >>"$HOME/runs"
+        # A stand-in GPU's UUID ends with its index.
+        gpus=$(while IFS=' ,' read -ra words; do
+          for uuid in "${words[@]}"; do [[ $uuid != GPU-* ]] || echo "${words[0]}-gpu${uuid: -1}"; done
+        done <$PBS_JOBID.sees)
+        echo $PBS_JOBID $launched $began $(date +%s.%N) $gpus >>"$HOME/runs"
         """;
 
     private record Kind(int jobs, String nodes, boolean callsGpuFree, int gpus) {}

@@ -8,7 +8,7 @@ import java.util.function.DoubleToIntFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
-/** What happened to a batch of jobs, by their own clocks and their own $PBS_GPUFILE. */
+/** What happened to a batch of jobs, by their own clocks and the GPUs that they could open. */
 record Schedule(List<Run> runs) {
     private static final double STEP = 0.05;
 

@@ -8,7 +8,10 @@ import static org.gpulease.system.cluster.BatchJob.assertLeased;
 import java.util.List;
 import java.util.stream.Stream;
 import org.gpulease.system.cluster.BatchJob.Report;
+import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Running;
+import org.gpulease.system.harness.Scratch;
+import org.gpulease.system.harness.StandIn;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -38,8 +41,10 @@ class TorqueIT {
             return job;
         }
 
-        Report check(BatchJob job, int run, int gpus) {
+        /** Gives the job's GPUs, by their hosts' own indices. */
+        List<String> check(BatchJob job, int run, int gpus) {
             Report report = job.awaitReport(run);
+            job.assertFenced(report);
             assertThat(report.gpuFile()).hasSize(gpus).doesNotHaveDuplicates();
             assertThat(report.devices()).isEqualTo(devicesOf(report.host(), report.gpuFile()));
             assertThat(report.order()).isEqualTo("PCI_BUS_ID");
@@ -47,10 +52,10 @@ class TorqueIT {
             if (this == BARE_HOST_LIST) {
                 assertThat(chosen).isEmpty();
             } else {
-                assertThat(report.gpuFile())
+                assertThat(job.gpus())
                         .containsExactlyInAnyOrder(chosen.replace("/", "").split("\\+", -1));
             }
-            return report;
+            return job.gpus();
         }
     }
 
@@ -84,7 +89,7 @@ class TorqueIT {
     @EnumSource
     void aGpuJob(Start start) {
         BatchJob job = start.run(cluster.submit("#PBS -l nodes=1:ppn=2:gpus=2\n" + PROBE), "n1:ppn=2");
-        assertLeased(cluster, start.check(job, 1, 2).gpuFile(), "exclusive_process");
+        assertLeased(cluster, start.check(job, 1, 2), "exclusive_process");
         job.finish();
     }
 
@@ -92,7 +97,7 @@ class TorqueIT {
     @EnumSource
     void aJobThatAsksForDefaultMode(Start start) {
         BatchJob job = start.run(cluster.submit(PROBE, "-l", "nodes=1:gpus=1:default"), "n10");
-        assertLeased(cluster, start.check(job, 1, 1).gpuFile(), "default");
+        assertLeased(cluster, start.check(job, 1, 1), "default");
         job.finish();
     }
 
@@ -101,23 +106,54 @@ class TorqueIT {
     void aJobOnTwoHostsGivesEachHostsTasksItsOwnGpus(Start start) {
         String tasks = "pbsdsh -u sh -c 'echo \"$(hostname) sees $CUDA_VISIBLE_DEVICES.\"'\n";
         BatchJob job = start.run(cluster.submit(PROBE + tasks, "-l", "nodes=n1:gpus=1+n10:gpus=3"), "n1+n10");
-        List<String> gpuFile = start.check(job, 1, 4).gpuFile();
-        assertLeased(cluster, gpuFile, "exclusive_process");
+        assertLeased(cluster, start.check(job, 1, 4), "exclusive_process");
         job.finish();
-        assertThat(devicesOf("n1", gpuFile)).hasSize(1);
-        assertThat(job.succeed())
-                .contains("n1 sees " + devicesOf("n1", gpuFile) + ".", "n10 sees " + devicesOf("n10", gpuFile) + ".");
+        assertThat(job.succeed()).contains("n1 sees 0.", "n10 sees 0,1,2.");
+    }
+
+    /** The other job has GPU 0 of n1 alone, so the hosts' free indices differ too. */
+    @ParameterizedTest
+    @EnumSource
+    void aScriptThatFixesGpu0RunsBesideAnothersJob(Start start) {
+        BatchJob other = start.run(
+                cluster.submitAs(Machines.OTHER_USER, "exec /run/cuda-app -w", "-l", "nodes=n1:gpus=1"), "n1");
+        Eventually.holds(() -> assertThat(Scratch.read(cluster.node("n1").gpus().file(0, "processes")))
+                .isNotBlank());
+        String script = """
+                export CUDA_VISIBLE_DEVICES=0
+                /run/cuda-app >$PBS_JOBID.used
+                pbsdsh -u sh -c 'CUDA_VISIBLE_DEVICES=0 /run/cuda-app >>$PBS_JOBID.used'
+                pbsdsh -u sh -c 'env -i /run/cuda-app -c >>$PBS_JOBID.used'
+                """;
+
+        BatchJob job = start.run(cluster.submit(PROBE + script, "-l", "nodes=n1:gpus=3+n10:gpus=4"), "n1+n10");
+
+        assertThat(start.check(job, 1, 7)).doesNotContain("n1-gpu0");
+        List<String> all = Cluster.NODES.stream().map(job::ownGpusOn).toList();
+        job.finish();
+        assertThat(Scratch.read(cluster.machines.home.resolve(job.id() + ".used"))
+                        .lines())
+                .containsExactlyInAnyOrder(
+                        "n1 " + StandIn.uuid(1),
+                        "n1 " + StandIn.uuid(1),
+                        "n10 " + StandIn.uuid(0),
+                        all.get(0),
+                        all.get(1));
+        assertThat(other.attribute("job_state")).isEqualTo("R");
     }
 
     @ParameterizedTest
     @EnumSource
     void aCpuJobSeesNoGpu(Start start) {
-        BatchJob job =
-                start.run(cluster.submit(PROBE, "-l", "nodes=1:ppn=2", "-v", "CUDA_VISIBLE_DEVICES=0"), "n1:ppn=2");
-        assertThat(job.awaitReport().devices()).isEqualTo("-1");
+        BatchJob job = start.run(
+                cluster.submit(
+                        PROBE + "! env -i /run/cuda-app\n", "-l", "nodes=1:ppn=2", "-v", "CUDA_VISIBLE_DEVICES=0"),
+                "n1:ppn=2");
+        assertThat(job.awaitReport().devices()).isEmpty();
         assertThat(job.awaitReport().gpuFile()).isEmpty();
         assertLeased(cluster, List.of(), "");
         job.finish();
+        assertThat(job.output()).contains("n1 no CUDA device");
     }
 
     @ParameterizedTest
@@ -125,7 +161,7 @@ class TorqueIT {
     void aGpuFreeJobGetsAGpuForEachProcessor(Start start) {
         BatchJob job = start.run(
                 cluster.submit("export CUDA_VISIBLE_DEVICES=$(gpu-free)\n" + PROBE, "-l", "nodes=1:ppn=2"), "n1:ppn=2");
-        assertLeased(cluster, Start.BARE_HOST_LIST.check(job, 1, 2).gpuFile(), "exclusive_process");
+        assertLeased(cluster, Start.BARE_HOST_LIST.check(job, 1, 2), "exclusive_process");
         job.finish();
     }
 
@@ -135,7 +171,7 @@ class TorqueIT {
         BatchJob array = cluster.submit(PROBE, "-t", "1-3", "-l", "nodes=n1:gpus=1");
         List<BatchJob> tasks = Stream.of(1, 2, 3).map(array::task).toList();
         List<String> gpus = tasks.stream()
-                .flatMap(task -> start.check(start.run(task, "n1"), 1, 1).gpuFile().stream())
+                .flatMap(task -> start.check(start.run(task, "n1"), 1, 1).stream())
                 .toList();
         assertThat(gpus).doesNotHaveDuplicates();
         assertLeased(cluster, gpus, "exclusive_process");
@@ -148,7 +184,7 @@ class TorqueIT {
         var terminal = new Terminal(cluster, "nodes=1:ppn=2:gpus=2");
         start.run(terminal.job(), "n10:ppn=2");
         terminal.type(PROBE);
-        assertLeased(cluster, start.check(terminal.job(), 1, 2).gpuFile(), "exclusive_process");
+        assertLeased(cluster, start.check(terminal.job(), 1, 2), "exclusive_process");
         terminal.job().letGo();
         terminal.awaitEnd();
     }
@@ -157,7 +193,7 @@ class TorqueIT {
     @EnumSource
     void aDeletedJobGivesItsGpusBack(Start start) {
         BatchJob job = start.run(cluster.submit(PROBE, "-l", "nodes=2:ppn=2:gpus=2"), "n1:ppn=2+n10:ppn=2");
-        assertLeased(cluster, start.check(job, 1, 4).gpuFile(), "exclusive_process");
+        assertLeased(cluster, start.check(job, 1, 4), "exclusive_process");
         cluster.user("qdel", job.id()).succeed();
         cluster.awaitClean();
     }
@@ -170,7 +206,7 @@ class TorqueIT {
         cluster.head("qrerun", job.id());
         job.await("job_state", "Q");
         Cluster.NODES.forEach(name -> cluster.node(name).awaitClean());
-        assertLeased(cluster, start.check(start.run(job, "n10"), 2, 2).gpuFile(), "exclusive_process");
+        assertLeased(cluster, start.check(start.run(job, "n10"), 2, 2), "exclusive_process");
         job.finish();
     }
 

@@ -1,28 +1,12 @@
 package org.gpulease.system.fence;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.gpulease.system.harness.StandIn.uuid;
 
-import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Stream;
-import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.FencedCluster;
 import org.gpulease.system.harness.Launch;
-import org.gpulease.system.harness.PretendJob;
 import org.gpulease.system.harness.PretendMom;
 import org.gpulease.system.harness.Result;
-import org.gpulease.system.harness.Running;
-import org.gpulease.system.harness.Scratch;
-import org.gpulease.system.mpi.Mpi;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 class CgroupV1IT extends OnBusyHosts {
     CgroupV1IT() {
@@ -46,4 +30,3 @@ class CgroupV1IT extends OnBusyHosts {
         assertThat(refused.err()).contains("submit a job that asks for them");
     }
 }
-

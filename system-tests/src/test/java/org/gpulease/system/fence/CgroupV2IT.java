@@ -1,26 +1,13 @@
 package org.gpulease.system.fence;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.gpulease.system.harness.StandIn.uuid;
 
 import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Stream;
-import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.FencedCluster;
-import org.gpulease.system.harness.Launch;
-import org.gpulease.system.harness.PretendJob;
 import org.gpulease.system.harness.PretendMom;
 import org.gpulease.system.harness.Result;
-import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.mpi.Mpi;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Nested;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -44,7 +31,8 @@ class CgroupV2IT extends OnBusyHosts {
                 exec '%s' env -i -C / HOME=/ PATH=/usr/bin:/bin PBS_JOBID=$PBS_JOBID %s sh -c "$*"
                 """.formatted(
                         String.join("' '", cluster.node("n2").host().entry()), PretendMom.hook("job-starter")));
-        Scratch.script(dir.resolve("rank"), "#!/bin/sh\nexec /run/cuda-app -d $OMPI_COMM_WORLD_LOCAL_RANK$MPI_LOCALRANKID\n");
+        Scratch.script(
+                dir.resolve("rank"), "#!/bin/sh\nexec /run/cuda-app -d $OMPI_COMM_WORLD_LOCAL_RANK$MPI_LOCALRANKID\n");
         Result ranks = job.script("""
                         mpirun -np 3 -machinefile $PBS_NODEFILE $PWD/rank | sort
                         gpu-mpirun --one-per-rank /run/cuda-app | sort
@@ -63,4 +51,3 @@ class CgroupV2IT extends OnBusyHosts {
                 .containsExactly(N1_FIRST, N1_SECOND, onN2, N1_FIRST, N1_SECOND, onN2, N1_SECOND);
     }
 }
-

@@ -3,26 +3,19 @@ package org.gpulease.system.fence;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.gpulease.system.harness.StandIn.uuid;
 
-import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.FencedCluster;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.PretendJob;
-import org.gpulease.system.harness.PretendMom;
 import org.gpulease.system.harness.Result;
 import org.gpulease.system.harness.Running;
-import org.gpulease.system.harness.Scratch;
-import org.gpulease.system.mpi.Mpi;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Two hosts on which a job of the same user and one of another run throughout, each on a GPU of both. They leave GPUs 1
@@ -51,7 +44,8 @@ abstract class OnBusyHosts {
         cluster = new FencedCluster(version, "n1", "n2").start();
         neighbours = List.of(neighbour("daemon", 0, 3), neighbour(Launch.USER, 2, 1));
         theirPrograms = neighbours.stream()
-                .flatMap(other -> Stream.of("n1", "n2").map(host -> other.task(host, "/run/cuda-app", "-w").start()))
+                .flatMap(other -> Stream.of("n1", "n2")
+                        .map(host -> other.task(host, "/run/cuda-app", "-w").start()))
                 .toList();
         assertThat(theirPrograms.stream().map(program -> program.awaitLines(1).get(0)))
                 .containsExactly("n1 " + uuid(0), "n2 " + uuid(3), "n1 " + uuid(2), "n2 " + uuid(1));
@@ -87,7 +81,9 @@ abstract class OnBusyHosts {
     }
 
     void startOnAllFreeGpus() {
-        job = cluster.mom().submit(nextId(), "nodes=2:ppn=2:gpus=2", "n1", "n1", "n2", "n2").start();
+        job = cluster.mom()
+                .submit(nextId(), "nodes=2:ppn=2:gpus=2", "n1", "n1", "n2", "n2")
+                .start();
     }
 
     List<String> lines(String script) {
@@ -102,7 +98,9 @@ abstract class OnBusyHosts {
         assertThat(job.gpuFile()).containsExactly("n1-gpu0", "n1-gpu1", "n2-gpu0", "n2-gpu1");
         assertThat(lines("echo $CUDA_VISIBLE_DEVICES $NVIDIA_VISIBLE_DEVICES; gpu-free; gpufile devices"))
                 .containsExactly("0,1 " + uuid(1) + "," + uuid(3), "0,1", "0,1");
-        assertThat(job.task("n2", "sh", "-c", "echo $CUDA_VISIBLE_DEVICES; /run/cuda-app -c").run().lines())
+        assertThat(job.task("n2", "sh", "-c", "echo $CUDA_VISIBLE_DEVICES; /run/cuda-app -c")
+                        .run()
+                        .lines())
                 .containsExactly("0,1", N2_FIRST + "," + uuid(2));
         assertThat(cluster.node("n1").states()).allMatch("leased"::equals);
     }
@@ -145,8 +143,11 @@ abstract class OnBusyHosts {
 
     @Test
     void aJobWithoutGpusOpensOnlyWhatItLeases() {
-        job = cluster.mom().submit(nextId(), "nodes=2:ppn=2", "n1", "n1", "n2", "n2").start();
-        Running early = job.task("n2", "sh", "-c", "env -i /run/cuda-app; read _; env -i /run/cuda-app -c").start();
+        job = cluster.mom()
+                .submit(nextId(), "nodes=2:ppn=2", "n1", "n1", "n2", "n2")
+                .start();
+        Running early = job.task("n2", "sh", "-c", "env -i /run/cuda-app; read _; env -i /run/cuda-app -c")
+                .start();
         early.awaitLines(1);
         Running script = job.script("""
                         all() { env -i /run/cuda-app -c; }
@@ -155,8 +156,7 @@ abstract class OnBusyHosts {
                         gpulease run -- sh -c 'echo $CUDA_VISIBLE_DEVICES; env -i /run/cuda-app -c'; narrowed
                         export CUDA_VISIBLE_DEVICES=$(gpu-free); echo $CUDA_VISIBLE_DEVICES; /run/cuda-app -c
                         read -r; gpulease release; all
-                        """)
-                .start();
+                        """).start();
         script.awaitLines(6);
         assertThat(job.gpuFile()).containsExactly("n1-gpu0", "n1-gpu1", "n2-gpu0", "n2-gpu1");
         assertThat(early.finish().lines()).containsExactly("n2 no CUDA device", N2_FIRST + "," + uuid(2));
@@ -190,7 +190,11 @@ abstract class OnBusyHosts {
 
     /** Neither its session nor its environment ties it to the job. */
     private Running leave(String host, String... command) {
-        Running left = job.task(host, Stream.concat(Stream.of("setsid", "env", "-i"), Stream.of(command)).toArray()).start();
+        Running left = job.task(
+                        host,
+                        Stream.concat(Stream.of("setsid", "env", "-i"), Stream.of(command))
+                                .toArray())
+                .start();
         left.awaitLines(1);
         return left;
     }

@@ -33,14 +33,17 @@ public final class FencedCluster implements AutoCloseable {
         }
 
         /** The one that the tests run in. */
-        private Optional<Path> own() {
+        public Optional<Path> own() {
             return line("mounts", mount)
                     .flatMap(mounted -> line("cgroup", membership)
                             .map(own -> Path.of(mounted.split(" ", -1)[1] + own.split(":", 3)[2])));
         }
 
         private static Optional<String> line(String file, String pattern) {
-            return Scratch.read(Path.of("/proc/self", file)).lines().filter(line -> line.matches(pattern)).findFirst();
+            return Scratch.read(Path.of("/proc/self", file))
+                    .lines()
+                    .filter(line -> line.matches(pattern))
+                    .findFirst();
         }
 
         /** Whichever this machine has, for tests to which it is no matter. */
@@ -76,18 +79,27 @@ public final class FencedCluster implements AutoCloseable {
     public FencedCluster(Cgroups version, String... names) {
         assumeTrue(version.own().isPresent(), "cgroup " + version + " is not mounted");
         network = new Network(names);
-        cgroup = version.own().orElseThrow().resolve("test-" + ProcessHandle.current().pid() + "-" + System.nanoTime());
+        cgroup = version.own()
+                .orElseThrow()
+                .resolve("test-" + ProcessHandle.current().pid() + "-" + System.nanoTime());
         for (String name : names) {
             Launch.of("mkdir", "-p", cgroup.resolve(name)).succeed();
             List<String> entry = Stream.concat(
-                            Stream.of("/bin/sh", "-c", "echo 0 >\"$0\" && exec \"$@\"", cgroup + "/" + name + "/cgroup.procs"),
+                            Stream.of(
+                                    "/bin/sh",
+                                    "-c",
+                                    "echo 0 >\"$0\" && exec \"$@\"",
+                                    cgroup + "/" + name + "/cgroup.procs"),
                             network.host(name).entry().stream())
                     .toList();
             var node = new TestNode(
                     new Host(name, entry),
-                    MINORS.stream().map(minor -> new StandIn.Card("Tesla V100-SXM2-16GB", minor, 16_384, "7.0")).toList());
+                    MINORS.stream()
+                            .map(minor -> new StandIn.Card("Tesla V100-SXM2-16GB", minor, 16_384, "7.0"))
+                            .toList());
             nodes.put(name, node);
-            node.admin("bash", "-ec", SET_UP, version, node.gpus().dir(), cudaApp()).succeed();
+            node.admin("bash", "-ec", SET_UP, version, node.gpus().dir(), cudaApp())
+                    .succeed();
             network.startMunge(name);
         }
         mom = new PretendMom(nodes.values().toArray(TestNode[]::new));
@@ -116,7 +128,9 @@ public final class FencedCluster implements AutoCloseable {
 
     /** The cgroups that the daemons have made and not removed. */
     public List<String> fenceCgroups() {
-        return Launch.of("find", cgroup, "-ignore_readdir_race", "-mindepth", 2, "-name", "gpulease-*").run().lines();
+        return Launch.of("find", cgroup, "-ignore_readdir_race", "-mindepth", 2, "-name", "gpulease-*")
+                .run()
+                .lines();
     }
 
     /** Waits until nothing is left of any job on any host. */
@@ -124,7 +138,8 @@ public final class FencedCluster implements AutoCloseable {
         nodes.values().forEach(TestNode::awaitClean);
         Eventually.holds(() -> {
             assertThat(fenceCgroups()).isEmpty();
-            nodes.values().forEach(node -> assertThat(node.runDir().resolve("fences")).isEmptyDirectory());
+            nodes.values()
+                    .forEach(node -> assertThat(node.runDir().resolve("fences")).isEmptyDirectory());
         });
     }
 

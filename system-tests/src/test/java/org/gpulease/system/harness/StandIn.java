@@ -89,7 +89,8 @@ public final class StandIn {
     public static Path cudaApp() {
         return BUILT.computeIfAbsent("cuda-app", name -> {
             Path program = Tree.SHARED.resolve(name);
-            Launch.of("gcc", "-Wall", "-Werror", "-o", program, Tree.fixture("cuda/cuda-app.c")).succeed();
+            Launch.of("gcc", "-Wall", "-Werror", "-o", program, Tree.fixture("cuda/cuda-app.c"))
+                    .succeed();
             return program;
         });
     }

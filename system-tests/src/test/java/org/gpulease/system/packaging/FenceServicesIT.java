@@ -35,7 +35,9 @@ class FenceServicesIT {
                     "daemon-reload")) {
                 machine.root("systemctl " + change).succeed();
                 assertThat(ask(first, "opens")).as(change).isEqualTo("opens /dev/nvidia0");
-                assertThat(ask(second, "echo $(opens) $(env -i /usr/bin/gpulease run -- printenv CUDA_VISIBLE_DEVICES)"))
+                assertThat(ask(
+                                second,
+                                "echo $(opens) $(env -i /usr/bin/gpulease run -- printenv CUDA_VISIBLE_DEVICES)"))
                         .as(change)
                         .startsWith("opens /dev/nvidia1 ");
             }
@@ -108,10 +110,10 @@ class FenceServicesIT {
     }
 
     private static void awaitNoFence(Machine machine) {
-        Eventually.holds(() -> assertThat(machine.root(
-                                "find /sys/fs/cgroup -name 'gpulease-*'; find /run/gpulease/fences -type f")
-                        .run()
-                        .out())
+        Eventually.holds(() -> assertThat(
+                        machine.root("find /sys/fs/cgroup -name 'gpulease-*'; find /run/gpulease/fences -type f")
+                                .run()
+                                .out())
                 .isEmpty());
     }
 }

@@ -1,12 +1,12 @@
 package org.gpulease.system.packaging;
 
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Running;
@@ -26,10 +26,7 @@ final class Machine implements AutoCloseable {
                 mount -t tmpfs -o mode=755 cgroups /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir devices systemd unified &&
                 mount -t cgroup -o devices cgroup devices && mount -t cgroup -o none,name=systemd cgroup systemd &&
                 mount -t cgroup2 cgroup2 unified && cd / && mount -o remount,ro /sys/fs/cgroup &&
-                grep -E '^(#|devices)' /proc/cgroups >/run/cgroups && mount --bind /run/cgroups /proc/cgroups""",
-                "",
-                "devices",
-                "name=systemd"),
+                grep -E '^(#|devices)' /proc/cgroups >/run/cgroups && mount --bind /run/cgroups /proc/cgroups""", "", "devices", "name=systemd"),
         V2("mount -t cgroup2 cgroup2 /sys/fs/cgroup", "");
 
         private final String mounts;

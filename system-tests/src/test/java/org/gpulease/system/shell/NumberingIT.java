@@ -54,7 +54,9 @@ class NumberingIT {
                     node.bash(script),
                     node.bash(script).unset("CUDA_DEVICE_ORDER"),
                     node.bash(script).env("CUDA_DEVICE_ORDER", "FASTEST_FIRST"))) {
-                assertThat(launch.run().lines()).as(script).containsExactly(hostName + " " + StandIn.uuid(index), "exclusive_process");
+                assertThat(launch.run().lines())
+                        .as(script)
+                        .containsExactly(hostName + " " + StandIn.uuid(index), "exclusive_process");
             }
         }
     }

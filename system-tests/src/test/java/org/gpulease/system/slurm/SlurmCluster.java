@@ -15,6 +15,7 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 import org.gpulease.system.cluster.Machines;
 import org.gpulease.system.harness.Eventually;
+import org.gpulease.system.harness.FencedCluster.Cgroups;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.StandIn;
@@ -24,7 +25,8 @@ import org.gpulease.system.harness.Tree;
 /**
  * A real Slurm on three hosts, configured from {@code gpuleased generate} and connected by {@code gpuleased setup}.
  * No GPU's minor is its index. n1, which is also the controller, has two V100. n2 has three, and constrains devices
- * where the machine has cgroup v1. n3 has two models, so Slurm's order there is 0, 2, 1.
+ * where the machine has cgroup v1. n3 has two models, so Slurm's order there is 0, 2, 1. Where the machine has cgroup v2,
+ * n3's daemon fences by that.
  */
 final class SlurmCluster implements AutoCloseable {
     private static final Path DEVICES = Path.of("/sys/fs/cgroup/devices");
@@ -89,7 +91,7 @@ final class SlurmCluster implements AutoCloseable {
     }
 
     private TestNode node(String name, StandIn.Card... cards) {
-        return new TestNode(machines.network.host(name), List.of(cards));
+        return new TestNode(machines.host(name), List.of(cards));
     }
 
     void start() {
@@ -114,20 +116,16 @@ final class SlurmCluster implements AutoCloseable {
         awaitIdle();
     }
 
-    /** Clones of /dev/zero, /dev/full and /dev/random stand for the device files. */
     private void prepare(TestNode node) {
+        machines.addGpuFiles(node.host().name(), node == n1 ? 2 : 3);
         node.admin("sh", "-ec", """
-                mkdir -p slurm /run/state /run/spool /run/dev /run/cgroup
+                mkdir -p slurm /run/state /run/spool /run/cgroup
                 mount --bind slurm /etc/slurm
                 ln -s "$PWD/gpus" /run/stand-in
-                mount -t tmpfs -o mode=755 devices /run/dev
-                cp -a /dev/null /dev/zero /dev/random /dev/urandom /dev/fd /dev/stdin /dev/stdout /dev/stderr /run/dev
-                for device in 0:5 1:7 2:8; do mknod -m 666 /run/dev/nvidia${device%:*} c 1 ${device#*:}; done
-                mkdir -m 1777 /run/dev/shm /run/dev/pts
-                mount --rbind /dev/pts /run/dev/pts
-                ln -s pts/ptmx /run/dev/ptmx
-                mount --rbind /run/dev /dev
                 """).succeed();
+        if (node == n3 && Cgroups.V2.own().isPresent()) {
+            node.admin("umount", DEVICES).run();
+        }
         Scratch.write(config(node), "run-dir = %s\nstate-dir = %s/state\n".formatted(node.runDir(), node.dir()));
         Scratch.write(
                 confDir(node).resolve("gres.conf"),
@@ -139,7 +137,8 @@ final class SlurmCluster implements AutoCloseable {
         boolean constrains = node == n2 && CAN_CONSTRAIN;
         siteConfs.put(
                 node,
-                SLURM_CONF + generated + "PartitionName=all Nodes=ALL Default=YES State=UP\n"
+                SLURM_CONF + generated
+                        + "PartitionName=all Nodes=ALL Default=YES State=UP\n"
                         + (constrains ? "TaskPlugin=task/cgroup" : ""));
         Scratch.write(dir.resolve("slurm.conf"), siteConf(node));
         Scratch.write(dir.resolve("epilog.conf"), "Epilog=/etc/slurm/epilog\n");
@@ -249,6 +248,7 @@ final class SlurmCluster implements AutoCloseable {
         slurm("scancel", "--partition=all");
         awaitIdle();
         nodes.forEach(TestNode::awaitClean);
+        Eventually.holds(() -> assertThat(machines.cgroupsNamed("gpulease-*")).isEmpty());
     }
 
     private void awaitIdle() {

@@ -1,7 +1,6 @@
 package org.gpulease.system.slurm;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,6 +22,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Jobs on a real Slurm. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -57,14 +58,14 @@ class SlurmIT {
                 .toList();
 
         assertThat(cluster.awaitReady(jobs.get(0))).containsExactly("n1:0", "n1-gpu0");
-        assertThat(cluster.awaitReady(jobs.get(1))).containsExactly("n1:1", "n1-gpu1");
+        assertThat(cluster.awaitReady(jobs.get(1))).containsExactly("n1:1", "n1-gpu0");
         assertThat(cluster.n1.gpus().modes()).containsExactly(EXCLUSIVE, EXCLUSIVE);
         cluster.awaitJob(jobs.get(2), "JobState=PENDING");
         Eventually.holds(() -> assertThat(Scratch.read(cluster.n1.runDir().resolve("leases/1+job+" + jobs.get(1))))
                 .contains("melt2"));
 
         cluster.finish(jobs.get(1));
-        assertThat(cluster.finish(jobs.get(2))).containsExactly("n1:1", "n1-gpu1");
+        assertThat(cluster.finish(jobs.get(2))).containsExactly("n1:1", "n1-gpu0");
         assertThat(cluster.n1.gpus().modes()).containsExactly(EXCLUSIVE, DEFAULT);
         Eventually.holds(() -> assertThat(cluster.n1
                         .admin("gpulease", "usage", "--by", "job", "--csv", "--job", jobs.get(1))
@@ -81,35 +82,75 @@ class SlurmIT {
 
         String job = cluster.submit(
                 "--constraint=GTX1080Ti --gres=gpu:gtx1080ti:1",
-                "echo $SLURM_JOB_GPUS; $SEES; gpufile devices; gpu-free");
+                "scontrol -d show job $SLURM_JOB_ID | grep -o IDX:.; $SEES; gpufile devices; gpu-free");
 
-        assertThat(cluster.awaitReady(job)).containsExactly("2", "n3:1", "1", "1");
+        assertThat(cluster.awaitReady(job)).containsExactly("IDX:2", "n3:1", "0", "0");
         assertThat(cluster.n3.gpus().modes()).containsExactly(DEFAULT, EXCLUSIVE, DEFAULT);
     }
 
-    @Test
-    void valuesAreRightWithoutConstrainDevices() {
-        assertThat(valuesOn("n3", "gtx1080:")).containsExactly("n3:2", "n3:2", "n3:2", "n3:2", "n3:2", "opens 3");
-    }
-
-    @Test
-    void valuesAreRightWithConstrainDevices() {
-        assumeTrue(SlurmCluster.CAN_CONSTRAIN, "this Slurm constrains devices only by cgroup v1, or through systemd");
-
-        assertThat(valuesOn("n2", "")).containsExactly("n2:1", "n2:1", "n2:1", "n2:1", "n2:1", "opens 1");
-    }
-
-    /** Of the node's second job, so that its GPU is not the first. */
-    private List<String> valuesOn(String node, String type) {
-        String options = "-w " + node + " --gres=gpu:" + type + "1";
+    /** The node's second job, so that its GPU is not the first. Each node has another kind of fence. */
+    @ParameterizedTest
+    @CsvSource({"n1, gpu:1, n1:1", "n2, gpu:1, n2:1", "n3, gpu:gtx1080:1, n3:2"})
+    void aJobHasItsOwnGpuAsNumber0WhateverItsScriptDoes(String node, String gres, String own) {
+        String options = "-w " + node + " --gres=" + gres;
         cluster.awaitReady(cluster.submit(options, ":"));
-        return cluster.run(options, """
+
+        List<String> lines = cluster.run(options, """
+                echo $CUDA_VISIBLE_DEVICES $(gpu-free) $(gpufile devices) $(cat $PBS_GPUFILE) $(find /dev/nvidia? -readable | wc -l)
                 $SEES
                 srun $SEES
-                CUDA_VISIBLE_DEVICES=$(gpu-free) $SEES
-                CUDA_VISIBLE_DEVICES=$(gpufile devices) $SEES
                 gpulease run -- $SEES
-                echo opens $(find /dev/nvidia? -readable | wc -l)""");
+                CUDA_VISIBLE_DEVICES=0 $SEES
+                srun env -i CUDA_DEVICE_ORDER=PCI_BUS_ID $SEES
+                env -i GPULEASE_RUN_DIR=$GPULEASE_RUN_DIR PATH=$PATH gpulease run -- $SEES""");
+
+        assertThat(lines).containsExactly("0 0 0 " + node + "-gpu0 1", own, own, own, own, own, own);
+    }
+
+    @Test
+    void slurmsOwnVariablesAreNumberedWithinOurFence() {
+        cluster.awaitReady(cluster.submit("-w n3 --gres=gpu:gtx1080:1", ":"));
+
+        assertThat(cluster.run("-w n3 -n 2 --gres=gpu:2", """
+                echo $CUDA_VISIBLE_DEVICES $SLURM_JOB_GPUS
+                srun -n 1 --gres=gpu:gtx1080:1 sh -c 'echo $CUDA_VISIBLE_DEVICES $SLURM_STEP_GPUS $($SEES)'""")).containsExactly("0,1 0,1", "1 1 n3:2");
+    }
+
+    /** Slurm gives the job GPU 1 of n1 and GPU 0 of n3. */
+    @Test
+    void aJobIsFencedOnAllOfItsNodesOrOnNone() {
+        cluster.awaitReady(cluster.submit("-w n1 --gres=gpu:1", ":"));
+        String options = "-w n1,n3 -N 2 --gres=gpu:1";
+        String script = "srun sh -c 'echo $($SEES) $(find /dev/nvidia? -readable | wc -l) $(cat $PBS_GPUFILE)' | sort";
+
+        assertThat(cluster.run(options, script)).containsExactly("n1:1 1 n1-gpu0 n3-gpu0", "n3:0 1 n1-gpu0 n3-gpu0");
+
+        cluster.n3.daemon().kill();
+        try {
+            cluster.n3.startWith("--fence", false);
+            assertThat(cluster.run(options, script))
+                    .containsExactly("n1:1 2 n1-gpu1 n3-gpu0", "n3:0 3 n1-gpu1 n3-gpu0");
+        } finally {
+            cluster.n3.daemon().kill();
+            cluster.n3.start();
+        }
+    }
+
+    @Test
+    void ranksKeepToTheirGpusOnANodeWhoseDaemonWentDownAfterAFencedJobBegan() {
+        cluster.awaitReady(cluster.submit("-w n3 --gres=gpu:gtx1080:1", ":"));
+        String job = cluster.submit("-w n1,n3 -N 2 --gres=gpu:1", "cat $PBS_GPUFILE");
+        assertThat(cluster.awaitReady(job)).containsExactly("n1-gpu0", "n3-gpu0");
+        cluster.n3.daemon().kill();
+        try {
+            String rank = Tree.HOME.resolve("libexec/gpulease-rank") + " --devices=0 " + job + " $SEES";
+            assertThat(cluster.user("srun --jobid " + job + " --overlap -N 2 " + rank)
+                            .succeed()
+                            .lines())
+                    .containsExactlyInAnyOrder("n1:0", "n3:2");
+        } finally {
+            cluster.n3.start();
+        }
     }
 
     @Test
@@ -137,21 +178,14 @@ class SlurmIT {
 
         String output = example("amber-across-nodes.pbs", "n1,n2");
 
-        boolean uuids = SlurmCluster.CAN_CONSTRAIN;
-        assertThat(Ranks.gpus(output))
-                .containsExactlyInAnyOrder(
-                        "n1-gpu0",
-                        "n1-gpu1",
-                        "n2-gpu" + (uuids ? StandIn.uuid(1) : 1),
-                        "n2-gpu" + (uuids ? StandIn.uuid(2) : 2));
+        assertThat(Ranks.gpus(output)).containsExactlyInAnyOrder("n1-gpu0", "n1-gpu1", "n2-gpu0", "n2-gpu1");
         assertThat(output).contains("using the default compute mode").doesNotContain("as it is");
     }
 
     @Test
     void theScriptWithGpuFreeAndAPlainMpirunRunsToo() {
         assertThat(Ranks.gpus(example("legacy-gpu-free.pbs", "n1,n3")))
-                .containsExactlyInAnyOrder(
-                        "n1-gpu0", "n1-gpu1", "n3-gpu" + StandIn.uuid(0), "n3-gpu" + StandIn.uuid(2));
+                .containsExactlyInAnyOrder("n1-gpu0", "n1-gpu1", "n3-gpu0", "n3-gpu1");
     }
 
     private String example(String name, String nodes) {
@@ -191,8 +225,8 @@ class SlurmIT {
 
         assertThat(cluster.run(
                         "-w n1 --export=ALL,CUDA_VISIBLE_DEVICES=0,PBS_GPUFILE=" + cluster.n1.runDir() + "/jobs/1.gpus",
-                        "$SEES; echo ${PBS_GPUFILE-none}; gpu-free"))
-                .containsExactly("n1:", "none", refusal, "-1");
+                        "$SEES; CUDA_VISIBLE_DEVICES=0 $SEES; echo ${PBS_GPUFILE-none}; gpu-free"))
+                .containsExactly("n1:", "n1:", "none", refusal, "-1");
         assertThat(cluster.n1.user("gpu-free").run()).isEqualTo(new Result(77, "-1\n", refusal + "\n"));
         cluster.n1
                 .user(Tree.HOME.resolve("libexec/slurm/prolog"))

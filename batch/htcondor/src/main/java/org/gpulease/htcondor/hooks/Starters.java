@@ -55,7 +55,7 @@ record Starters(Path runDir, String host) {
                 Map.of(),
                 ids.stream().anyMatch(each -> !each.startsWith("CUDA")),
                 OptionalInt.of(Math.toIntExact(starter)),
- Adoption.Fence.OURS);
+                Adoption.Fence.OURS);
     }
 
     /** The jobs that have GPUs here, for a daemon that was not there when they began. */

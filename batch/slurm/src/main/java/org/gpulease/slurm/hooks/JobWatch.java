@@ -1,6 +1,5 @@
 package org.gpulease.slurm.hooks;
 
-import java.util.stream.Stream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -9,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.gpulease.api.Failure;
 import org.gpulease.batch.RunningProgram;
 import org.slf4j.Logger;

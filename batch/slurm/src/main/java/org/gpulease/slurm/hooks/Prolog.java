@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
-import org.gpulease.api.Adoption;
 import org.gpulease.api.Describe;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
@@ -67,11 +66,15 @@ record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Execu
             return completedFuture(withoutDevice(session, call, view, statuses));
         }
         List<Gpu> gpus = chosen.get();
-        Adoption adoption =
-                view.adoption(call.id(), details.orElseGet(call::details), details.isPresent(), gpus, runDir);
+        JobDetails known = details.orElseGet(call::details);
+        List<String> hosts = known.parts().keySet().stream()
+                .filter(node -> details.isEmpty() || !known.gpusOn(node).isEmpty())
+                .toList();
         watch.begin(call.id());
         return endLeftovers(session, call, only(gpus, statuses))
-                .thenCompose(ended -> session.jobs().adopt(adoption, call.mode(session.caller()::print)))
+                .thenCompose(ended -> session.jobs().agreeOnFencing(call.id(), hosts, call.node()))
+                .thenApply(fencing -> view.adoption(call.id(), known, details.isPresent(), gpus, fencing, runDir))
+                .thenCompose(adoption -> session.jobs().adopt(adoption, call.mode(session.caller()::print)))
                 .thenApply(adopted -> {
                     // Few versions of Slurm tell the Prolog the name, and the job need not wait for it.
                     slurm.filter(commands -> !asksFirst && call.name().isEmpty())

@@ -1,6 +1,5 @@
 package org.gpulease.slurm.hooks;
 
-import org.gpulease.lease.GpuStatus;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -22,6 +21,7 @@ import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Caller;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
+import org.gpulease.api.Jobs.Fencing;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.LocalRun;
 import org.gpulease.api.Outcome;
@@ -34,6 +34,7 @@ import org.gpulease.batch.Hooks;
 import org.gpulease.batch.doctor.Member;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.slurm.site.JobDetails;
 import org.gpulease.slurm.site.SlurmCommands;
@@ -51,6 +52,7 @@ public final class Slurm implements BatchSystem {
     private final UntranslatedJobs untranslated;
     private final NodeDrain drain;
     private final Prolog prolog;
+    private final TaskProlog taskProlog;
 
     public Slurm(Settings settings) throws IOException {
         ThreadFactory threads = Hooks.threads("slurm");
@@ -64,6 +66,7 @@ public final class Slurm implements BatchSystem {
         untranslated = new UntranslatedJobs(runDir);
         drain = new NodeDrain(site, untranslated, new ScheduledThreadPoolExecutor(1, threads));
         prolog = new Prolog(site, watch, drain, runDir, slowWork);
+        taskProlog = new TaskProlog(site, slowWork);
     }
 
     @Override
@@ -73,7 +76,13 @@ public final class Slurm implements BatchSystem {
 
     @Override
     public Map<String, Program> hooks() {
-        return Map.of("slurm-prolog", forRoot(prolog), "slurm-epilog", forRoot(this::epilog));
+        return Map.of(
+                "slurm-prolog",
+                forRoot(prolog),
+                "slurm-task-prolog",
+                taskProlog,
+                "slurm-epilog",
+                forRoot(this::epilog));
     }
 
     private static Program forRoot(Program hook) {
@@ -127,7 +136,7 @@ public final class Slurm implements BatchSystem {
                         .filter(gpus -> !gpus.isEmpty())
                         .map(booked ->
                                 view.constrainsDevices() ? booked : untranslated.gpusOf(id, numbers, booked, statuses))
-                        .ifPresent(gpus -> running.add(view.adoption(id, job, true, gpus, runDir)));
+                        .ifPresent(gpus -> running.add(view.adoption(id, job, true, gpus, Fencing.UNKNOWN, runDir)));
             }
             // A job that 0.2.0 started lacks them.
             running.stream()

@@ -8,10 +8,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Function;
 import org.gpulease.api.Adoption;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
+import org.gpulease.api.Jobs.Fencing;
 import org.gpulease.lease.Gpu;
 import org.gpulease.slurm.site.JobDetails;
 import org.gpulease.slurm.site.NodeGres;
@@ -42,7 +44,7 @@ record SlurmGpus(String node, NodeGres gres, boolean constrainsDevices, List<Gpu
     }
 
     /** @param whole whether the details have the other nodes' GPUs */
-    Adoption adoption(String id, JobDetails details, boolean whole, List<Gpu> gpus, Path runDir) {
+    Adoption adoption(String id, JobDetails details, boolean whole, List<Gpu> gpus, Fencing fencing, Path runDir) {
         List<Job.Host> hosts = new ArrayList<>();
         Map<String, List<Integer>> elsewhere = new HashMap<>();
         details.parts().forEach((name, part) -> {
@@ -60,9 +62,17 @@ record SlurmGpus(String node, NodeGres gres, boolean constrainsDevices, List<Gpu
                 node,
                 JobVariables.gpuFile(runDir, id),
                 Job.NO_FILE);
-        // The other nodes' files have Slurm's numbers for these GPUs.
+        // The other nodes' files have Slurm's numbers for these GPUs or, if they are fenced after all, numbers from 0.
+        boolean needsUuids = constrainsDevices
+                || (hosts.size() > 1 && (fencing == Fencing.UNKNOWN || !gres.numbersAsNvml(installed)));
+        Adoption.Fence kind = constrainsDevices ? Adoption.Fence.SCHEDULERS : Adoption.Fence.OURS;
         return new Adoption(
-                job, gpus, elsewhere, constrainsDevices || (hosts.size() > 1 && !gres.numbersAsNvml(installed)));
+                job,
+                gpus,
+                elsewhere,
+                needsUuids,
+                OptionalInt.empty(),
+                fencing == Fencing.EVERYWHERE ? kind : Adoption.Fence.NONE);
     }
 
     /** The lines that let the TaskProlog turn Slurm's numbers into CUDA's, with or without a daemon. */

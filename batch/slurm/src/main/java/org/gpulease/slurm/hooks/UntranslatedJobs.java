@@ -45,7 +45,8 @@ record UntranslatedJobs(Path runDir) {
                             && status.processes().stream().allMatch(pid -> JobWatch.isBelowStepOf(id, pid)))
                     .map(GpuStatus::gpu)
                     .toList();
-            var missing = seen.stream().filter(gpu -> !used.contains(gpu)).toList().iterator();
+            var missing =
+                    seen.stream().filter(gpu -> !used.contains(gpu)).toList().iterator();
             used.replaceAll(gpu -> !seen.contains(gpu) && missing.hasNext() ? missing.next() : gpu);
         }
         if (!Set.copyOf(used).equals(Set.copyOf(booked))) {
@@ -65,9 +66,9 @@ record UntranslatedJobs(Path runDir) {
                 .filter(value -> value.matches("[0-9]{1,4}(,[0-9]{1,4})*+"))
                 .map(Ranges::numbers)
                 .filter(numbers::containsAll)
-                .filter(given -> !RunningProgram.variableOf(task.pid(), "PBS_GPUFILE")
-                                .equals(gpuFile)
-                        || !booked.stream().map(Gpu::index).toList().containsAll(given))
+                .filter(given ->
+                        !RunningProgram.variableOf(task.pid(), "PBS_GPUFILE").equals(gpuFile)
+                                || !booked.stream().map(Gpu::index).toList().containsAll(given))
                 .isPresent();
     }
 
