@@ -39,6 +39,7 @@ class CgroupV2IT extends OnBusyHosts {
                         CUDA_VISIBLE_DEVICES=$(gpu-free -n 1 --pid $$) gpulease run -- gpu-mpirun /run/cuda-app
                         """)
                 .env(mpi.environment())
+                .unset("GPULEASE_RUN_DIR")
                 .env("OMPI_MCA_plm_rsh_agent", spawn)
                 .env("PRTE_MCA_plm_ssh_agent", spawn)
                 .env("HYDRA_LAUNCHER", "ssh")

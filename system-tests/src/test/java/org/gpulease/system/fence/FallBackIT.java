@@ -59,7 +59,7 @@ class FallBackIT {
 
         assertThat(doctor(n1)).containsPattern("ok +fence +a trial fence");
         assertThat(doctor(n2))
-                .containsPattern("warn +fence .*has no device file")
+                .containsPattern("WARN +fence .*has no device file")
                 .contains("run nvidia-smi as root");
         other.finish();
         cluster.awaitClean();
