@@ -107,13 +107,18 @@ class SlurmIT {
         assertThat(lines).containsExactly("0 0 0 " + node + "-gpu0 1", own, own, own, own, own, own);
     }
 
+    /** The job has a GPU of each type, of which Slurm tells the Prolog only one. */
     @Test
     void slurmsOwnVariablesAreNumberedWithinOurFence() {
         cluster.awaitReady(cluster.submit("-w n3 --gres=gpu:gtx1080:1", ":"));
 
-        assertThat(cluster.run("-w n3 -n 2 --gres=gpu:2", """
+        String job = cluster.submit("-w n3 -n 2 --gres=gpu:2", """
                 echo $CUDA_VISIBLE_DEVICES $SLURM_JOB_GPUS
-                srun -n 1 --gres=gpu:gtx1080:1 sh -c 'echo $CUDA_VISIBLE_DEVICES $SLURM_STEP_GPUS $($SEES)'""")).containsExactly("0,1 0,1", "1 1 n3:2");
+                srun -n 1 printenv SLURM_STEP_GPUS
+                srun --gpu-bind=single:1 sh -c 'echo $CUDA_VISIBLE_DEVICES $($SEES)' | sort""");
+
+        assertThat(cluster.awaitReady(job)).containsExactly("0,1 0,1", "0,1", "0 n3:1", "1 n3:2");
+        assertThat(cluster.n3.states()).containsOnly("leased");
     }
 
     /** Slurm gives the job GPU 1 of n1 and GPU 0 of n3. */

@@ -49,12 +49,10 @@ record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Execu
             return completedFuture(Outcome.SUCCESS);
         }
         Optional<SlurmCommands> slurm = conf.map(site::commands);
-        boolean asksFirst = call.nodes().size() > 1 || call.cpus().isEmpty();
+        boolean asksFirst =
+                call.nodes().size() > 1 || call.cpus().isEmpty() || view.gres().hasSeveralTypes();
         Optional<JobDetails> details = slurm.filter(commands -> asksFirst).flatMap(commands -> details(commands, call));
-        // Without PrologFlags=Alloc, slurmd may tell a later node's Prolog the GPUs of another of the job's nodes.
-        if (details.isEmpty()
-                && call.nodes().indexOf(call.node()) > 0
-                && conf.filter(known -> !known.runsPrologsAtAllocation()).isPresent()) {
+        if (details.isEmpty() && mayBeMisinformed(call, conf, view)) {
             return completedFuture(unleased(call, "only Slurm's controller can say which GPUs it has here"));
         }
         List<Integer> numbers = details.map(job -> job.gpusOn(call.node())).orElse(call.gpus());
@@ -84,6 +82,17 @@ record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Execu
                 })
                 .exceptionallyCompose(thrown ->
                         session.jobs().gpus().thenApply(now -> failed(session, call, only(gpus, now), thrown)));
+    }
+
+    /**
+     * Of a job with GPUs of several types, slurmd tells the Prolog only those of one. And without PrologFlags=Alloc, it may
+     * tell a later node's Prolog the GPUs of another of the job's nodes.
+     */
+    private static boolean mayBeMisinformed(PrologCall call, Optional<SlurmConf> conf, SlurmGpus view) {
+        return view.gres().hasSeveralTypes()
+                || (call.nodes().indexOf(call.node()) > 0
+                        && conf.filter(known -> !known.runsPrologsAtAllocation())
+                                .isPresent());
     }
 
     private static Optional<JobDetails> details(SlurmCommands slurm, PrologCall call) {

@@ -25,6 +25,7 @@ import org.gpulease.lease.Gpu;
  */
 public record NodeGres(
         int count,
+        boolean hasSeveralTypes,
         List<Integer> minors,
         Detection detection,
         Map<Integer, Integer> linkPlaces,
@@ -102,7 +103,7 @@ public record NodeGres(
         } else if (minors.size() < files.size() || (files.isEmpty() && !detected)) {
             unsupported = Optional.of("gres.conf does not give a File=/dev/nvidiaN for each");
         }
-        return new NodeGres(countIn(declared), minors, detection, linkPlaces, unsupported);
+        return new NodeGres(countIn(declared), gpus.size() > 1, minors, detection, linkPlaces, unsupported);
     }
 
     /** How many GPUs a node's {@code Gres=} has. */
@@ -140,7 +141,7 @@ public record NodeGres(
 
     /** For a node whose configuration is not to be had: Slurm's numbers are taken to be NVML's. */
     public static NodeGres assumed(int count) {
-        return new NodeGres(count, List.of(), Detection.NVML, Map.of(), Optional.empty());
+        return new NodeGres(count, false, List.of(), Detection.NVML, Map.of(), Optional.empty());
     }
 
     public Optional<String> unsupported(List<Gpu> installed) {
