@@ -57,9 +57,17 @@ class MessageTest {
         assertSent(new Message.Ping(), "ping");
         assertSent(new Message.GetStatus(), "status");
         assertSent(new Message.GetDay(), "day");
+        assertSent(new Message.GetFencing("7", List.of("n2")), "fencing {\"job\":\"7\",\"others\":[\"n2\"]}");
         assertSent(
                 new Message.GetJobUse(1, "41.head", 9),
                 "job-use {\"job\":\"41.head\",\"sinceMillis\":9,\"version\":1}");
+    }
+
+    @Test
+    void aDaemonThatDoesNotKnowOfFencingSaysNo() throws IOException {
+        String refusal = "{\"gpus\":[],\"note\":\"\",\"problem\":\"not understood\",\"settling\":false}";
+        assertThat(Wire.fromJson(Message.Fenced.class, refusal).fenced()).isFalse();
+        assertJson(new Message.Fenced(true), "{\"fenced\":true}");
     }
 
     @Test

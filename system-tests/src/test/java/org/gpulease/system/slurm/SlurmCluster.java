@@ -122,7 +122,8 @@ final class SlurmCluster implements AutoCloseable {
                 mkdir -p slurm /run/state /run/spool /run/cgroup
                 mount --bind slurm /etc/slurm
                 ln -s "$PWD/gpus" /run/stand-in
-                """).succeed();
+                ln -s $0 /run/cuda-app
+                """, StandIn.cudaApp()).succeed();
         if (node == n3 && Cgroups.V2.own().isPresent()) {
             node.admin("umount", DEVICES).run();
         }

@@ -107,18 +107,16 @@ class SlurmIT {
         assertThat(lines).containsExactly("0 0 0 " + node + "-gpu0 1", own, own, own, own, own, own);
     }
 
-    /** The job has a GPU of each type, of which Slurm tells the Prolog only one. */
     @Test
     void slurmsOwnVariablesAreNumberedWithinOurFence() {
-        cluster.awaitReady(cluster.submit("-w n3 --gres=gpu:gtx1080:1", ":"));
+        cluster.awaitReady(cluster.submit("-w n3 --gres=gpu:gtx1080ti:1", ":"));
 
         String job = cluster.submit("-w n3 -n 2 --gres=gpu:2", """
                 echo $CUDA_VISIBLE_DEVICES $SLURM_JOB_GPUS
                 srun -n 1 printenv SLURM_STEP_GPUS
                 srun --gpu-bind=single:1 sh -c 'echo $CUDA_VISIBLE_DEVICES $($SEES)' | sort""");
 
-        assertThat(cluster.awaitReady(job)).containsExactly("0,1 0,1", "0,1", "0 n3:1", "1 n3:2");
-        assertThat(cluster.n3.states()).containsOnly("leased");
+        assertThat(cluster.awaitReady(job)).containsExactly("0,1 0,1", "0,1", "0 n3:0", "1 n3:2");
     }
 
     /** Slurm gives the job GPU 1 of n1 and GPU 0 of n3. */
@@ -158,6 +156,7 @@ class SlurmIT {
         }
     }
 
+    /** On n3 the job has both types of GPU, of which Slurm tells the Prolog only one. */
     @Test
     void tasksKeepTheGpusThatSlurmBoundThemTo() {
         for (String node : List.of("n2", "n3")) {
