@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 
 /** A cgroup whose processes cannot open some of the GPUs' device files. Files that are open already stay open. */
 public record DeviceFence(Path cgroup) {
+    private static final String PREFIX = "gpulease-";
     private static final int MAJOR = 195;
     private static final int USUAL_MINORS = 16;
     private static final Pattern GPU_FILE = Pattern.compile("/dev/nvidia(\\d{1,3})");
@@ -75,7 +76,12 @@ public record DeviceFence(Path cgroup) {
 
     /** A fence beneath a process's own cgroup keeps it under its scheduler's limits and denials. */
     public static DeviceFence beneath(Path cgroup, String name) {
-        return new DeviceFence(cgroup.resolve("gpulease-" + name));
+        return new DeviceFence(cgroup.resolve(PREFIX + name));
+    }
+
+    /** Otherwise the cgroup is a scheduler's, which makes and removes it. */
+    private boolean isOurs() {
+        return String.valueOf(cgroup.getFileName()).startsWith(PREFIX);
     }
 
     public static boolean isGpuFile(String path) {
@@ -96,7 +102,9 @@ public record DeviceFence(Path cgroup) {
 
     /** Creates the cgroup if need be, and denies it every /dev/nvidiaN but these. */
     public void allowOnly(Set<Integer> minors) throws IOException {
-        Files.createDirectories(cgroup);
+        if (isOurs()) {
+            Files.createDirectories(cgroup);
+        }
         Map<Device, Boolean> allowed = new HashMap<>();
         SortedMap<Integer, Path> files = gpuFiles();
         // A GPU that is lost now gets its file when it comes back, and would then shift the job's numbers.
@@ -145,6 +153,6 @@ public record DeviceFence(Path cgroup) {
 
     /** Returns whether it is gone. The kernel refuses while a process is inside. */
     public boolean removeIfEmpty() {
-        return cgroup.toFile().delete() || !Files.exists(cgroup);
+        return (isOurs() && cgroup.toFile().delete()) || !Files.exists(cgroup);
     }
 }

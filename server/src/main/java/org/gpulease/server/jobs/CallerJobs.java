@@ -347,8 +347,15 @@ final class CallerJobs implements Jobs {
     }
 
     @Override
-    public Optional<String> fenceProblem(boolean severalHosts) {
-        return fences.problem(severalHosts);
+    public CompletableFuture<Void> fence(StartingTask task) {
+        var member = new Fences.Member(relay.user(), Optional.of(task.jobId()));
+        return CompletableFuture.allOf(fences.enclose(task, member)
+                .thenComposeAsync(joined -> fences.enclose(relay.process().id(), member), thread));
+    }
+
+    @Override
+    public CompletableFuture<Fencing> agreeOnFencing(String jobId, List<String> hosts, String own) {
+        return service.agreement.agree(jobId, hosts, own);
     }
 
     @Override
@@ -368,7 +375,9 @@ final class CallerJobs implements Jobs {
                     : node.hardware().numbering();
         }
         // Where the fence is the scheduler's, a task may have only some of its job's GPUs.
-        boolean opensShare = fence.map(member -> !fences.isWidened(member)).orElseGet(() -> relay.opens(share.size()));
+        // One that opened none as it asked may have taken the job's share since.
+        boolean opensShare = fence.filter(fences::isWidened).isEmpty()
+                && (relay.opens(share.size()) || (fence.isPresent() && relay.opens(0)));
         return opensShare ? Numbering.within(share) : Numbering.within(share).unsure();
     }
 
