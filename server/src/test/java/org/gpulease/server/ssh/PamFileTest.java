@@ -39,12 +39,25 @@ class PamFileTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "@include common\nsession optional pam_mail.so\n^session required pam_env.so # [1]\n"
-                        + "session required pam_env.so user_readenv=1\nsession required pam_selinux.so open\n",
-                "auth substack common\nsession required pam_env.so\nsession include common\nsession include postlogin\n^",
+                """
+                @include common
+                session optional pam_mail.so
+                ^session required pam_env.so # [1]
+                session required pam_env.so user_readenv=1
+                session required pam_selinux.so open
+                """,
+                """
+                auth substack common
+                session required pam_env.so
+                session include common
+                session include postlogin
+                ^""",
                 "\r\nSESSION\tSubstack  common \r\n# session required pam_env.so\n^  session required \\\n pam_env.so\r\n",
-                "@include common\n^session [success=1 default=ignore] pam_succeed_if.so\n"
-                        + "session required pam_env.so user_readenv=1\n",
+                """
+                @include common
+                ^session [success=1 default=ignore] pam_succeed_if.so
+                session required pam_env.so user_readenv=1
+                """,
                 "session required pam_limits.so\n^session sufficient pam_sss.so\nsession required pam_unix.so\n",
                 "@include loop\n@include absent\nsession required pam_unix.so\n^"
             })
