@@ -61,7 +61,7 @@ final class FenceTrial {
             return "a GPU has no device file /dev/nvidiaN; run nvidia-smi as root, which makes them";
         }
         try {
-            denialHolds = denialHolds || isDenied(files.get(files.firstKey()));
+            denialHolds = denialHolds || isDenied(files.values().iterator().next());
             return denialHolds
                     ? ""
                     : "a trial cgroup did not keep a process from a GPU; use a kernel with CONFIG_CGROUP_DEVICE or CONFIG_CGROUP_BPF";
