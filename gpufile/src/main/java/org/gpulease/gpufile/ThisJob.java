@@ -38,13 +38,6 @@ public final class ThisJob {
         return isUuid(value) ? Optional.of(value) : Optional.empty();
     }
 
-    /** The name by which the host knows a GPU of CUDA_VISIBLE_DEVICES: for a number within the job's fence, its UUID. */
-    public static String hostsNameFor(String device, Map<String, String> environment) {
-        Properties given = variables(environment);
-        int place = isInFence(given) ? items(given, "FENCED_DEVICES").indexOf(device) : -1;
-        return place < 0 ? device : items(given, "CUDA_VISIBLE_DEVICES").get(place);
-    }
-
     private static Properties variables(Map<String, String> environment) {
         var given = new Properties();
         Optional<String> job = id(environment);
@@ -71,11 +64,8 @@ public final class ThisJob {
                 opened.add(minor);
             }
         }
-        return opened.equals(new HashSet<>(items(given, "FENCED_MINORS")));
-    }
-
-    private static List<String> items(Properties given, String name) {
-        return List.of(given.getProperty(name, "").split(",", -1));
+        return opened.equals(
+                new HashSet<>(List.of(given.getProperty("FENCED_MINORS", "").split(",", -1))));
     }
 
     /** Whether this GPU, or the first of a list, is named by its UUID and not its index. */

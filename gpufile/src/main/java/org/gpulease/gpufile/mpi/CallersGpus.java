@@ -90,8 +90,7 @@ record CallersGpus(Map<String, String> environment, DaemonCommands gpulease) {
                         process -> process.flatMap(ProcessHandle::parent))
                 .map(process -> Long.toString(process.orElseThrow().pid()))
                 .collect(toSet());
-        return visible().stream()
-                .allMatch(device -> status.isLeasedTo(ThisJob.hostsNameFor(device, environment), ancestors, job));
+        return visible().stream().allMatch(device -> status.isLeasedTo(device, ancestors, job));
     }
 
     private String variable(String name) {

@@ -1,6 +1,7 @@
 package org.gpulease.gpufile.mpi;
 
 import com.fasterxml.jackson.jr.ob.JSON;
+import java.io.File;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -29,17 +30,31 @@ record StatusJson(List<Map<?, ?>> gpus) {
                 : List.of();
     }
 
-    /** How many GPUs can come free without an admin's help. */
-    int inService() {
-        return (int) gpus.stream()
-                .filter(gpu -> !List.of("failed", "drained").contains(String.valueOf(gpu.get("state"))))
-                .count();
+    /** The GPUs that this process can open, if it is in a fence that has some; else none. */
+    private List<Map<?, ?>> inFence() {
+        List<Map<?, ?>> opened = gpus.stream()
+                .filter(gpu -> new File("/dev/nvidia" + gpu.get("minor")).canRead())
+                .toList();
+        boolean denied = gpus.stream()
+                .anyMatch(gpu -> !opened.contains(gpu) && new File("/dev/nvidia" + gpu.get("minor")).exists());
+        return denied ? opened : List.of();
     }
 
-    /** Whether the GPU, named by index or UUID, is leased to one of these processes or to this job. */
+    /** How many GPUs the caller could have without an admin's help. */
+    int inService() {
+        List<Map<?, ?>> fence = inFence();
+        return (int) (fence.isEmpty() ? gpus : fence)
+                .stream()
+                        .filter(gpu -> !List.of("failed", "drained").contains(String.valueOf(gpu.get("state"))))
+                        .count();
+    }
+
+    /** Whether the GPU, named as in CUDA_VISIBLE_DEVICES, is leased to one of these processes or to this job. */
     boolean isLeasedTo(String device, Set<String> pids, Optional<String> job) {
+        List<Map<?, ?>> fence = inFence();
         return gpus.stream()
-                .filter(gpu -> device.equals(String.valueOf(gpu.get("index"))) || device.equals(gpu.get("uuid")))
+                .filter(gpu -> device.equals(String.valueOf(fence.isEmpty() ? gpu.get("index") : fence.indexOf(gpu)))
+                        || device.equals(gpu.get("uuid")))
                 .flatMap(gpu -> objects(gpu.get("leases")).stream())
                 .anyMatch(lease -> pids.contains(String.valueOf(lease.get("pid")))
                         || job.filter(id -> id.equals(lease.get("job"))).isPresent());
