@@ -21,6 +21,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Jobs;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
@@ -50,7 +51,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Keeps each job's processes from opening other GPUs' device files. A job has one fence on a host, which allows its share
  * and what its processes have leased from the node. The fence has a cgroup beneath each one that its processes came from,
- * all with the same rules. Any thread may call; one thread of its own changes the cgroups.
+ * all with the same rules. A cgroup that a scheduler made for the job's tasks becomes part of the fence itself, since Slurm
+ * would neither find processes beneath it nor remove it. Any thread may call; one thread of its own changes the cgroups.
  */
 public final class Fences implements Conductor.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Fences.class);
@@ -74,15 +76,17 @@ public final class Fences implements Conductor.Listener {
      * One cgroup, in the form in which it is stored, so that a later daemon can change and remove it.
      *
      * @param leases the ids of those that widen the fence. Release 0.2.0 stored neither these nor the user
+     * @param constrained whether it is a scheduler's, with that scheduler's own rules
      */
     public record Stored(
             int version,
             String job,
             String cgroup,
             @Nullable String user,
-            @Nullable List<String> leases) {
+            @Nullable List<String> leases,
+            boolean constrained) {
         Stored checked() {
-            return new Stored(version, requireNonNull(job), Path.of(cgroup).toString(), user, leases);
+            return new Stored(version, requireNonNull(job), Path.of(cgroup).toString(), user, leases, constrained);
         }
 
         Member member() {
@@ -97,6 +101,9 @@ public final class Fences implements Conductor.Listener {
     private final FenceTrial trial;
     private final Executor thread = Threads.serial("fences");
     private final Map<DeviceFence, Member> cgroups = new ConcurrentHashMap<>();
+
+    /** Those of the cgroups whose rules are a scheduler's. */
+    private final Set<DeviceFence> constrained = ConcurrentHashMap.newKeySet();
 
     /** By job id: the GPUs that the job may use. */
     private final Map<String, List<Gpu>> shares = new ConcurrentHashMap<>();
@@ -128,7 +135,11 @@ public final class Fences implements Conductor.Listener {
         for (Path file : RunDir.list(dir)) {
             try {
                 Stored stored = Json.read(Stored.class, Files.readString(file), Stored::checked);
-                cgroups.put(new DeviceFence(Path.of(stored.cgroup())), stored.member());
+                var fence = new DeviceFence(Path.of(stored.cgroup()));
+                cgroups.put(fence, stored.member());
+                if (stored.constrained()) {
+                    constrained.add(fence);
+                }
                 for (Lease lease : leases) {
                     if (stored.leases() != null && stored.leases().contains(lease.id())) {
                         widenings.put(lease.id(), new Widening(stored.member(), lease.gpus()));
@@ -211,13 +222,23 @@ public final class Fences implements Conductor.Listener {
      * @return whether it is in that fence afterwards
      */
     public CompletableFuture<Boolean> enclose(ProcessId process, Member member) {
+        return enclose(process, member, Optional.empty());
+    }
+
+    CompletableFuture<Boolean> enclose(Jobs.StartingTask task, Member member) {
+        return enclose(task.process(), member, Optional.of(task));
+    }
+
+    private CompletableFuture<Boolean> enclose(ProcessId process, Member member, Optional<Jobs.StartingTask> task) {
         return (gpusOf(member).isEmpty() ? Threads.done() : minorsKnown)
                 .thenApplyAsync(
-                        known -> memberOf(process.pid()).map(member::equals).orElseGet(() -> join(process, member)),
+                        known -> memberOf(process.pid())
+                                .map(member::equals)
+                                .orElseGet(() -> join(process, member, task)),
                         thread);
     }
 
-    private boolean join(ProcessId process, Member member) {
+    private boolean join(ProcessId process, Member member, Optional<Jobs.StartingTask> task) {
         boolean isFenced = recordOf(member)
                 .map(record -> record.fenced() && member.isOf(record.run()))
                 .orElseGet(() ->
@@ -227,13 +248,23 @@ public final class Fences implements Conductor.Listener {
         if (!isFenced || from.isEmpty() || new ProcSnapshot().find(process).isEmpty()) {
             return false;
         }
-        DeviceFence fence = DeviceFence.beneath(from.get(), member.jobId().orElse(NO_JOB) + "-" + member.user());
+        boolean inPlace = task.filter(starting ->
+                        starting.ownCgroups().matcher(from.get().toString()).matches())
+                .isPresent();
+        DeviceFence fence = inPlace
+                ? new DeviceFence(from.get())
+                : DeviceFence.beneath(from.get(), member.jobId().orElse(NO_JOB) + "-" + member.user());
+        if (inPlace && task.get().constrained()) {
+            constrained.add(fence);
+        }
         FileWork.attempt("fence this job's GPUs, so it runs without; tell the admin", () -> {
             if (!member.equals(cgroups.get(fence)) || !Files.exists(fence.cgroup())) {
                 apply(fence, member);
                 cgroups.put(fence, member);
             }
-            fence.enclose(process.pid());
+            if (!inPlace) {
+                fence.enclose(process.pid());
+            }
         });
         return true;
     }
@@ -307,12 +338,20 @@ public final class Fences implements Conductor.Listener {
             throw new IOException("the driver does not show all of its GPUs");
         }
         var stored = new Stored(
-                1, member.jobId().orElse(NO_JOB), fence.cgroup().toString(), member.user(), leasesOf(member));
+                1,
+                member.jobId().orElse(NO_JOB),
+                fence.cgroup().toString(),
+                member.user(),
+                leasesOf(member),
+                constrained.contains(fence));
         try {
             AtomicFile.write(fileOf(fence), Json.write(stored) + "\n");
         } catch (IOException e) {
             // A full disk must not keep a fence from closing.
             LOG.warn("cannot store the fence {} ({})", fence.cgroup(), Text.cause(e));
+        }
+        if (stored.constrained()) {
+            return;
         }
         try {
             fence.allowOnly(
@@ -388,6 +427,7 @@ public final class Fences implements Conductor.Listener {
             return false;
         }
         cgroups.remove(fence);
+        constrained.remove(fence);
         try {
             KeptFiles.delete(fileOf(fence));
         } catch (IOException e) {

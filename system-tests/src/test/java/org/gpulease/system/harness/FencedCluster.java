@@ -33,7 +33,7 @@ public final class FencedCluster implements AutoCloseable {
         }
 
         /** The one that the tests run in. */
-        private Optional<Path> own() {
+        public Optional<Path> own() {
             return line("mounts", mount)
                     .flatMap(mounted -> line("cgroup", membership)
                             .map(own -> Path.of(mounted.split(" ", -1)[1] + own.split(":", 3)[2])));

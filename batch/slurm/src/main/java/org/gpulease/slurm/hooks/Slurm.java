@@ -21,6 +21,7 @@ import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Caller;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
+import org.gpulease.api.Jobs.Fencing;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.LocalRun;
 import org.gpulease.api.Outcome;
@@ -33,6 +34,7 @@ import org.gpulease.batch.Hooks;
 import org.gpulease.batch.doctor.Member;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.slurm.site.JobDetails;
 import org.gpulease.slurm.site.SlurmCommands;
@@ -47,8 +49,10 @@ public final class Slurm implements BatchSystem {
     private final LiveConf site;
 
     private final JobWatch watch;
+    private final UntranslatedJobs untranslated;
     private final NodeDrain drain;
     private final Prolog prolog;
+    private final TaskProlog taskProlog;
 
     public Slurm(Settings settings) throws IOException {
         ThreadFactory threads = Hooks.threads("slurm");
@@ -59,8 +63,10 @@ public final class Slurm implements BatchSystem {
         site = new LiveConf(settings, settings.ownName());
 
         watch = new JobWatch(site, slowWork);
-        drain = new NodeDrain(site, new ScheduledThreadPoolExecutor(1, threads));
+        untranslated = new UntranslatedJobs(runDir);
+        drain = new NodeDrain(site, untranslated, new ScheduledThreadPoolExecutor(1, threads));
         prolog = new Prolog(site, watch, drain, runDir, slowWork);
+        taskProlog = new TaskProlog(site, slowWork);
     }
 
     @Override
@@ -70,7 +76,13 @@ public final class Slurm implements BatchSystem {
 
     @Override
     public Map<String, Program> hooks() {
-        return Map.of("slurm-prolog", forRoot(prolog), "slurm-epilog", forRoot(this::epilog));
+        return Map.of(
+                "slurm-prolog",
+                forRoot(prolog),
+                "slurm-task-prolog",
+                taskProlog,
+                "slurm-epilog",
+                forRoot(this::epilog));
     }
 
     private static Program forRoot(Program hook) {
@@ -84,6 +96,7 @@ public final class Slurm implements BatchSystem {
         String id = arguments.get(0);
         return session.jobs().end(id).thenApply(ended -> {
             watch.end(id);
+            drain.check();
             return Outcome.SUCCESS;
         });
     }
@@ -109,7 +122,8 @@ public final class Slurm implements BatchSystem {
     }
 
     @Override
-    public Optional<List<Adoption>> running(List<Gpu> installed) {
+    public Optional<List<Adoption>> running(List<GpuStatus> statuses) {
+        List<Gpu> installed = statuses.stream().map(GpuStatus::gpu).toList();
         return site.confIfOwner().map(conf -> {
             SlurmGpus view = site.view(conf.node(), Optional.of(conf), installed);
             SlurmCommands slurm = site.commands(conf);
@@ -117,15 +131,19 @@ public final class Slurm implements BatchSystem {
             for (String id :
                     view.isSupported() ? slurm.jobsOn(conf.node(), "RUNNING,SUSPENDED,STOPPED") : List.<String>of()) {
                 JobDetails job = slurm.job(id);
-                view.gpus(job.gpusOn(conf.node()))
+                List<Integer> numbers = job.gpusOn(conf.node());
+                view.gpus(numbers)
                         .filter(gpus -> !gpus.isEmpty())
-                        .ifPresent(gpus -> running.add(view.adoption(id, job, true, gpus, runDir)));
+                        .map(booked ->
+                                view.constrainsDevices() ? booked : untranslated.gpusOf(id, numbers, booked, statuses))
+                        .ifPresent(gpus -> running.add(view.adoption(id, job, true, gpus, Fencing.UNKNOWN, runDir)));
             }
             // A job that 0.2.0 started lacks them.
             running.stream()
                     .map(Adoption::job)
                     .filter(job -> Files.exists(JobVariables.file(runDir, job.id())))
                     .forEach(this::writeVariables);
+            drain.check();
             return running;
         });
     }
