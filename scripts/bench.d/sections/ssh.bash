@@ -11,13 +11,13 @@ section_ssh() {
 }
 
 ssh_from_a_job() {
-  local user=bench
+  local user=bench hook=("$tree/libexec/ssh/adopt" "$PWD/n2/run")
   fence_this_machine
   start_hosts 2
   start_sshd
   submit_job 2 n1 n2
   in_job must prologue
-  repeat "$(fewer 4)" connect_both_ways
+  repeat "$(fewer 4)" connect_each_way
   report
   target 'what fencing adds to an ssh connection' \
     "(${median[with the hook]} - ${median[without the hook]}) / 1e3" ms at-most 30
@@ -43,7 +43,7 @@ start_sshd() {
   printf '%s\n' 'UsePAM yes' "HostKey $PWD/host-key" "AuthorizedKeysFile $PWD/key.pub" 'StrictModes no' >/etc/ssh/sshd_config
   printf '%s\n' "IdentityFile $PWD/key" 'KexAlgorithms curve25519-sha256' 'StrictHostKeyChecking no' \
     'UserKnownHostsFile /dev/null' 'BatchMode yes' >/etc/ssh/ssh_config
-  write_pam_rules with
+  write_pam_rules "${hook[@]}"
   pid=$(<n2/munge.pid)
   spawn nsenter --target "$pid" --net "$(command -v sshd)" -D -e 2>sshd.log
   await sshd has_said $! sshd.log listening
@@ -54,19 +54,22 @@ remove_sshd() {
   remove_bridge
 }
 
-# write_pam_rules with|without
+# Has pam_exec run this command, if one is given.
 write_pam_rules() {
   printf '%s required pam_permit.so\n' auth account session
-  [[ $1 == without ]] || echo "session optional pam_exec.so quiet type=open_session $tree/libexec/ssh/adopt $PWD/n2/run"
+  (($# == 0)) || echo "session optional pam_exec.so quiet type=open_session $*"
 } >pam.d/sshd
 
-connect_both_ways() {
-  local way
-  for way in without with; do
-    write_pam_rules "$way"
-    pause 0.02
-    in_job timed "$way the hook" setpriv --reuid "$user" --regid 65534 --clear-groups "$built/job-starter" \
-      ssh n2 cat /proc/self/cgroup
-    [[ $way == without ]] || expect "/gpulease-$job"
-  done
+connect_each_way() {
+  connect 'without the hook'
+  connect 'floor: pam_exec runs true' /bin/true
+  connect 'with the hook' "${hook[@]}"
+  expect "/gpulease-$job"
+}
+
+# connect LABEL [COMMAND...]
+connect() {
+  write_pam_rules "${@:2}"
+  pause 0.02
+  in_job timed "$1" setpriv --reuid "$user" --regid 65534 --clear-groups "$built/job-starter" ssh n2 cat /proc/self/cgroup
 }

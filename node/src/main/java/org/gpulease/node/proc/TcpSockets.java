@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** This host's TCP sockets, from /proc/net/tcp and tcp6, and the processes that hold them. */
@@ -22,6 +24,17 @@ public final class TcpSockets {
 
     /** A TCP connection, by its two ends. */
     public record Link(InetSocketAddress client, InetSocketAddress server) {
+        private static final Pattern ENDS = Pattern.compile("([0-9a-f.:]+) (\\d{1,5}) ([0-9a-f.:]+) (\\d{1,5})");
+
+        /** From $SSH_CONNECTION, which saves listing the sockets. rshd and older sshds give their hooks none. */
+        public static Optional<Link> parse(String text) {
+            return Optional.of(ENDS.matcher(text))
+                    .filter(Matcher::matches)
+                    .map(ends -> new Link(
+                            new InetSocketAddress(ends.group(1), Integer.parseInt(ends.group(2))),
+                            new InetSocketAddress(ends.group(3), Integer.parseInt(ends.group(4)))));
+        }
+
         public boolean isWithinHost() {
             return client.getAddress().isLoopbackAddress()
                     || client.getAddress().equals(server.getAddress());

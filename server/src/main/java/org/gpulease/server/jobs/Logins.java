@@ -45,14 +45,14 @@ public final class Logins {
         this.sources = sources;
     }
 
-    /** For libexec/ssh/adopt, whose parent serves the connection, and whose argument is the user. */
+    /** For libexec/ssh/adopt, whose parent serves the connection, and whose arguments are the user and $SSH_CONNECTION. */
     public Program hook() {
         return Hooks.forRoot("sshd", "use gpulease enter to join a job", this::adopt);
     }
 
     private CompletableFuture<Outcome> adopt(Session session, List<String> arguments) {
         List<ProcessId> lineage = session.caller().lineage();
-        if (arguments.size() != 1 || lineage.size() < 2) {
+        if (arguments.size() != 2 || lineage.size() < 2) {
             throw Hooks.misuse("the user is not named", "sshd");
         } else if (!jobs.node.settings().fence) {
             return completedFuture(Outcome.SUCCESS);
@@ -60,7 +60,8 @@ public final class Logins {
         ProcessId server = lineage.get(1);
         String user = arguments.get(0);
         return Threads.on(threads, () -> {
-                    SocketOwner owner = TcpSockets.acceptedBy(server.pid())
+                    SocketOwner owner = Link.parse(arguments.get(1))
+                            .or(() -> TcpSockets.acceptedBy(server.pid()))
                             .map(link -> link.isWithinHost() ? ownerOf(link) : askSource(link, user, session))
                             .orElse(NO_JOB);
                     return owner.fenced()

@@ -31,7 +31,8 @@ final class BusyCluster implements AutoCloseable {
         n1 = cluster.node("n1");
         n2 = cluster.node("n2");
         Sshd.start(List.of(n1, n2));
-        Sshd.write(n1, "/etc/pam.d/sshd", Sshd.pamFile(Sshd.hookLine(Sshd.HOOK)));
+        // Like rshd or an older sshd, n1's tells the hook nothing of the connection.
+        Sshd.write(n1, "/etc/pam.d/sshd", Sshd.pamFile(Sshd.hookLine("/usr/bin/env -u SSH_CONNECTION", Sshd.HOOK)));
         cluster.start();
         bobs = submit(BOB, "40.head", "nodes=2:gpus=1", "n1", "n2");
         first = submit(ANN, "41.head", "nodes=n1:ppn=2:gpus=2+n2:gpus=1", "n1", "n1", "n2");
