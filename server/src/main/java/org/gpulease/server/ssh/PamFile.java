@@ -28,7 +28,7 @@ public final class PamFile {
     private static final int DEEPEST_INCLUDE = 16;
 
     /**
-     * @param offset in the service's own file, of the line that has or includes it
+     * @param offset in the service's own file, of the line that has or includes it, or of the comments above that
      * @param module with its arguments; for a substack, all of its modules
      */
     private record Rule(int offset, String type, String control, String module) {
@@ -64,13 +64,14 @@ public final class PamFile {
 
     private static List<Rule> read(Path dir, String text, int depth) throws IOException {
         List<Rule> rules = new ArrayList<>();
+        int offset = 0;
         for (MatchResult line : LINE.matcher(text).results().toList()) {
             Matcher words = RULE.matcher(
                     line.group().replace("\\\n", " ").split("#", 2)[0].strip());
             if (!words.matches() || depth > DEEPEST_INCLUDE) {
                 continue;
             }
-            var rule = new Rule(line.start(), lower(words.group(1)), lower(words.group(2)), words.group(3));
+            var rule = new Rule(offset, lower(words.group(1)), lower(words.group(2)), words.group(3));
             List<Rule> meant = List.of(rule);
             if (rule.type().equals("@include")) {
                 meant = read(dir, Disk.read(dir.resolve(words.group(2))), depth + 1);
@@ -81,7 +82,8 @@ public final class PamFile {
                 String modules = meant.stream().map(Rule::module).collect(joining(" "));
                 meant = List.of(new Rule(0, rule.type(), rule.control(), modules));
             }
-            meant.forEach(one -> rules.add(new Rule(line.start(), one.type(), one.control(), one.module())));
+            meant.forEach(one -> rules.add(new Rule(rule.offset(), one.type(), one.control(), one.module())));
+            offset = line.end() + 1;
         }
         return rules;
     }

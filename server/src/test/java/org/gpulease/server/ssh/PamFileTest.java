@@ -52,7 +52,7 @@ class PamFileTest {
                 session include common
                 session include postlogin
                 ^""",
-                "\r\nSESSION\tSubstack  common \r\n# session required pam_env.so\n^  session required \\\n pam_env.so\r\n",
+                "\r\nSESSION\tSubstack  common \r\n^# session required pam_env.so\n  session required \\\n pam_env.so\r\n",
                 """
                 @include common
                 ^session [success=1 default=ignore] pam_succeed_if.so
