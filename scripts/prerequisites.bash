@@ -68,6 +68,7 @@ packages_for() {
     apt-get:script) echo bsdutils ;;
     apt-get:mount) echo mount ;;
     *:script | *:mount | *:setpriv | *:setsid | *:flock) echo util-linux ;;
+    *:node) echo nodejs ;;
     *:find) echo findutils ;;
     apt-get:openmpi) echo openmpi-bin libopenmpi-dev ;;
     apt-get:mpich) echo mpich libmpich-dev ;;

@@ -41,7 +41,10 @@ import org.gpulease.server.jobs.EarlierJobs;
 import org.gpulease.server.jobs.JobService;
 import org.gpulease.server.owners.Expiry;
 import org.gpulease.server.owners.Intruders;
+import org.gpulease.server.owners.Notices;
 import org.gpulease.server.owners.Owners;
+import org.gpulease.server.owners.ShareTurns;
+import org.gpulease.server.owners.Waiters;
 import org.gpulease.server.session.CallerLeases;
 import org.gpulease.server.session.CallerMaintenance;
 import org.gpulease.server.session.Dispatcher;
@@ -87,12 +90,20 @@ final class Daemon {
         var clock = new SteadyClock(runDir);
         var hardware = new Hardware(world.driver(), new ModeStore(runDir), marks, settings);
         var conductor = new Conductor(store, hardware, new Explain(name), clock);
-        var owners = new Owners(conductor, hardware);
-        node = new Node(name, settings, hardware, conductor, owners, clock);
+        var owners = new Owners(conductor, hardware, settings.linger);
+        var turns = new ShareTurns(settings.linger);
+        var notices = new Notices();
+        node = new Node(name, settings, hardware, conductor, owners, turns, clock);
         history = new UsageHistory(node);
 
         conductor.post(new Event.Recovered(stored));
-        for (Conductor.Listener listener : List.of(owners, new Expiry(node), new Intruders(settings), history)) {
+        for (Conductor.Listener listener : List.of(
+                owners,
+                turns,
+                new Expiry(node, notices),
+                new Waiters(conductor, clock, notices),
+                new Intruders(settings),
+                history)) {
             stored.forEach(listener::recovered);
             conductor.listen(listener);
         }

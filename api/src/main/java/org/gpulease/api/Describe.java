@@ -20,11 +20,16 @@ public final class Describe {
     /** As in "job 12.head of alice" or "alice's bash (pid 4711)". */
     public static String holder(String user, Owner owner) {
         if (owner instanceof Owner.Program program) {
-            String kept = program.keptBy().isEmpty() ? "" : " through " + program.keptBy();
+            String kept = program.keptBy().isEmpty() ? "" : keptBy(program.keptBy(), program.lingers());
             return "%s's %s (pid %d)%s"
                     .formatted(user, program.name(), program.process().pid(), kept);
         }
         return "job " + ((Owner.Job) owner).jobId() + " of " + user;
+    }
+
+    /** What follows an owner's name if other processes keep its lease, or may be about to use it. */
+    public static String keptBy(String processes, boolean lingers) {
+        return (lingers ? ", which lingers for " : " through ") + processes;
     }
 
     /** Why a GPU is in its state, or "" if it is free. */

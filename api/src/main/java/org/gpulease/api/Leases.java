@@ -34,6 +34,9 @@ public interface Leases {
     /** Takes GPUs from the caller's pool. If the caller has to wait, it is told for what. */
     CompletableFuture<Lease> take(Holder holder, Wish wish);
 
+    /** Waits until no other task of the caller's job has the job's whole share. The ranks of one launch do not wait. */
+    CompletableFuture<Void> awaitTurn(Lease share, Wish wish);
+
     /** Whether the caller runs beneath a {@code gpulease run}, whose GPUs are then its pool. */
     CompletableFuture<Boolean> isBeneathRun();
 

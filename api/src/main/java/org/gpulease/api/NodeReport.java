@@ -85,6 +85,7 @@ public record NodeReport(
      * A lease.
      *
      * @param keptBy the processes that keep it from ending
+     * @param lingers true if those are only a guess
      * @param seconds its age, by its own node's clock
      */
     public record Holder(
@@ -94,6 +95,7 @@ public record NodeReport(
             @Nullable Integer pid,
             @Nullable String program,
             @Nullable String keptBy,
+            @Nullable Boolean lingers,
             String since,
             long seconds,
             boolean shared,

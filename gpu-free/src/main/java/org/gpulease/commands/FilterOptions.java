@@ -24,7 +24,7 @@ final class FilterOptions {
             description = "Only GPUs of at least this compute capability.")
     Capability minCapability = Capability.UNKNOWN;
 
-    GpuFilter filter() {
-        return new GpuFilter(model.strip(), minMemoryBytes, minCapability, Set.of());
+    GpuFilter filter(Set<Integer> indices) {
+        return new GpuFilter(model.strip(), minMemoryBytes, minCapability, indices);
     }
 }

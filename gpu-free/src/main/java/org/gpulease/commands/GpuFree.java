@@ -23,7 +23,7 @@ import picocli.CommandLine.Mixin;
         sortSynopsis = false,
         description = {
             "Leases GPUs to the calling shell, and prints the value for CUDA_VISIBLE_DEVICES. It waits its turn. The"
-                    + " lease ends when the shell, and what it started with the value, have ended. On any failure it"
+                    + " lease ends when the shell, and what it has started since, have ended. On any failure it"
                     + " prints -1, which hides all GPUs.",
             "Without -n it takes one GPU. In a batch job it prints the job's GPUs on this host, and first leases one"
                     + " for each processor if the job has none.%n"
@@ -44,7 +44,7 @@ final class GpuFree implements Action {
     @Override
     public CompletableFuture<Outcome> run(Session session) {
         boolean pciOrder = session.caller().variable("CUDA_DEVICE_ORDER").equals(Optional.of("PCI_BUS_ID"));
-        return lease(session, options.wish()).thenApply(lease -> {
+        return options.wish(session).thenCompose(wish -> lease(session, wish)).thenApply(lease -> {
             session.caller().print(options.value(session, lease, pciOrder) + "\n");
             return Outcome.SUCCESS;
         });
@@ -55,13 +55,18 @@ final class GpuFree implements Action {
                 () -> session.leases().take(options.holder(new Leases.Holder.CallingShell()), wish);
         if (options.count != null
                 || options.pid != null
+                || options.gpus != null
                 || !wish.tenure().equals(Tenure.PLAIN)
                 || session.jobs().current().isEmpty()) {
             return ordinary.get();
         }
         return session.leases()
                 .isBeneathRun()
-                .thenCompose(beneath -> beneath ? ordinary.get() : jobsShare(session, wish));
+                .thenCompose(beneath -> beneath
+                        ? ordinary.get()
+                        : jobsShare(session, wish)
+                                .thenCompose(share ->
+                                        session.leases().awaitTurn(share, wish).thenApply(turn -> share)));
     }
 
     private static CompletableFuture<Lease> jobsShare(Session session, Leases.Wish wish) {

@@ -1,7 +1,11 @@
 package org.gpulease.commands;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
@@ -47,6 +51,13 @@ final class LeaseOptions {
     FilterOptions kinds = new FilterOptions();
 
     @Option(
+            names = "--gpus",
+            paramLabel = "LIST",
+            description = "Only from among these GPUs, by index or UUID, as in 2,3 or 4-7.")
+    @Nullable
+    String gpus;
+
+    @Option(
             names = "--mode",
             paramLabel = "MODE",
             converter = Values.LeaseMode.class,
@@ -84,7 +95,14 @@ final class LeaseOptions {
     @Nullable
     Integer pid;
 
-    Leases.Wish wish() {
+    CompletableFuture<Leases.Wish> wish(Session session) {
+        String list = gpus;
+        return list == null
+                ? completedFuture(wish(Set.of()))
+                : session.jobs().gpus().thenApply(all -> wish(GpuList.indices(list, all)));
+    }
+
+    private Leases.Wish wish(Set<Integer> indices) {
         if (noWait && timeout != null) {
             throw new Failure(ExitCode.USAGE, "--no-wait and --timeout contradict each other; give one of them");
         }
@@ -97,7 +115,7 @@ final class LeaseOptions {
         }
         return new Leases.Wish(
                 count == null ? 1 : count,
-                kinds.filter(),
+                kinds.filter(indices),
                 shared ? Optional.of(ComputeMode.DEFAULT) : Optional.ofNullable(mode),
                 noWait ? Optional.of(Duration.ZERO) : Optional.ofNullable(timeout),
                 new Tenure(shared, Optional.ofNullable(time)));

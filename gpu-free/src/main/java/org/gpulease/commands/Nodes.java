@@ -1,5 +1,6 @@
 package org.gpulease.commands;
 
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.ClusterReport;
 import org.gpulease.api.Outcome;
@@ -44,7 +45,7 @@ final class Nodes implements Action {
     }
 
     private ClusterReport chosen(ClusterReport cluster) {
-        GpuFilter filter = kinds.filter();
+        GpuFilter filter = kinds.filter(Set.of());
         return !free && filter.equals(GpuFilter.ANY)
                 ? cluster
                 : cluster.only(gpu -> (gpu.available() || !free) && gpu.matches(filter));

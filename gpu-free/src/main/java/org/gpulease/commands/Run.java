@@ -6,6 +6,8 @@ import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.Lease;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -42,8 +44,31 @@ final class Run implements Action {
             throw Commands.usage("gpulease run", "there is no command to run; put it after --");
         }
 
-        return session.leases()
-                .take(options.holder(new Leases.Holder.Command()), options.wish())
-                .thenApply(lease -> new Outcome.Exec(command.size(), options.value(session, lease, true)));
+        return options.wish(session)
+                .thenCompose(wish -> session.leases().take(options.holder(new Leases.Holder.Command()), wish))
+                .thenCompose(lease -> tellOfValueSetAside(session, lease)
+                        .thenApply(told -> new Outcome.Exec(command.size(), options.value(session, lease, true))));
+    }
+
+    /** Unless the value is a job's or an earlier lease's, its user set it, and may take it for a limit. */
+    private CompletableFuture<Void> tellOfValueSetAside(Session session, Lease lease) {
+        String value =
+                session.caller().variable("CUDA_VISIBLE_DEVICES").orElse("").strip();
+        List<String> named = List.of(value.split("\\s*,\\s*", -1));
+        if (!value.matches("(\\d|GPU-|MIG-).{0,999}")
+                || options.gpus != null
+                || lease.pool().isPresent()
+                || lease.gpus().stream().allMatch(gpu -> named.stream().anyMatch(gpu::isNamed))) {
+            return CompletableFuture.allOf();
+        }
+        return session.leases().own().thenAccept(own -> {
+            if (own.stream()
+                    .noneMatch(other -> other.isNamedBy(value) && !other.id().equals(lease.id()))) {
+                session.caller()
+                        .tell(
+                                "CUDA_VISIBLE_DEVICES=%s is set aside, and this is GPU %s; to keep to those, give --gpus %s"
+                                        .formatted(value, Gpu.indices(lease.gpus()), value));
+            }
+        });
     }
 }

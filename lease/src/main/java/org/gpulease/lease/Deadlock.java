@@ -2,13 +2,15 @@ package org.gpulease.lease;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.gpulease.lease.Refusal.Reason;
 
 /** Finds waiters that hold unused GPUs and will never be served, though every running program ends. */
 final class Deadlock {
-    /** A waiter that must be refused. */
+    /** A waiter that must give its idle leases back, or be refused. */
     record Victim(Request waiter, Reason reason) {}
 
     private final Books books;
@@ -29,7 +31,7 @@ final class Deadlock {
         List<Request> holders = queue.holders().stream()
                 .filter(waiter -> !unusedBy(waiter).isEmpty())
                 .toList();
-        List<Lease> unused = new ArrayList<>();
+        Set<Lease> unused = new HashSet<>();
         for (Request waiter : holders) {
             unusedBy(waiter).forEach(id -> grants.granted(id).ifPresent(unused::add));
             if (!new Quotas(unused).allows(waiter)) {
@@ -50,13 +52,16 @@ final class Deadlock {
     }
 
     private List<String> unusedBy(Request waiter) {
-        return queue.holdingsOf(waiter).unused();
+        return queue.holdingsOf(waiter).ids(Holdings.Kind.IDLE, Holdings.Kind.DOUBTFUL, Holdings.Kind.KEPT).stream()
+                .filter(id -> grants.granted(id).isPresent())
+                .toList();
     }
 
     private Optional<Request> newestStuck(List<GpuStatus> pool, Collection<Request> line) {
         Opening whole = without(pool, List.of());
-        List<Request> unserved =
-                new ArrayList<>(line.stream().filter(whole::couldEverServe).toList());
+        List<Request> unserved = new ArrayList<>(line.stream()
+                .filter(waiter -> !waiter.isStopped() && whole.couldEverServe(waiter))
+                .toList());
         for (int before = -1; unserved.size() != before; ) {
             before = unserved.size();
             Opening opening = without(
@@ -78,7 +83,7 @@ final class Deadlock {
     }
 
     /** All that the pool could ever give while these leases last. */
-    private static Opening without(List<GpuStatus> pool, List<String> leaseIds) {
+    static Opening without(List<GpuStatus> pool, List<String> leaseIds) {
         return new Opening(
                 pool,
                 status -> status.inService()

@@ -10,8 +10,8 @@ public sealed interface Effect {
         long attempt();
     }
 
-    /** Read the GPUs afresh, and report each as {@link Event.Observed} first. */
-    record Inspect(long attempt, List<Gpu> gpus) implements Step {}
+    /** Read the GPUs afresh, and report each as {@link Event.Observed} first, and a waiter as {@link Event.Stopped}. */
+    record Inspect(long attempt, List<Gpu> gpus, Request request) implements Step {}
 
     record Store(long attempt, Lease lease) implements Step {}
 

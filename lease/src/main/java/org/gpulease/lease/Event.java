@@ -19,6 +19,9 @@ public sealed interface Event {
 
     record HoldingsChanged(String requestId, Holdings holdings) implements Event {}
 
+    /** A waiter's process was stopped, as by Ctrl-Z, or runs again. A grant that is only being inspected is undone. */
+    record Stopped(String requestId, boolean stopped) implements Event {}
+
     /** The request's patience ran out. A grant that is under way goes on. */
     record TimedOut(String requestId) implements Event {}
 

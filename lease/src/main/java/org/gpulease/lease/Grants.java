@@ -45,16 +45,10 @@ final class Grants {
         this.effects = effects;
     }
 
-    void begin(Request request, Holdings holdings, List<Gpu> gpus, Instant now) {
+    /** The pool is the request's, or a lease that is lent to it. */
+    void begin(Request request, Holdings holdings, Optional<String> pool, List<Gpu> gpus, Instant now) {
         books.put(new Lease(
-                request.id(),
-                request.user(),
-                request.owner(),
-                gpus,
-                request.pool(),
-                request.mode(),
-                now,
-                request.tenure()));
+                request.id(), request.user(), request.owner(), gpus, pool, request.mode(), now, request.tenure()));
         reserved.add(request.id());
         enter(Step.INSPECT, request, holdings);
     }
@@ -103,14 +97,17 @@ final class Grants {
         Lease lease = leaseOf(attempt.request());
         return books.view(lease.pool()).stream()
                 .filter(status -> lease.holds(status.gpu().uuid()))
-                .anyMatch(status ->
-                        attempt.step() == Step.INSPECT ? !isFit(status) : status.state() == GpuStatus.State.FAILED);
+                .anyMatch(status -> attempt.step() == Step.INSPECT
+                        ? !isFit(status, lease.owner())
+                        : status.state() == GpuStatus.State.FAILED);
     }
 
-    /** Processes are welcome only beside a shared lease that has been granted. */
-    private boolean isFit(GpuStatus status) {
+    /** Processes are welcome only beside a shared lease that has been granted, or if they are the owner itself. */
+    private boolean isFit(GpuStatus status, Owner owner) {
         GpuStatus without = withoutReservations(status);
-        return without.state() == GpuStatus.State.FREE || (without.inService() && without.isShared());
+        boolean ownContext =
+                without.leases().isEmpty() && !status.processes().isEmpty() && owner.isAloneAmong(status.processes());
+        return without.state() == GpuStatus.State.FREE || (without.inService() && (without.isShared() || ownContext));
     }
 
     /** After a new start of the driver, every GPU must be told its mode again. */
@@ -151,7 +148,7 @@ final class Grants {
         Lease lease = leaseOf(request);
         effects.accept(
                 switch (step) {
-                    case INSPECT -> new Effect.Inspect(number, lease.gpus());
+                    case INSPECT -> new Effect.Inspect(number, lease.gpus(), request);
                     case STORE -> new Effect.Store(number, lease);
                     case SET_MODES ->
                         new Effect.SetModes(

@@ -1,5 +1,6 @@
 package org.gpulease.lease;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -65,5 +66,16 @@ public record Lease(
 
     Lease withPool(Optional<String> next) {
         return new Lease(id, user, owner, gpus, next, mode, since, tenure);
+    }
+
+    /** As it stands once its pool has ended: in that one's pool and mode, and bound by its time limit. */
+    Lease inPlaceOf(Lease outer) {
+        Optional<Duration> limit = Stream.concat(
+                        tenure.timeLimit().stream(),
+                        outer.tenure.timeLimit().map(span -> span.minus(Duration.between(outer.since, since))).stream())
+                .map(span -> span.isNegative() ? Duration.ZERO : span)
+                .min(Duration::compareTo);
+        return new Lease(
+                id, user, owner, gpus, outer.pool, mode.or(outer::mode), since, new Tenure(tenure.shared(), limit));
     }
 }

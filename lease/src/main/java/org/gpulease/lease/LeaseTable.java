@@ -1,5 +1,10 @@
 package org.gpulease.lease;
 
+import static org.gpulease.lease.Holdings.Kind.DOUBTFUL;
+import static org.gpulease.lease.Holdings.Kind.IDLE;
+import static org.gpulease.lease.Holdings.Kind.LENT;
+import static org.gpulease.lease.Holdings.Kind.SPENT;
+
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -8,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.gpulease.lease.Grants.Attempt;
 import org.gpulease.lease.Refusal.Reason;
 import org.gpulease.lease.Request.Manner;
@@ -44,7 +50,10 @@ public final class LeaseTable {
         }
         now = time;
         handle(event);
-        queue.holders().forEach(this::swapSpentLeases);
+        Stream.concat(queue.holders().stream(), arrivals.stream())
+                .distinct()
+                .toList()
+                .forEach(this::reuse);
         // Each refusal may let through those who were behind it.
         do {
             queue.pools().forEach(this::serve);
@@ -80,13 +89,21 @@ public final class LeaseTable {
         return grants.granted(id);
     }
 
+    public boolean hasWaiters() {
+        return !queue.pools().isEmpty();
+    }
+
     public List<Request> waiting() {
         return queue.all();
     }
 
-    /** The GPUs that somebody waits for while a process without a lease is on them. No event tells when it leaves. */
+    /** The GPUs that somebody waits for while a process is on them, unleased or in a lease to be reused. No event tells when it leaves. */
     public List<Gpu> contested() {
-        return queue.pools().stream()
+        Stream<Optional<String>> reusable = queue.holders().stream()
+                .flatMap(waiter -> queue.holdingsOf(waiter).ids(SPENT, IDLE, DOUBTFUL, LENT).stream())
+                .map(Optional::of);
+        return Stream.concat(queue.pools().stream(), reusable)
+                .distinct()
                 .flatMap(pool -> books.view(pool).stream())
                 .filter(status -> status.state() == GpuStatus.State.BUSY)
                 .map(GpuStatus::gpu)
@@ -121,6 +138,8 @@ public final class LeaseTable {
             admit(requested.request(), requested.holdings());
         } else if (event instanceof Event.HoldingsChanged changed) {
             queue.setHoldings(changed.requestId(), changed.holdings());
+        } else if (event instanceof Event.Stopped stopped) {
+            setStopped(stopped.requestId(), stopped.stopped());
         } else if (event instanceof Event.TimedOut timedOut) {
             grants.forLease(timedOut.requestId()).ifPresent(attempt -> outOfPatience.add(timedOut.requestId()));
             queue.find(timedOut.requestId()).ifPresent(waiter -> refuse(waiter, Reason.TIMED_OUT));
@@ -161,7 +180,7 @@ public final class LeaseTable {
             refuse(request, Reason.QUEUE_FULL);
         } else if (request.manner() == Manner.STARTING_JOB) {
             Placement.choose(request, List.of(), openToStartingJobs(), topology)
-                    .ifPresentOrElse(gpus -> grant(request, gpus), () -> refuse(request, Reason.NONE_FREE));
+                    .ifPresentOrElse(gpus -> grant(request, NODE, gpus), () -> refuse(request, Reason.NONE_FREE));
         } else {
             queue.add(request, holdings);
             arrivals.add(request);
@@ -209,8 +228,7 @@ public final class LeaseTable {
             if (inner.pool().equals(asPool) && grants.forLease(inner.id()).isPresent()) {
                 end(inner.id());
             } else if (inner.pool().equals(asPool)) {
-                Lease moved = inner.withPool(lease.pool());
-                update(inner.mode().or(lease::mode).map(moved::withMode).orElse(moved));
+                update(inner.inPlaceOf(lease));
             }
         }
         if (stored) {
@@ -225,11 +243,28 @@ public final class LeaseTable {
         effects.add(new Effect.Update(lease));
     }
 
-    private void swapSpentLeases(Request waiter) {
-        reuse.swapFor(waiter, queue.holdingsOf(waiter), topology).ifPresent(swap -> {
-            swap.spent().forEach(lease -> remove(lease, true));
-            swap.gpus().ifPresent(gpus -> grant(waiter, gpus));
-        });
+    private void setStopped(String id, boolean stopped) {
+        grants.forLease(id)
+                .filter(attempt -> stopped && !attempt.reachedStore() && !outOfPatience.contains(id))
+                .ifPresent(attempt -> {
+                    abandon(attempt);
+                    admit(attempt.request(), attempt.holdings());
+                });
+        queue.find(id)
+                .filter(waiter -> waiter.manner() == (stopped ? Manner.WAIT : Manner.STOPPED))
+                .ifPresent(waiter ->
+                        queue.add(waiter.withManner(stopped ? Manner.STOPPED : Manner.WAIT), queue.holdingsOf(waiter)));
+    }
+
+    private void reuse(Request waiter) {
+        if (waiter.owner() instanceof Owner.Program && queue.find(waiter.id()).equals(Optional.of(waiter))) {
+            reuse.swapFor(waiter, queue.holdingsOf(waiter), topology).ifPresent(swap -> carryOut(swap, waiter));
+        }
+    }
+
+    private void carryOut(Reuse.Swap swap, Request waiter) {
+        swap.given().forEach(lease -> remove(lease, true));
+        swap.gpus().ifPresent(gpus -> grant(waiter, swap.pool(), gpus));
     }
 
     private void serve(Optional<String> pool) {
@@ -247,20 +282,29 @@ public final class LeaseTable {
             quotas.charge(waiter);
             return true;
         });
-        served.forEach((waiter, gpus) -> grant(waiter, gpus));
+        served.forEach((waiter, gpus) -> grant(waiter, pool, gpus));
     }
 
-    private void grant(Request request, List<Gpu> gpus) {
+    private void grant(Request request, Optional<String> pool, List<Gpu> gpus) {
         Holdings holdings = queue.holdingsOf(request);
         queue.remove(request.id());
-        grants.begin(request, holdings, gpus, now);
+        grants.begin(request, holdings, pool, gpus, now);
     }
 
-    /** Refuses one waiter that could only wait for ever, if there is one. */
+    /** Serves or refuses one waiter that could only wait for ever. Returns whether it did. */
     private boolean breakDeadlock() {
-        Optional<Deadlock.Victim> victim = deadlock.victim();
-        victim.ifPresent(found -> refuse(found.waiter(), found.reason()));
-        return victim.isPresent();
+        return deadlock.victim()
+                .map(victim -> {
+                    Request waiter = victim.waiter();
+                    Holdings holdings = queue.holdingsOf(waiter);
+                    if (reuse.awaitsReading(waiter, holdings)) {
+                        return false;
+                    }
+                    reuse.lastResort(waiter, holdings, topology)
+                            .ifPresentOrElse(swap -> carryOut(swap, waiter), () -> refuse(waiter, victim.reason()));
+                    return true;
+                })
+                .orElse(false);
     }
 
     /** Returns whether one was refused, which may let those behind it through. */

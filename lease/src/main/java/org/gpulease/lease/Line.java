@@ -32,7 +32,10 @@ final class Line {
 
     void add(Request waiter) {
         all.add(waiter);
-        bySort.computeIfAbsent(Sort.of(waiter), sort -> new TreeSet<>(ORDER)).add(waiter);
+        if (!waiter.isStopped()) {
+            bySort.computeIfAbsent(Sort.of(waiter), sort -> new TreeSet<>(ORDER))
+                    .add(waiter);
+        }
     }
 
     void remove(Request waiter) {
@@ -46,7 +49,7 @@ final class Line {
         return all;
     }
 
-    /** Shows the waiters to the visitor in order. When it says no to one, it is shown no more of that sort. */
+    /** Shows the visitor those that are not stopped, in order. When it says no to one, it sees no more of that sort. */
     void walk(Predicate<Request> visitor) {
         var heads = new PriorityQueue<Request>(ORDER);
         bySort.values().forEach(alike -> heads.add(alike.first()));

@@ -16,6 +16,7 @@ import java.util.Set;
  */
 public record Lineup(List<Place> places, Set<Gpu> kept) {
     public enum Hindrance {
+        STOPPED,
         OVER_QUOTA,
         /** Too few of its kind are in service. */
         OUT_OF_SERVICE,
@@ -46,8 +47,10 @@ public record Lineup(List<Place> places, Set<Gpu> kept) {
         }
 
         Place add(Request waiter, Quotas quotas) {
-            Hindrance hindrance = quotas.allows(waiter) ? hindranceTo(waiter) : Hindrance.OVER_QUOTA;
-            if (hindrance != Hindrance.OVER_QUOTA) {
+            Hindrance hindrance = waiter.isStopped()
+                    ? Hindrance.STOPPED
+                    : quotas.allows(waiter) ? hindranceTo(waiter) : Hindrance.OVER_QUOTA;
+            if (hindrance != Hindrance.STOPPED && hindrance != Hindrance.OVER_QUOTA) {
                 left.keepFor(waiter);
             }
             int free = Placement.candidates(waiter, whole.gpus()).size();

@@ -1,9 +1,18 @@
 package org.gpulease.lease;
 
+import java.util.List;
+
 /** Whose end ends a lease. */
 public sealed interface Owner {
     /** Whether leases taken beneath this owner come out of its GPUs. */
     boolean isPool();
+
+    /** Whether none of these processes is another than the owner itself, which may keep a context between leases. */
+    default boolean isAloneAmong(List<Integer> pids) {
+        return pids.stream()
+                .allMatch(pid ->
+                        this instanceof Program program && program.process().pid() == pid);
+    }
 
     /**
      * A batch job.
@@ -33,23 +42,25 @@ public sealed interface Owner {
     }
 
     /**
-     * A shell that called gpu-free, or the command of {@code gpulease run}, which is a pool.
+     * The process that read gpu-free's value, or the command of {@code gpulease run}, which is a pool.
      *
      * @param name the process's name when the lease was taken
      * @param keptBy for people: the processes that keep the lease from ending or from being reused, or ""
+     * @param lingers whether those are only a guess
      */
-    record Program(ProcessId process, int uid, String name, boolean isPool, Trail trail, String keptBy)
+    record Program(
+            ProcessId process, int uid, String name, boolean isPool, Custody custody, String keptBy, boolean lingers)
             implements Owner {
-        public Program(ProcessId process, int uid, String name, boolean isPool, Trail trail) {
-            this(process, uid, name, isPool, trail, "");
+        public Program(ProcessId process, int uid, String name, boolean isPool, Custody custody) {
+            this(process, uid, name, isPool, custody, "", false);
         }
 
-        public Program withTrail(Trail next) {
-            return new Program(process, uid, name, isPool, next, keptBy);
+        public Program withCustody(Custody next) {
+            return new Program(process, uid, name, isPool, next, keptBy, lingers);
         }
 
-        public Program withKeptBy(String next) {
-            return new Program(process, uid, name, isPool, trail, next);
+        public Program withKeptBy(String next, boolean onGuess) {
+            return new Program(process, uid, name, isPool, custody, next, onGuess);
         }
     }
 }

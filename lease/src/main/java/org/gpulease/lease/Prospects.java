@@ -16,16 +16,25 @@ final class Prospects {
     }
 
     List<Gpu> openToStartingJobs() {
-        return open(Optional.empty(), waiter -> waiter.job().isPresent());
+        return open(Optional.empty(), waiter -> waiter.job().isPresent()).gpus();
     }
 
     List<Gpu> openTo(Request request) {
         return request.manner() == Request.Manner.STARTING_JOB
                 ? openToStartingJobs()
-                : open(request.pool(), waiter -> Line.ORDER.compare(waiter, request) < 0);
+                : open(request.pool(), aheadOf(request)).gpus();
     }
 
-    private List<Gpu> open(Optional<String> pool, Predicate<Request> givesWayTo) {
+    /** Whether the queue would serve this waiter at once. */
+    boolean canServeNow(Request waiter) {
+        return !isOverQuota(waiter) && open(waiter.pool(), aheadOf(waiter)).canServe(waiter);
+    }
+
+    private static Predicate<Request> aheadOf(Request request) {
+        return waiter -> Line.ORDER.compare(waiter, request) < 0;
+    }
+
+    private Opening open(Optional<String> pool, Predicate<Request> givesWayTo) {
         Opening opening = Opening.ofFree(books.view(pool));
         var quotas = new Quotas(books.leases());
         queue.line(pool).walk(waiter -> {
@@ -34,7 +43,7 @@ final class Prospects {
             }
             return false;
         });
-        return opening.gpus();
+        return opening;
     }
 
     Obstacles obstaclesTo(Request request) {

@@ -33,6 +33,8 @@ public record Request(
     public enum Manner {
         /** Takes its turn. */
         WAIT,
+        /** Waits, but its process is stopped, as by Ctrl-Z. It is passed over, and keeps its place. */
+        STOPPED,
         /** Takes its turn only if that is now. */
         NO_WAIT,
         /** A prologue's: does not wait, and passes all waiters but running jobs. */
@@ -47,8 +49,16 @@ public record Request(
         }
     }
 
+    public boolean isStopped() {
+        return manner == Manner.STOPPED;
+    }
+
     public Request keepingPlace(String placeId) {
         return new Request(
                 placeId, user, owner, count, filter, mode, pool, job, Manner.KEEP_PLACE, arrival, tenure, quota, cpus);
+    }
+
+    Request withManner(Manner next) {
+        return new Request(id, user, owner, count, filter, mode, pool, job, next, arrival, tenure, quota, cpus);
     }
 }

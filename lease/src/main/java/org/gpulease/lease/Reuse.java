@@ -1,16 +1,24 @@
 package org.gpulease.lease;
 
+import static org.gpulease.lease.Holdings.Kind.DOUBTFUL;
+import static org.gpulease.lease.Holdings.Kind.IDLE;
+import static org.gpulease.lease.Holdings.Kind.KEPT;
+import static org.gpulease.lease.Holdings.Kind.LENT;
+import static org.gpulease.lease.Holdings.Kind.SPENT;
+
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** A shell that has done with a lease gives it back, and has first call on its GPUs. */
+/** Serves a waiter from its own {@link Holdings}, so that nobody waits for their own GPU. */
 final class Reuse {
     /**
      * What a waiter gives and gets.
      *
+     * @param pool the waiter's, or a lease that is lent to it
      * @param gpus empty if it goes on waiting
      */
-    record Swap(List<Lease> spent, Optional<List<Gpu>> gpus) {}
+    record Swap(List<Lease> given, Optional<String> pool, Optional<List<Gpu>> gpus) {}
 
     private final Books books;
     private final Grants grants;
@@ -22,43 +30,95 @@ final class Reuse {
         this.prospects = prospects;
     }
 
-    /** Empty if it has nothing to give back, or would give it for nothing and not wait. */
+    /** Empty if the queue is to serve it as it does any other. */
     Optional<Swap> swapFor(Request waiter, Holdings holdings, Topology topology) {
-        List<GpuStatus> pool = books.view(waiter.pool());
-        List<Lease> spent = holdings.reusable().stream()
-                .flatMap(id -> grants.granted(id).stream())
-                .filter(lease -> lease.pool().equals(waiter.pool()))
-                .filter(lease -> lease.tenure().shared() || isIdle(lease, pool))
-                .toList();
-        if (spent.isEmpty()) {
+        List<Lease> spent = vacant(waiter, holdings.ids(SPENT));
+        if (spent.isEmpty() && prospects.canServeNow(waiter)) {
             return Optional.empty();
         }
-        boolean shared = waiter.tenure().shared();
-        Optional<List<Gpu>> gpus = !shared && isWithinQuotaWithout(spent, waiter)
-                ? Placement.choose(waiter, freedBy(spent, pool), prospects.openTo(waiter), topology)
-                : Optional.empty();
-        return gpus.isPresent() || shared || waiter.manner() == Request.Manner.WAIT
-                ? Optional.of(new Swap(spent, gpus))
-                : Optional.empty();
+        return serve(waiter, holdings, spent, vacant(waiter, holdings.ids(IDLE)), topology)
+                .or(() -> giveAndQueue(spent, waiter));
     }
 
-    private static boolean isIdle(Lease lease, List<GpuStatus> pool) {
-        return pool.stream()
-                .noneMatch(status ->
-                        lease.holds(status.gpu().uuid()) && !status.processes().isEmpty());
+    /** For a waiter that could otherwise only wait for ever. */
+    Optional<Swap> lastResort(Request waiter, Holdings holdings, Topology topology) {
+        List<Lease> idle = vacant(waiter, holdings.ids(IDLE, DOUBTFUL));
+        return serve(waiter, holdings, List.of(), idle, topology)
+                .or(() -> giveAndQueue(idle, waiter)
+                        .filter(swap -> Deadlock.without(books.view(waiter.pool()), holdings.ids(KEPT))
+                                .canServe(waiter)));
     }
 
-    private boolean isWithinQuotaWithout(List<Lease> spent, Request waiter) {
-        List<Lease> rest =
-                books.leases().stream().filter(lease -> !spent.contains(lease)).toList();
-        return new Quotas(rest).allows(waiter);
+    /** Whether one of its idle leases had a process when last read. That one has just left, as the next reading shows. */
+    boolean awaitsReading(Request waiter, Holdings holdings) {
+        return holdings.ids(IDLE, DOUBTFUL).stream()
+                .flatMap(id -> grants.granted(id).stream())
+                .anyMatch(lease -> !isVacant(lease, waiter));
     }
 
-    private static List<Gpu> freedBy(List<Lease> spent, List<GpuStatus> pool) {
-        return spent.stream()
-                .flatMap(lease -> pool.stream()
-                        .filter(status -> status.inService() && status.leases().equals(List.of(lease))))
+    /** Gives the spent leases and as few of the idle ones as will do, in its own pool or else in one that is lent to it. */
+    private Optional<Swap> serve(
+            Request waiter, Holdings holdings, List<Lease> spent, List<Lease> idle, Topology topology) {
+        List<Optional<String>> pools = Stream.concat(
+                        Stream.of(waiter.pool()),
+                        holdings.ids(LENT).stream()
+                                .map(grants::granted)
+                                .flatMap(Optional::stream)
+                                .map(lent -> Optional.of(lent.id())))
+                .toList();
+        for (int count = 0; count <= idle.size(); count++) {
+            List<Lease> given =
+                    Stream.concat(spent.stream(), idle.stream().limit(count)).toList();
+            for (Optional<String> pool : pools) {
+                Optional<List<Gpu>> gpus = choose(waiter, pool, given, topology);
+                if (gpus.isPresent()) {
+                    return Optional.of(new Swap(given, pool, gpus));
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** One that will not wait keeps what it has. */
+    private static Optional<Swap> giveAndQueue(List<Lease> given, Request waiter) {
+        boolean gives =
+                waiter.manner() == Request.Manner.WAIT || waiter.tenure().shared();
+        return Optional.of(new Swap(given, waiter.pool(), Optional.empty())).filter(swap -> gives && !given.isEmpty());
+    }
+
+    private List<Lease> vacant(Request waiter, List<String> ids) {
+        return ids.stream()
+                .flatMap(id -> grants.granted(id).stream())
+                .filter(lease -> isVacant(lease, waiter))
+                .toList();
+    }
+
+    private boolean isVacant(Lease lease, Request waiter) {
+        return lease.tenure().shared()
+                || books.view(lease.pool()).stream()
+                        .filter(status -> lease.holds(status.gpu().uuid()))
+                        .allMatch(status -> waiter.owner().isAloneAmong(status.processes()));
+    }
+
+    /** From the GPUs of those leases, those that are free, and those on which only the waiter still has a context. */
+    private Optional<List<Gpu>> choose(Request waiter, Optional<String> pool, List<Lease> given, Topology topology) {
+        List<GpuStatus> view = books.view(pool);
+        List<Gpu> own = view.stream()
+                .filter(status -> status.inService() && waiter.owner().isAloneAmong(status.processes()))
+                .filter(status ->
+                        status.leases().isEmpty() ? !status.processes().isEmpty() : given.containsAll(status.leases()))
                 .map(GpuStatus::gpu)
                 .toList();
+        if (!pool.equals(waiter.pool())) {
+            Opening lent = Opening.ofFree(view);
+            return waiter.tenure().shared() && lent.canServe(waiter)
+                    ? Optional.of(lent.take(waiter, topology))
+                    : Placement.choose(waiter, own, lent.gpus(), topology);
+        }
+        List<Lease> rest =
+                books.leases().stream().filter(lease -> !given.contains(lease)).toList();
+        return waiter.tenure().shared() || (own.isEmpty() && given.isEmpty()) || !new Quotas(rest).allows(waiter)
+                ? Optional.empty()
+                : Placement.choose(waiter, own, prospects.openTo(waiter), topology);
     }
 }

@@ -62,12 +62,13 @@ final class WaitQueue {
         return holdings.getOrDefault(request.id(), Holdings.NONE);
     }
 
-    /** The waiters that hold something, oldest first. */
+    /** The waiters that hold something and are not stopped, oldest first. */
     List<Request> holders() {
         return holdings.isEmpty()
                 ? List.of()
                 : holdings.keySet().stream()
                         .flatMap(id -> find(id).stream())
+                        .filter(waiter -> !waiter.isStopped())
                         .sorted(Line.ORDER)
                         .toList();
     }

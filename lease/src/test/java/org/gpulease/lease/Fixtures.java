@@ -1,7 +1,6 @@
 package org.gpulease.lease;
 
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.gpulease.lease.Request.Manner;
@@ -21,10 +20,10 @@ final class Fixtures {
 
     static Request request(String id, int count, GpuFilter filter, Manner manner, Optional<String> pool, long arrival) {
         boolean shared = id.startsWith("shared");
-        var trail = new Trail(new ProcessId(2, 2), List.of(), "", List.of(), "", Optional.empty(), Set.of());
+        var custody = Custody.ofCall(new ProcessId(2, 2));
         Owner owner = id.startsWith("job")
                 ? new Owner.Job(id)
-                : new Owner.Program(new ProcessId(1, 1), 1000, "sh", true, trail);
+                : new Owner.Program(new ProcessId(1, 1), 1000, "sh", true, custody);
         Optional<String> job = id.startsWith("job") ? Optional.of(id) : Optional.empty();
         Optional<ComputeMode> mode =
                 Optional.of(shared || arrival % 3 == 0 ? ComputeMode.DEFAULT : ComputeMode.EXCLUSIVE_PROCESS);

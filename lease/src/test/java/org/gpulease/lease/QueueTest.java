@@ -13,6 +13,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
+import org.gpulease.lease.Holdings.Kind;
 import org.gpulease.lease.Refusal.Reason;
 import org.gpulease.lease.Request.Manner;
 import org.junit.jupiter.api.Test;
@@ -103,16 +104,67 @@ class QueueTest {
         ask("other", 2);
         ask("first", 1);
         ask("large", 4);
-        ask("again", 1, GpuFilter.ANY, Manner.WAIT, new Holdings(List.of("first"), List.of()));
+        ask("again", 1, GpuFilter.ANY, Manner.WAIT, Holdings.of(Kind.SPENT, List.of("first")));
         assertThat(granted).containsEntry("again", "2");
         assertThat(table.lease("first")).isEmpty();
+    }
+
+    void askHolding(String id, int count, Kind kind, String... held) {
+        ask(id, count, GpuFilter.ANY, Manner.WAIT, Holdings.of(kind, List.of(held)));
+    }
+
+    @Test
+    void anIdleLeaseIsTakenOnlyWhenNoGpuIsFree() {
+        ask("other", 2);
+        ask("first", 1);
+        askHolding("second", 1, Kind.IDLE, "first");
+        askHolding("third", 1, Kind.IDLE, "first", "second");
+        assertThat(granted).containsEntry("second", "3").containsEntry("third", "2");
+        assertThat(table.lease("second")).isPresent();
+    }
+
+    @Test
+    void aDoubtfulLeaseIsTakenOnlyToEndAWaitWithoutEnd() {
+        ask("a", 2);
+        ask("b", 2);
+        askHolding("a2", 2, Kind.DOUBTFUL, "a");
+        assertThat(granted).doesNotContainKey("a2");
+        askHolding("b2", 2, Kind.DOUBTFUL, "b");
+        assertThat(granted).containsEntry("b2", "2,3").doesNotContainKey("a2");
+        assertThat(refused).isEmpty();
+    }
+
+    @Test
+    void aSpentLeaseIsReadAgainUntilItsProgramHasLeft() {
+        ask("first", 4);
+        observe(1, new Reading.Working(ComputeMode.DEFAULT, List.of(77)));
+        askHolding("again", 1, Kind.SPENT, "first");
+        assertThat(table.contested()).containsExactly(Fixtures.gpu(1));
+        observe(1, new Reading.Working(ComputeMode.DEFAULT, List.of()));
+        assertThat(granted).containsKey("again");
+    }
+
+    @Test
+    void aLentLeaseServesOneBorrowerForEachGpu() {
+        ask("wrapper", 4);
+        askHolding("a", 3, Kind.LENT, "wrapper");
+        askHolding("b", 2, Kind.LENT, "wrapper");
+        assertThat(table.lease("a").orElseThrow().pool()).contains("wrapper");
+        assertThat(granted).doesNotContainKey("b");
+        apply(new Event.Ended("a"));
+        assertThat(granted).containsEntry("b", "0,1");
+        var holdings =
+                new Holdings(List.of(new Holdings.Holding("b", Kind.IDLE), new Holdings.Holding("wrapper", Kind.LENT)));
+        ask("b2", 3, GpuFilter.ANY, Manner.WAIT, holdings);
+        assertThat(granted).containsKey("b2");
+        assertThat(table.lease("b")).isEmpty();
     }
 
     @Test
     void aRequestThatFailsGivesNothingBack() {
         ask("other", 3);
         ask("first", 1);
-        ask("again", 2, GpuFilter.ANY, Manner.NO_WAIT, new Holdings(List.of("first"), List.of()));
+        ask("again", 2, GpuFilter.ANY, Manner.NO_WAIT, Holdings.of(Kind.SPENT, List.of("first")));
         assertThat(refused).containsEntry("again", Reason.NONE_FREE);
         assertThat(table.lease("first")).isPresent();
     }
@@ -121,7 +173,7 @@ class QueueTest {
     void aShellThatHoldsWhatTheHeadOfTheQueueNeedsIsInADeadlock() {
         ask("first", 1);
         ask("large", 4);
-        ask("second", 1, GpuFilter.ANY, Manner.WAIT, new Holdings(List.of(), List.of("first")));
+        ask("second", 1, GpuFilter.ANY, Manner.WAIT, Holdings.of(Kind.KEPT, List.of("first")));
         assertThat(refused).isEqualTo(Map.of("second", Reason.DEADLOCK));
     }
 
@@ -168,7 +220,7 @@ class QueueTest {
         ask("capped2", 1);
         ask("a", 1);
         assertThat(granted).isEqualTo(Map.of("capped1", "0,1", "a", "2"));
-        ask("capped3", 1, GpuFilter.ANY, Manner.WAIT, new Holdings(List.of(), List.of("capped1")));
+        ask("capped3", 1, GpuFilter.ANY, Manner.WAIT, Holdings.of(Kind.KEPT, List.of("capped1")));
         assertThat(refused).isEqualTo(Map.of("capped3", Reason.OVER_QUOTA));
         apply(new Event.Ended("capped1"));
         assertThat(granted).containsEntry("capped2", "0");

@@ -18,6 +18,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.gpulease.lease.Holdings.Kind;
 import org.gpulease.lease.Request.Manner;
 
 /**
@@ -108,9 +109,14 @@ final class World {
                                 random.nextInt(3) == 0 && !enclosing.get(id).contains(other))
                         .stream()
                         .toList();
-        holdings.put(id, random.nextBoolean() ? new Holdings(own, List.of()) : new Holdings(List.of(), own));
+        holdings.put(
+                id,
+                Holdings.of(
+                        pick(List.of(Kind.SPENT, Kind.IDLE, Kind.DOUBTFUL, Kind.KEPT, Kind.KEPT))
+                                .orElseThrow(),
+                        own));
         // Its shell has done with what it offers for reuse.
-        holdings.get(id).reusable().forEach(held::remove);
+        holdings.get(id).ids(Kind.SPENT, Kind.IDLE, Kind.DOUBTFUL).forEach(held::remove);
         apply(new Event.Requested(asking.get(id), holdings.get(id)));
     }
 
@@ -165,8 +171,8 @@ final class World {
                 Optional<String> ending = pick(table.leases().stream()
                         .map(Lease::id)
                         .filter(id -> asking.keySet().stream()
-                                .noneMatch(
-                                        waiter -> holdings.get(waiter).unused().contains(id)
+                                .noneMatch(waiter ->
+                                        holdings.get(waiter).ids(Kind.KEPT).contains(id)
                                                 && asking.get(waiter)
                                                         .pool()
                                                         .equals(table.lease(id)

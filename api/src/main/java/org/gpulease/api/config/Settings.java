@@ -227,6 +227,13 @@ public final class Settings {
     public Optional<Duration> idleTimeout = Optional.empty();
 
     @Option(
+            names = "--linger",
+            paramLabel = "TIME",
+            converter = TimeSpan.class,
+            description = "How long a lease outlasts its script for a process that may be about to use it.")
+    public Duration linger = Duration.ofSeconds(30);
+
+    @Option(
             names = "--http",
             paramLabel = "HOST:PORT",
             converter = Endpoint.Converter.class,

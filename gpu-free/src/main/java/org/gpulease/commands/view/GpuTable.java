@@ -92,7 +92,7 @@ final class GpuTable {
     private static String holder(Holder lease) {
         var text = new StringBuilder(Words.party(lease));
         if (lease.keptBy() != null) {
-            text.append(" through ").append(lease.keptBy());
+            text.append(Describe.keptBy(lease.keptBy(), lease.lingers() != null));
         }
         if (lease.shared()) {
             text.append(", shared");

@@ -42,7 +42,7 @@ class ViewsTest {
     }
 
     private static Holder job(String user, String id, String name) {
-        return new Holder(user, id, name, null, null, null, SINCE, 11_100, false, null);
+        return new Holder(user, id, name, null, null, null, null, SINCE, 11_100, false, null);
     }
 
     private static Waiter waiter(int place, String user, String kind) {
@@ -79,6 +79,7 @@ class ViewsTest {
                                     null,
                                     4711,
                                     "python",
+                                    null,
                                     null,
                                     SINCE,
                                     60,

@@ -1,5 +1,7 @@
 package org.gpulease.monitoring.reports;
 
+import static java.util.stream.Collectors.joining;
+
 import java.time.Instant;
 import java.util.OptionalLong;
 import java.util.StringJoiner;
@@ -97,6 +99,7 @@ final class Reports {
                 who.pid(),
                 program,
                 who.keptBy(),
+                lease.owner() instanceof Owner.Program owner && owner.lingers() ? true : null,
                 lease.since().toString(),
                 age(lease.since()),
                 lease.tenure().shared(),
@@ -150,6 +153,10 @@ final class Reports {
         if (!filter.minCapability().equals(Capability.UNKNOWN)) {
             kind.add("cc" + filter.minCapability() + "+");
         }
+        if (!filter.indices().isEmpty()) {
+            kind.add("of "
+                    + filter.indices().stream().sorted().map(String::valueOf).collect(joining(",")));
+        }
         if (request.tenure().shared()) {
             kind.add("shared");
         }
@@ -163,6 +170,7 @@ final class Reports {
                 .map(pool -> Owner.Job.isLeaseId(pool) ? " in its job" : " in its run")
                 .orElse("");
         return switch (place.hindrance()) {
+            case STOPPED -> "stopped, and passed over";
             case OVER_QUOTA -> "user's limit is " + Text.gpus(request.quota());
             case OUT_OF_SERVICE -> "too few in service" + where;
             case TOO_FEW_FREE -> (place.free() == 0 ? "none" : "only " + place.free()) + " available" + where;

@@ -42,7 +42,7 @@ public final class Census {
     }
 
     /** The uptime in hundredths of a second, as start times are, or 0. */
-    private static long ticks() {
+    static long ticks() {
         String uptime = read("uptime");
         return uptime.isEmpty()
                 ? 0

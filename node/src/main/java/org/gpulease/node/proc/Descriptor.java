@@ -7,17 +7,21 @@ package org.gpulease.node.proc;
  * @param isReadEnd whether it is the end of a pipe that is read from
  */
 public record Descriptor(int number, String target, boolean isReadEnd) {
-    boolean isPipe() {
+    public boolean isPipe() {
         return target.startsWith("pipe:");
     }
 
     /** ksh93 builds its pipelines from socket pairs. */
-    boolean isStream() {
+    public boolean isStream() {
         return isPipe() || target.startsWith("socket:");
     }
 
+    public boolean isFile() {
+        return target.startsWith("/") && !target.startsWith("/dev/");
+    }
+
     /** ksh93 captures {@code $(...)} in one. */
-    boolean isUnlinkedFile() {
+    public boolean isUnlinkedFile() {
         return target.endsWith(" (deleted)") && !target.startsWith("/dev/pts/");
     }
 }

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.gpulease.lease.ProcessId;
 
 /** {@link Processes} from /proc, read as it is asked for and then remembered. Make a new one for each decision. */
@@ -41,6 +42,7 @@ public final class ProcSnapshot implements Processes {
     private final Set<Integer> unblocked = new HashSet<>();
 
     private final Census census;
+    private long uptimeTicks;
     private List<Integer> listed = List.of();
     private Census.Progress beforeListing = new Census.Progress(0, 0);
 
@@ -85,11 +87,39 @@ public final class ProcSnapshot implements Processes {
                 new ProcessId(pid, Long.parseLong(fields[19])),
                 text.substring(text.indexOf('(') + 1, text.lastIndexOf(')')),
                 Integer.parseInt(fields[1]),
+                Integer.parseInt(fields[2]),
                 Integer.parseInt(fields[3]),
                 (flags & FORKED_WITHOUT_EXEC) != 0,
                 fields[25] + ":" + fields[45],
-                // An exec sets where the code starts only after it has laid out the environment.
-                !fields[23].equals("0") && fields[47].equals(fields[48])));
+                Long.parseLong(fields[7]) + Long.parseLong(fields[9]),
+                Long.parseLong(fields[8]) + Long.parseLong(fields[10]),
+                Long.parseLong(fields[11]) + Long.parseLong(fields[12])));
+    }
+
+    @Override
+    public Map<Integer, List<Integer>> children(int pid) {
+        Map<Integer, List<Integer>> byThread = new HashMap<>();
+        for (int thread : unblocked.contains(pid) ? List.of(pid) : numbered("/proc/" + pid + "/task")) {
+            String pids = ProcFile.read(pid + "/task/" + thread + "/children").orElse("");
+            byThread.put(
+                    thread,
+                    Stream.of(pids.split(" ", -1))
+                            .filter(word -> !word.isEmpty())
+                            .map(Integer::valueOf)
+                            .toList());
+        }
+        return byThread;
+    }
+
+    @Override
+    public Duration age(Stat process) {
+        uptimeTicks = uptimeTicks == 0 ? Census.ticks() : uptimeTicks;
+        return Duration.ofMillis(10 * (uptimeTicks - process.id().startTicks()));
+    }
+
+    @Override
+    public ProcessId mark(ProcessId existing) {
+        return Census.markNow(existing);
     }
 
     @Override
@@ -162,23 +192,13 @@ public final class ProcSnapshot implements Processes {
                 pid,
                 unused -> unblocked.contains(pid)
                         ? readEnvironment(pid)
-                        : SLOW_FILES
-                                .read(pid, () -> readEnvironment(pid))
-                                .orElse(Environment.unread(Environment.Sight.MISSED)));
+                        : SLOW_FILES.read(pid, () -> readEnvironment(pid)).orElse(Environment.UNKNOWN));
     }
 
     private static Environment readEnvironment(int pid) {
-        Optional<String> entries = ProcFile.read(pid + "/environ");
-        if (entries.filter(text -> !text.isEmpty()).isPresent()) {
-            return Environment.parse(entries.get());
-        }
-        // A process that is exiting has given up its memory, and may not yet have closed its GPU.
-        return Environment.unread(new ProcSnapshot()
-                .stat(pid)
-                .map(now -> entries.isPresent() || now.image().equals("0:0")
-                        ? Environment.Sight.EMPTY
-                        : Environment.Sight.HIDDEN)
-                .orElse(Environment.Sight.MISSED));
+        return Environment.parse(
+                ProcFile.read(pid + "/environ").orElse(""),
+                ProcFile.read(pid + "/cmdline").orElse(""));
     }
 
     @Override

@@ -1,8 +1,10 @@
 package org.gpulease.node.proc;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -28,6 +30,18 @@ public interface Processes {
 
     /** Every process that started after this one, in any order. */
     List<Stat> startedAfter(ProcessId mark);
+
+    /** Its children, by each of its threads, oldest first. */
+    Map<Integer, List<Integer>> children(int pid);
+
+    Duration age(Stat process);
+
+    /** Stands between the processes that exist now and all later ones. Never earlier than the one given. */
+    ProcessId mark(ProcessId existing);
+
+    default boolean hasChildren(int pid) {
+        return !children(pid).values().stream().allMatch(List::isEmpty);
+    }
 
     default Optional<Stat> find(ProcessId id) {
         return stat(id.pid()).filter(stat -> stat.id().equals(id));

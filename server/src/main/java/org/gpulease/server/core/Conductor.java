@@ -10,6 +10,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Effect;
 import org.gpulease.lease.Event;
@@ -31,6 +32,11 @@ public final class Conductor {
         /** A stored lease, as the daemon starts. */
         default void recovered(Lease lease) {
             granted(lease);
+        }
+
+        /** A grant has begun. It goes on when the future completes, and so after any event that was posted by then. */
+        default CompletableFuture<Void> inspecting(Request request) {
+            return Threads.done();
         }
 
         /** Comes before the caller is answered. */
@@ -182,7 +188,11 @@ public final class Conductor {
 
     private CompletableFuture<Void> carryOut(Effect effect) {
         if (effect instanceof Effect.Inspect inspect) {
-            return answer(inspect, hardware.read(inspect.gpus()));
+            return answer(
+                    inspect,
+                    Threads.all(Stream.concat(
+                            Stream.of(hardware.read(inspect.gpus())),
+                            listeners.stream().map(listener -> listener.inspecting(inspect.request())))));
         } else if (effect instanceof Effect.Store toStore) {
             return answer(toStore, onStore("store the lease", () -> store.save(toStore.lease())));
         } else if (effect instanceof Effect.SetModes set) {

@@ -40,8 +40,9 @@ public final class Explain {
             case WAITS_FOR_ITSELF ->
                 new Failure(
                         ExitCode.FAILED,
-                        cannot + "this shell would wait for its own unused leases (" + inTheWay(obstacles)
-                                + "); ask for all at once with -n, or run 'gpulease release' first");
+                        cannot + "this program would wait for its own unused leases, or those of an idle part of it ("
+                                + inTheWay(obstacles)
+                                + "); ask for all at once with -n, run 'gpulease release' first, or start each task with 'gpulease run'");
             case DEADLOCK ->
                 new Failure(
                         ExitCode.NONE_FREE,

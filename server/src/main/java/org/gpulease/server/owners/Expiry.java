@@ -9,37 +9,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.stream.Stream;
-import org.gpulease.api.Describe;
-import org.gpulease.api.Text;
 import org.gpulease.api.config.TimeSpan;
 import org.gpulease.lease.Event;
-import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.Reading;
-import org.gpulease.node.proc.Stderr;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Ends leases at their time limit, or when they have been idle too long, after a warning on the holder's stderr. It
- * kills nothing: a GPU with a process still on it is then busy. All but the warnings runs on the conductor's thread.
+ * kills nothing: a GPU with a process still on it is then busy. It runs on the conductor's thread.
  */
 public final class Expiry implements Conductor.Listener {
-    private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);
     private static final Duration TICK = Duration.ofMillis(500);
     private static final Duration LONGEST_NOTICE = Duration.ofMinutes(10);
 
     private final Node node;
-    private final Executor log = Threads.serial("expiry");
-    /** A user can make a write to their stderr block for good. */
-    private final Map<Integer, Executor> warningsByUid = new HashMap<>();
+    private final Notices notices;
 
     /** When each lease that can expire was last seen in use. */
     private final Map<String, Instant> lastUse = new ConcurrentHashMap<>();
@@ -51,7 +41,8 @@ public final class Expiry implements Conductor.Listener {
 
     private record End(Instant time, Duration span, String reason) {}
 
-    public Expiry(Node node) {
+    public Expiry(Node node, Notices notices) {
+        this.notices = notices;
         this.node = node;
     }
 
@@ -72,11 +63,17 @@ public final class Expiry implements Conductor.Listener {
     @Override
     public void granted(Lease lease) {
         if (lease.tenure().timeLimit().isPresent() || idleTimeout(lease).isPresent()) {
-            lastUse.put(lease.id(), node.clock().now());
+            lastUse.putIfAbsent(lease.id(), node.clock().now());
             if (!checking) {
                 checkSoon();
             }
         }
+    }
+
+    /** One whose pool has ended takes on that one's limits. */
+    @Override
+    public void updated(Lease lease) {
+        granted(lease);
     }
 
     @Override
@@ -126,25 +123,15 @@ public final class Expiry implements Conductor.Listener {
             return;
         }
         if (!end.time().equals(announced.put(lease.id(), end.time()))) {
-            tell(
+            notices.tell(
                     lease,
                     "ends in " + TimeSpan.format(left.isNegative() ? Duration.ZERO : left) + ", when " + end.reason());
             // So that a program that has just started is seen before an idle lease ends.
             Threads.inBackground(node.hardware().refresh(lease.gpus()));
         } else if (left.isNegative()) {
-            tell(lease, "has ended, since " + end.reason() + "; lease again before you start another program");
+            notices.tell(lease, "has ended, since " + end.reason() + "; lease again before you start another program");
             lastUse.remove(lease.id());
             node.conductor().post(new Event.Ended(lease.id()));
-        }
-    }
-
-    private void tell(Lease lease, String news) {
-        String line = "the lease of GPU " + Gpu.indices(lease.gpus()) + " " + news;
-        log.execute(() -> LOG.info("{}: {}", Text.printable(Describe.holder(lease.user(), lease.owner())), line));
-        if (lease.owner() instanceof Owner.Program owner) {
-            warningsByUid
-                    .computeIfAbsent(owner.uid(), uid -> Threads.serial("warnings"))
-                    .execute(() -> Stderr.tell(owner.process(), owner.uid(), "gpulease: " + line));
         }
     }
 }

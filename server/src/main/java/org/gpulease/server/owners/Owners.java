@@ -1,14 +1,12 @@
 package org.gpulease.server.owners;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toSet;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,28 +17,36 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.gpulease.lease.Event;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Holdings;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
-import org.gpulease.lease.Trail;
-import org.gpulease.node.proc.Call;
+import org.gpulease.node.holders.Call;
+import org.gpulease.node.holders.Caller;
+import org.gpulease.node.holders.Calls;
+import org.gpulease.node.holders.Review;
+import org.gpulease.node.holders.Verdict;
 import org.gpulease.node.proc.Census;
 import org.gpulease.node.proc.ExitWatch;
-import org.gpulease.node.proc.GrantReview;
 import org.gpulease.node.proc.ProcSnapshot;
+import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Threads;
 import org.gpulease.server.hardware.Hardware;
 
 /**
  * The thread that watches the processes that hold leases. It ends a lease when they have gone, and tells the table
- * which of a waiting shell's leases it has done with. Every question is answered after all exits so far are dealt with.
+ * which leases a waiter may reuse. Every question is answered after all exits so far are dealt with.
  */
 public final class Owners implements Conductor.Listener {
     private static final Duration IDLE = Duration.ofHours(1);
+
+    /** A script may start thousands that wait to borrow its lease. The rest are looked at as these are served. */
+    private static final int MOST_BORROWERS = 16;
 
     /**
      * Where a call stands.
@@ -51,6 +57,7 @@ public final class Owners implements Conductor.Listener {
 
     private final Conductor conductor;
     private final Hardware hardware;
+    private final Duration linger;
     private final ExitWatch exits = new ExitWatch();
     private final Census census = new Census();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
@@ -60,19 +67,17 @@ public final class Owners implements Conductor.Listener {
     };
     private final Map<String, Tracked> tracked = new LinkedHashMap<>();
 
-    /**
-     * Calls under way whose shell already holds a lease, or that carry a value. By identity, since a relay's second
-     * try is an equal call that outlasts the first.
-     */
-    private final IdentityHashMap<Call, Asking> repeatCalls = new IdentityHashMap<>();
+    private final Calls calls = new Calls();
+
+    /** The calls that a lease concerns, or may come to, oldest first. */
+    private final Set<Asking> relatives = new LinkedHashSet<>();
 
     private boolean stopped;
 
-    private record Asking(String requestId, boolean beneathRun) {}
-
-    public Owners(Conductor conductor, Hardware hardware) {
+    public Owners(Conductor conductor, Hardware hardware, Duration linger) {
         this.conductor = conductor;
         this.hardware = hardware;
+        this.linger = linger;
     }
 
     public void start() {
@@ -95,7 +100,7 @@ public final class Owners implements Conductor.Listener {
     @Override
     public void granted(Lease lease) {
         if (lease.owner() instanceof Owner.Program owner) {
-            track(lease, owner, Census.markNow(owner.trail().call()));
+            track(lease, Census.markNow(owner.custody().call()));
         }
     }
 
@@ -103,15 +108,20 @@ public final class Owners implements Conductor.Listener {
     @Override
     public void recovered(Lease lease) {
         if (lease.owner() instanceof Owner.Program owner) {
-            track(lease, owner, owner.trail().call());
+            track(lease, owner.custody().call());
         }
     }
 
-    private void track(Lease lease, Owner.Program owner, ProcessId grant) {
+    private void track(Lease lease, ProcessId grant) {
         thread.execute(() -> {
             census.follow(grant);
-            tracked.putIfAbsent(lease.id(), new Tracked(lease, owner, grant));
+            tracked.putIfAbsent(lease.id(), new Tracked(lease, grant, linger));
         });
+    }
+
+    @Override
+    public void updated(Lease lease) {
+        thread.execute(() -> Optional.ofNullable(tracked.get(lease.id())).ifPresent(one -> one.follow(lease)));
     }
 
     @Override
@@ -119,20 +129,19 @@ public final class Owners implements Conductor.Listener {
         thread.execute(() -> tracked.remove(lease.id()));
     }
 
-    /** A process on a leased GPU shows that the value was put to use. */
     @Override
     public void observed(GpuStatus status) {
-        // Only leases that were there at the reading, and on a shared GPU the process may be another's.
-        List<String> held = status.leases().stream().map(Lease::id).toList();
-        if (!status.processes().isEmpty() && !status.isShared()) {
-            thread.execute(() -> tracked.values().stream()
-                    .filter(one -> held.contains(one.lease().id())
-                            && one.ownerLives()
-                            && !one.owner().trail().has(Trail.Sign.SEEN))
-                    .forEach(one -> {
-                        one.setOwner(one.owner().withTrail(one.owner().trail().with(Trail.Sign.SEEN)));
-                        conductor.post(new Event.OwnerChanged(one.lease().id(), one.owner()));
-                    }));
+        // On a shared GPU a process may be another lease's.
+        List<String> held = status.leases().stream()
+                .filter(lease -> lease.owner() instanceof Owner.Program
+                        && !lease.tenure().shared())
+                .map(Lease::id)
+                .toList();
+        if (!held.isEmpty()) {
+            thread.execute(() -> review(held.stream()
+                    .flatMap(id -> Stream.ofNullable(tracked.get(id)))
+                    .filter(one -> one.noteProcesses(status.gpu(), status.processes()))
+                    .toList()));
         }
     }
 
@@ -142,32 +151,53 @@ public final class Owners implements Conductor.Listener {
     }
 
     /** Takes note of a call until {@link #depart}. */
-    public CompletableFuture<Standing> arrive(String requestId, Call call, List<ProcessId> lineage) {
-        return ask(() -> {
-                    List<Tracked> earlier = earlierThan(call);
-                    Optional<String> pool = poolAbove(lineage, call.owner().uid(), requestId);
-                    if (!earlier.isEmpty() || !List.of("", "-1").contains(call.carried())) {
-                        repeatCalls.put(call, new Asking(requestId, pool.isPresent()));
-                        List<Tracked> concerned = tracked.values().stream()
-                                .filter(one ->
-                                        earlier.contains(one) || (!one.ownerLives() && call.carries(one.lease())))
-                                .toList();
-                        concerned.forEach(Tracked::lookSoon);
-                        review(concerned);
-                    }
-                    return new Standing(
-                            GrantReview.ownerFor(
-                                    call, earlier.stream().map(Tracked::lease).toList()),
-                            pool,
-                            holdings(call));
-                })
-                .thenCompose(standing -> standing.holdings().reusable().isEmpty()
-                        ? completedFuture(standing)
-                        : Threads.on(thread, () -> refreshReusable(call)).thenApply(fresh -> standing));
+    public CompletableFuture<Standing> arrive(Asking asking) {
+        Call call = asking.call();
+        return Threads.on(thread, () -> {
+            calls.add(call);
+            watch(Duration.ZERO);
+            // The call may account for a process that was taken for another lease's.
+            review(tracked.values().stream()
+                    .filter(one -> call.lineage().stream().anyMatch(one::awaits))
+                    .toList());
+            List<Gpu> own = concerning(call).stream()
+                    .filter(one -> call.follows(one.lease()))
+                    .flatMap(one -> one.lease().gpus().stream())
+                    .toList();
+            if (own.isEmpty()) {
+                return completedFuture(standingOf(asking));
+            }
+            // Whether those are in use decides, and the last program on them has probably only just left.
+            return hardware.refresh(own)
+                    .thenCompose(read -> conductor.query(table -> true))
+                    .thenCompose(heard -> ask(() -> standingOf(asking)));
+        });
     }
 
-    public void depart(Call call) {
-        thread.execute(() -> repeatCalls.remove(call));
+    private Standing standingOf(Asking asking) {
+        Call call = asking.call();
+        List<Tracked> concerned = concerning(call);
+        if (!concerned.isEmpty() || call.workers().isPresent()) {
+            relatives.add(asking);
+            concerned.stream().filter(one -> call.follows(one.lease())).forEach(Tracked::stir);
+            review(concerned.stream()
+                    .filter(one -> relativesOf(one.lease()).contains(asking))
+                    .toList());
+        }
+        return new Standing(
+                call.ownerAfter(concerned.stream().map(Tracked::lease).toList()),
+                poolAbove(call.lineage(), call.owner().uid(), asking.requestId()),
+                asking.holdings());
+    }
+
+    public void depart(Asking asking) {
+        Call call = asking.call();
+        thread.execute(() -> {
+            calls.remove(call);
+            if (relatives.remove(asking)) {
+                concerning(call).forEach(Tracked::lookSoon);
+            }
+        });
     }
 
     public CompletableFuture<Boolean> isBeneathRun(List<ProcessId> lineage, int uid) {
@@ -226,6 +256,22 @@ public final class Owners implements Conductor.Listener {
                 .orElse(List.of());
     }
 
+    private List<Tracked> concerning(Call call) {
+        return tracked.values().stream()
+                .filter(one -> call.concerns(one.lease()))
+                .toList();
+    }
+
+    private List<Asking> relativesOf(Lease lease) {
+        return Stream.concat(
+                        relatives.stream().filter(asking -> asking.call().follows(lease)),
+                        relatives.stream()
+                                .filter(asking -> asking.call().concerns(lease))
+                                .limit(MOST_BORROWERS))
+                .distinct()
+                .toList();
+    }
+
     private Duration untilDue() {
         return tracked.values().stream()
                 .flatMap(one -> one.nanosUntilDue().stream())
@@ -235,73 +281,69 @@ public final class Owners implements Conductor.Listener {
     }
 
     private void watch(Duration longest) {
-        exits.watchOnly(tracked.values().stream().flatMap(Tracked::keepers).collect(toSet()));
+        exits.watchOnly(tracked.values().stream().flatMap(Tracked::watched).collect(toSet()));
         Set<ProcessId> exited = exits.await(longest);
-        List<Tracked> due = new ArrayList<>();
+        List<Tracked> toReview = new ArrayList<>();
         for (Tracked one : tracked.values()) {
-            if (one.notice(exited)) {
-                due.add(one);
+            boolean changed = one.noteExits(exited);
+            boolean due = one.nanosUntilDue().filter(nanos -> nanos <= 0).isPresent();
+            if (due && (one.isEager() || one.lingers())) {
+                Threads.inBackground(hardware.refresh(one.lease().gpus()));
+            }
+            if (changed
+                    || (due && (one.needsPolling() || !relativesOf(one.lease()).isEmpty()))) {
+                toReview.add(one);
+            } else if (due) {
+                one.lookLater();
             }
         }
-        if (!due.isEmpty()) {
-            review(due);
-            repeatCalls.forEach((call, asking) -> {
-                if (due.stream().anyMatch(one -> call.follows(one.lease()))) {
-                    conductor.post(new Event.HoldingsChanged(asking.requestId(), holdings(call)));
-                    Threads.inBackground(refreshReusable(call));
-                }
-            });
-        }
+        review(toReview);
     }
 
     private void review(List<Tracked> due) {
-        var review = new GrantReview(
-                new ProcSnapshot(census),
-                tracked.values().stream().map(Tracked::lease).toList(),
-                repeatCalls.keySet(),
-                call -> requireNonNull(repeatCalls.get(call)).beneathRun());
+        if (due.isEmpty()) {
+            return;
+        }
+        List<Lease> leases = tracked.values().stream().map(Tracked::lease).toList();
+        var review = new Review(new ProcSnapshot(census), leases, calls, linger);
         for (Tracked one : due) {
             Owner.Program before = one.owner();
-            GrantReview.Verdict verdict = review.of(one.lease(), before, one.grant());
-            one.accept(
-                    verdict,
-                    repeatCalls.keySet().stream()
-                            .anyMatch(call -> call.follows(one.lease().withOwner(verdict.owner()))));
-            if (one.keepers().findAny().isEmpty()) {
+            boolean lent = leases.stream()
+                    .anyMatch(
+                            inner -> inner.pool().equals(Optional.of(one.lease().id())));
+            review(one, review, lent);
+            if (one.watched().findAny().isEmpty()) {
                 tracked.remove(one.lease().id());
                 conductor.post(new Event.Ended(one.lease().id()));
-            } else if (!one.owner().equals(before)) {
+            } else if (!isAlike(one.owner(), before)) {
                 conductor.post(new Event.OwnerChanged(one.lease().id(), one.owner()));
             }
         }
     }
 
-    private List<Tracked> earlierThan(Call call) {
-        return tracked.values().stream()
-                .filter(one -> call.follows(one.lease()))
-                .toList();
+    private void review(Tracked one, Review review, boolean lent) {
+        Verdict verdict = one.verdictOf(review);
+        Lease lease = one.lease().withOwner(verdict.owner());
+        boolean dormant = one.isDormant(verdict, lent);
+        List<Asking> waiting = relativesOf(lease);
+        Set<Stat> inTheWay = new LinkedHashSet<>();
+        for (Asking asking : waiting) {
+            Caller caller = review.seenBy(asking.call());
+            boolean follows = asking.call().follows(lease);
+            verdict = follows ? caller.withSigns(lease, verdict) : verdict;
+            if (follows || caller.isAncestral(verdict)) {
+                inTheWay.addAll(caller.inTheWay(verdict, !follows));
+            }
+            if (asking.set(lease, caller.kindOf(lease, verdict, dormant))) {
+                conductor.post(new Event.HoldingsChanged(asking.requestId(), asking.holdings()));
+            }
+        }
+        one.accept(verdict, Optional.of(List.copyOf(inTheWay)).filter(any -> !waiting.isEmpty()));
     }
 
-    private Holdings holdings(Call call) {
-        List<Tracked> earlier = earlierThan(call);
-        return new Holdings(
-                earlier.stream()
-                        .filter(Tracked::isReusable)
-                        .map(Tracked::lease)
-                        .sorted(Comparator.comparing(lease -> !lease.isNamedBy(call.carried())))
-                        .map(Lease::id)
-                        .toList(),
-                earlier.stream()
-                        .filter(Tracked::isUnused)
-                        .map(one -> one.lease().id())
-                        .toList());
-    }
-
-    /** The table reuses no GPU that had a process when last read, and that one has probably just left. */
-    private CompletableFuture<Void> refreshReusable(Call call) {
-        return hardware.refresh(earlierThan(call).stream()
-                .filter(Tracked::isReusable)
-                .flatMap(one -> one.lease().gpus().stream())
-                .toList());
+    /** A script's children come and go, which is not worth storing each time. */
+    private static boolean isAlike(Owner.Program one, Owner.Program other) {
+        return one.withCustody(one.custody().withHolders(other.custody().holders()))
+                .equals(other);
     }
 }

@@ -16,17 +16,18 @@ import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Numbering;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Event;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Request;
-import org.gpulease.node.proc.Call;
+import org.gpulease.node.holders.Call;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Processes;
 import org.gpulease.node.proc.Stat;
-import org.gpulease.node.proc.Substitution;
 import org.gpulease.server.core.Threads;
+import org.gpulease.server.owners.Asking;
 import org.gpulease.server.owners.Owners;
 
 /** {@link Leases} for one caller. */
@@ -50,34 +51,61 @@ public final class CallerLeases implements Leases {
 
     @Override
     public CompletableFuture<Lease> take(Holder holder, Wish wish) {
-        Call call = call(holder);
+        var asking = new Asking(relay.requestId(), call(relay.processes(), holder));
         relay.issueTicket(wish.patience());
         CompletableFuture<Lease> lease = node.hardware()
                 .usable()
                 .thenCompose(usable -> wish.patience().isPresent() ? node.catchUp() : Threads.done())
-                .thenCompose(fresh -> node.owners().arrive(relay.requestId(), call, relay.lineage()))
+                .thenCompose(fresh -> node.owners().arrive(asking))
                 .thenCompose(standing ->
                         jobs.share().thenCompose(share -> request(wish, standing, share.map(Lease::id))));
-        Threads.whenDone(lease, () -> node.owners().depart(call));
-        return lease;
+        Threads.whenDone(lease, () -> node.owners().depart(asking));
+        return lease.thenApply(granted -> {
+            List<Gpu> reused = asking.reusedOf(granted);
+            if (!reused.isEmpty()) {
+                relay.tell("no other GPU is free, so this is GPU " + Gpu.indices(reused)
+                        + " again; if your last use of it is not over, start each program with 'gpulease run' instead");
+            }
+            return granted;
+        });
     }
 
-    private Call call(Holder holder) {
+    @Override
+    public CompletableFuture<Void> awaitTurn(Lease share, Wish wish) {
         ProcSnapshot processes = relay.processes();
+        if (processes.environment(relay.process().pid()).isRank()) {
+            return Threads.done();
+        }
+        relay.issueTicket(wish.patience());
+        String remedy = "; to give each task a GPU of its own, use gpu-free -n 1";
+        var refusal = new CompletableFuture<Failure>();
+        CompletableFuture<Void> turn = node.turns().await(share, call(processes, new Holder.CallingShell()), other -> {
+            String cause = "this job's GPUs, which another of its tasks has (" + other + ")";
+            refusal.complete(new Failure(ExitCode.NONE_FREE, "cannot have " + cause + remedy));
+            if (!wish.patience().equals(Optional.of(Duration.ZERO))) {
+                relay.tellOfWait("waiting for " + cause + remedy);
+            }
+        });
+        Threads.whenDone(relay.gone(), () -> turn.cancel(false));
+        relay.timeLeft(wish)
+                .ifPresent(time -> Threads.unlessDoneIn(
+                        time, turn, () -> Threads.inBackground(refusal.thenAccept(turn::completeExceptionally))));
+        return turn;
+    }
+
+    private Call call(Processes processes, Holder holder) {
         String carried = relay.variable("CUDA_VISIBLE_DEVICES")
                 .filter(value -> value.length() <= LONGEST_VALUE)
                 .orElse("");
-        Stat owner = relay.process();
-        Optional<Stat> heir = Optional.empty();
-        if (holder instanceof Holder.Pid named) {
-            owner = ownProcess(processes, named.pid());
-        } else if (holder instanceof Holder.CallingShell) {
-            var substitution = new Substitution(processes, relay.uid());
-            owner = substitution.user(relay.process());
-            heir = substitution.heir(owner);
-        }
-        return Call.of(
-                processes, relay.process().id(), carried, owner, relay.uid(), holder instanceof Holder.Command, heir);
+        Stat process = relay.process();
+        return holder instanceof Holder.CallingShell
+                ? Call.ofReader(processes, process, carried, relay.uid())
+                : Call.ofOwner(
+                        processes,
+                        process,
+                        carried,
+                        holder instanceof Holder.Pid named ? ownProcess(processes, named.pid()) : process,
+                        relay.uid());
     }
 
     private Stat ownProcess(Processes processes, int pid) {

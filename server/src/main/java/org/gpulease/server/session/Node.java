@@ -10,10 +10,17 @@ import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.SteadyClock;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.owners.Owners;
+import org.gpulease.server.owners.ShareTurns;
 
 /** The parts of the daemon that every caller's session works with. */
 public record Node(
-        String name, Settings settings, Hardware hardware, Conductor conductor, Owners owners, SteadyClock clock) {
+        String name,
+        Settings settings,
+        Hardware hardware,
+        Conductor conductor,
+        Owners owners,
+        ShareTurns turns,
+        SteadyClock clock) {
 
     /** The node as the table has it, with no call to the driver. */
     public CompletableFuture<NodeStatus> lastKnown() {

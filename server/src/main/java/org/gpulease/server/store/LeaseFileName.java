@@ -3,19 +3,18 @@ package org.gpulease.server.store;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Ranges;
 import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Custody;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
-import org.gpulease.lease.Trail;
 
 /**
  * A lease file's name says enough to honour the lease if its content cannot be read: {@code GPUS+job+JOBID}, or {@code
@@ -86,14 +85,12 @@ final class LeaseFileName {
                     Tenure.PLAIN));
         }
         int uid = (int) Long.parseLong(parts.group("uid"));
-        var trail = new Trail(
-                ProcessId.parse(parts.group("call")), List.of(), "", List.of(), "", Optional.empty(), Set.of());
         var owner = new Owner.Program(
                 ProcessId.parse(parts.group("owner")),
                 uid,
                 "process",
                 parts.group("kind").equals("run"),
-                trail);
+                Custody.ofCall(ProcessId.parse(parts.group("call"))));
         Optional<String> pool = StoredLease.unlessEmpty(parts.group("pool"));
         return Optional.of(new Lease(
                 parts.group("id"),

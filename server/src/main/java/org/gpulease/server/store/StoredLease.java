@@ -2,19 +2,21 @@ package org.gpulease.server.store;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.toSet;
 
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Custody;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
-import org.gpulease.lease.Trail;
 import org.jspecify.annotations.Nullable;
 
 /** A lease file's content. "" stands for none; a job's lease has no holder, and a process's no job. */
@@ -35,6 +37,7 @@ public record StoredLease(
 
     public record Card(int index, String uuid) {}
 
+    /** Those that may be null are not in files that 0.2.0 wrote. Those have one {@code heir} for all readers. */
     public record Holder(
             String process,
             int uid,
@@ -43,37 +46,69 @@ public record StoredLease(
             String call,
             List<String> ancestors,
             String image,
-            List<String> outputs,
             String preset,
-            String heir,
-            List<String> signs) {
+            List<String> signs,
+            @Nullable String heir,
+            @Nullable Integer group,
+            @Nullable Integer session,
+            @Nullable List<Reader> readers,
+            @Nullable List<String> holders,
+            @Nullable String ownerEnd) {
 
         static Holder of(Owner.Program owner) {
-            Trail trail = owner.trail();
+            Custody custody = owner.custody();
             return new Holder(
                     owner.process().toString(),
                     owner.uid(),
                     owner.name(),
                     owner.isPool(),
-                    trail.call().toString(),
-                    trail.ancestors().stream().map(ProcessId::toString).toList(),
-                    trail.image(),
-                    trail.outputs(),
-                    trail.preset(),
-                    trail.heir().map(ProcessId::toString).orElse(""),
-                    trail.signs().stream().map(Trail.Sign::name).sorted().toList());
+                    custody.call().toString(),
+                    custody.family().ancestors().stream()
+                            .map(ProcessId::toString)
+                            .toList(),
+                    custody.family().image(),
+                    custody.preset(),
+                    custody.signs().stream().map(Custody.Sign::name).sorted().toList(),
+                    null,
+                    custody.family().group(),
+                    custody.family().session(),
+                    custody.readers().stream().map(Reader::of).toList(),
+                    custody.holders().stream().map(ProcessId::toString).toList(),
+                    custody.ownerEnd().map(ProcessId::toString).orElse(""));
         }
 
         Owner toOwner() {
-            var trail = new Trail(
+            List<Reader> all = requireNonNullElseGet(
+                    readers,
+                    () -> Stream.of(process, requireNonNull(heir))
+                            .filter(id -> !id.isEmpty())
+                            .map(id -> new Reader(id, 0, 0, true))
+                            .toList());
+            var custody = new Custody(
                     ProcessId.parse(call),
-                    ancestors.stream().map(ProcessId::parse).toList(),
-                    requireNonNull(image),
-                    outputs,
+                    new Custody.Family(
+                            ancestors.stream().map(ProcessId::parse).toList(),
+                            requireNonNullElse(group, Custody.Family.UNKNOWN.group()),
+                            requireNonNullElse(session, Custody.Family.UNKNOWN.session()),
+                            requireNonNull(image)),
                     requireNonNull(preset),
-                    unlessEmpty(heir).map(ProcessId::parse),
-                    signs.stream().map(Trail.Sign::valueOf).collect(toSet()));
-            return new Owner.Program(ProcessId.parse(process), uid, requireNonNull(name), run, trail);
+                    all.stream().map(Reader::toReader).toList(),
+                    signs.stream().map(Custody.Sign::valueOf).collect(toSet()),
+                    requireNonNullElse(holders, List.<String>of()).stream()
+                            .map(ProcessId::parse)
+                            .toList(),
+                    unlessEmpty(requireNonNullElse(ownerEnd, "")).map(ProcessId::parse));
+            return new Owner.Program(ProcessId.parse(process), uid, requireNonNull(name), run, custody);
+        }
+    }
+
+    public record Reader(String process, int thread, long faults, boolean captures) {
+        static Reader of(Custody.Reader reader) {
+            return new Reader(reader.process().toString(), reader.thread(), reader.faults(), reader.captures());
+        }
+
+        Custody.Reader toReader() {
+            return new Custody.Reader(ProcessId.parse(process), thread, faults, captures);
         }
     }
 

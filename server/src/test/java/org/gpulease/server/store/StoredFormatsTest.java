@@ -8,17 +8,16 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.Custody;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
-import org.gpulease.lease.Trail;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRun;
 import org.junit.jupiter.api.Test;
@@ -56,19 +55,19 @@ class StoredFormatsTest {
 
         List<Lease> leases = load(runDir);
 
-        var trail = new Trail(
-                new ProcessId(42, 905),
-                List.of(new ProcessId(30, 800), new ProcessId(1, 2)),
-                "7:8",
-                List.of("pipe:[5]"),
-                "1,2,3",
-                Optional.of(new ProcessId(30, 800)),
-                Set.of(Trail.Sign.EXPORTED));
+        var custody = new Custody(
+                        new ProcessId(42, 905),
+                        new Custody.Family(List.of(new ProcessId(30, 800), new ProcessId(1, 2)), -1, -1, "7:8"),
+                        "1,2,3",
+                        List.of(
+                                new Custody.Reader(new ProcessId(40, 900), 0, 0, true),
+                                new Custody.Reader(new ProcessId(30, 800), 0, 0, true)))
+                .with(Custody.Sign.EXPORTED);
         assertThat(leases)
                 .extracting(Lease::owner)
                 .containsExactly(
                         new Owner.Job("16[1].head"),
-                        new Owner.Program(new ProcessId(40, 900), 1000, "bash", false, trail));
+                        new Owner.Program(new ProcessId(40, 900), 1000, "bash", false, custody));
         assertThat(leases).extracting(lease -> Gpu.uuids(lease.gpus())).containsExactly("GPU-b", "GPU-b,GPU-d");
         assertThat(leases)
                 .extracting(Lease::mode)

@@ -1,5 +1,6 @@
 package org.gpulease.system.harness;
 
+import com.sun.jna.NativeLibrary;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +19,12 @@ public final class Launch {
     public static final String USER = ROOT
             ? List.of("bin", "lp", "mail").get(Integer.getInteger("gpulease.fork", 0) % 3)
             : System.getProperty("user.name");
+
+    static {
+        // A daemon takes the orphans in a script's process group for that script's, so tests that run at once need
+        // their own.
+        NativeLibrary.getInstance("c").getFunction("setpgid").invokeInt(new Object[] {0, 0});
+    }
 
     private final List<String> command;
     private final Map<String, String> environment = new HashMap<>(Map.of(

@@ -56,6 +56,8 @@ public final class TestNode implements AutoCloseable {
         List<Object> command = new ArrayList<>(List.of(Tree.bin("gpuleased"), "--config", "/dev/null"));
         command.addAll(List.of("--run-dir", runDir(), "--state-dir", dir.resolve("state"), "--node-name", host.name()));
         command.addAll(flags.contains("--warm-up") ? List.of() : List.of("--warm-up", false));
+        // Without root the tests are the user's too, and a lease would linger for them as the reader of its output.
+        command.addAll(Launch.ROOT || flags.contains("--linger") ? List.of() : List.of("--linger", "3s"));
         command.addAll(flags);
         daemon = adjust.apply(admin(command.toArray()).env(gpus.environment())).start();
         Eventually.holds(() -> {

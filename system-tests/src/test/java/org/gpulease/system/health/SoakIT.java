@@ -10,11 +10,11 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.gpulease.system.harness.Eventually;
-import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.TestNode;
 import org.gpulease.system.harness.Tree;
+import org.gpulease.system.shell.MadeUpScripts;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -29,11 +29,12 @@ class SoakIT {
 
     record Footprint(long residentMib, long threads, long descriptors) {}
 
-    final TestNode node = new TestNode(GPUS);
+    final TestNode node = new TestNode(GPUS).flags("--linger", "5s");
     final Random random = new Random(SEED);
     final Map<String, Integer> mishaps = new TreeMap<>();
-    final Path cycles = Scratch.permit(Scratch.write(node.dir().resolve("cycles"), ""), "rw-rw-rw-");
-    final Path faults = Scratch.permit(Scratch.write(node.dir().resolve("faults"), ""), "rw-rw-rw-");
+    final MadeUpScripts scripts = new MadeUpScripts(node, random, 40);
+    final Path cycles = scripts.cycles();
+    final Path faults = scripts.faults();
 
     @AfterEach
     void stopNode() {
@@ -44,8 +45,7 @@ class SoakIT {
 
     @Test
     void noDoubleGrantNoLeakAndNoWrongMode() {
-        Launch.of("gcc", "-Wall", "-Werror", "-o", node.dir().resolve("checker"), Tree.fixture("soak/checker.c"))
-                .succeed();
+        IntStream.range(0, 500).forEach(i -> scripts.next());
         Scratch.script(node.dir().resolve("worker"), Scratch.read(Tree.fixture("soak/worker")));
         node.start();
 

@@ -81,8 +81,9 @@ class OwnershipIT {
         Running run = node.user("gpulease", "run", "-n", 2, "--", "sh", "-c", "echo held; exec cat")
                 .start()
                 .awaitErr("waiting");
-        long older = Long.parseLong(
-                node.bash("sleep 60 & echo $!").env("CUDA_VISIBLE_DEVICES", "0").succeed());
+        long older = Long.parseLong(node.bash("setsid sleep 60 & echo $!")
+                .env("CUDA_VISIBLE_DEVICES", "0")
+                .succeed());
         holder.finish();
         run.awaitLines(1);
         Running waiter = node.bash("(gpulease run -- ./app next &)")

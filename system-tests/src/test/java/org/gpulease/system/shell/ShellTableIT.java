@@ -78,7 +78,6 @@ class ShellTableIT {
     @BeforeAll
     static void startNode() {
         node = Apps.on(new TestNode(4)).start();
-        Scratch.script(node.dir().resolve("helper"), "#!/bin/sh\nvalue=$(gpu-free)\necho $value\n");
     }
 
     @AfterAll
@@ -163,6 +162,14 @@ class ShellTableIT {
     @EnumSource
     void twoCallsGiveTwoGpus(Shell shell) {
         assertThat(start(shell, shell.assign("A", "gpu-free") + shell.assign("B", "gpu-free") + "echo $A $B")
+                        .succeed())
+                .isEqualTo("0 1");
+    }
+
+    @ParameterizedTest
+    @MethodSource("forms")
+    void soDoesASecondCallAfterAnExport(Shell shell, String form) {
+        assertThat(start(shell, form + shell.assign("B", "gpu-free") + "echo $CUDA_VISIBLE_DEVICES $B")
                         .succeed())
                 .isEqualTo("0 1");
     }

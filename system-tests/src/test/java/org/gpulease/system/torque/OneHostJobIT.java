@@ -17,6 +17,7 @@ import org.gpulease.system.harness.PretendMom;
 import org.gpulease.system.harness.Result;
 import org.gpulease.system.harness.Running;
 import org.gpulease.system.harness.TestNode;
+import org.gpulease.system.shell.Apps;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -194,6 +195,37 @@ class OneHostJobIT {
         Result tooMany = job.script("gpu-free -n 3").run();
         assertThat(tooMany.out()).isEqualTo("-1\n");
         assertThat(tooMany.status()).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"(LINE; ./app $task wait; :) &", "LINE; ./app $task wait &"})
+    void tasksThatEachTakeTheJobsShareTakeTurns(String task) {
+        Apps.on(node).admin("rm", "-f", "a.stop", "b.stop").succeed();
+        String line = "export CUDA_VISIBLE_DEVICES=$(gpu-free)";
+        Running script = submit("nodes=1:gpus=2", 1)
+                .start()
+                .script(line + "; for task in a b; do " + task.replace("LINE", line) + " done; wait")
+                .start()
+                .awaitErr("use gpu-free -n 1");
+        String first = script.awaitLines(1).get(0);
+        Apps.stop(node, first.substring(0, 1));
+        assertThat(script.awaitLines(2)).containsExactlyInAnyOrder("a 0,1", "b 0,1");
+        Apps.stop(node, "a");
+        Apps.stop(node, "b");
+        script.succeed();
+    }
+
+    @Test
+    void ranksThatEachCallGpuFreeAllGetTheShareAtOnce() {
+        Apps.on(node);
+        Running script = submit("nodes=1:ppn=2:gpus=2", 2)
+                .start()
+                .script("for rank in 0 1; do OMPI_COMM_WORLD_RANK=$rank sh -c"
+                        + " 'G=$(gpu-free); echo $G; until [ -e ranks.stop ]; do sleep 0.1; done' & done; wait")
+                .start();
+        assertThat(script.awaitLines(2)).containsOnly("0,1");
+        Apps.stop(node, "ranks");
+        script.succeed();
     }
 
     @Test

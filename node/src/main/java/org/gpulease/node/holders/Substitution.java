@@ -1,29 +1,32 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.holders;
 
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.gpulease.node.proc.Descriptor;
+import org.gpulease.node.proc.Processes;
+import org.gpulease.node.proc.Stat;
 
 /**
  * Finds the shell that will use what a command prints. The command's parent will not do: for {@code $(cmd | tr)},
  * {@code $(cmd 2>/dev/null)} or a function it is a subshell that is gone as soon as the value is. So this follows the
  * command's stdout up through its ancestors.
  */
-public final class Substitution {
+final class Substitution {
     private static final Pattern SHELL = Pattern.compile("(ba|da|a|z|k|mk|c|tc|bsd-c|ya)?sh([-0-9.].*)?|fish|busybox");
 
     private final Processes processes;
     private final int uid;
 
-    public Substitution(Processes processes, int uid) {
+    Substitution(Processes processes, int uid) {
         this.processes = processes;
         this.uid = uid;
     }
 
     /** The ancestor that uses the command's output, or the command itself if the user has no ancestor of it. */
-    public Stat user(Stat command) {
+    Stat reader(Stat command) {
         List<Stat> ancestors = ancestors(command);
         if (ancestors.isEmpty()) {
             return command;
@@ -35,22 +38,49 @@ public final class Substitution {
         return ancestors.get(choice);
     }
 
-    /** The shell that captures the owner's own output: the owner may be a helper script that passes the value on. */
-    public Optional<Stat> heir(Stat owner) {
-        Stat next = user(owner);
-        if (next.equals(owner) || !isShell(next)) {
+    /** The ancestor that captures this process's own output, as the caller of a helper script does. */
+    Optional<Stat> capturer(Stat process) {
+        Optional<Descriptor> out = stdout(process).filter(fd -> fd.isStream() || fd.isUnlinkedFile());
+        // A socket that takes stderr too leads to a log, as under systemd.
+        if (out.filter(fd -> fd.isPipe() || fd.isUnlinkedFile() || !isStderrToo(process, fd))
+                .isEmpty()) {
             return Optional.empty();
         }
+        Stat next = reader(process);
         Set<String> outputs = new HashSet<>();
-        processes.lineage(owner).stream()
-                .takeWhile(process -> !process.equals(next))
-                .forEach(process -> stdout(process).ifPresent(out -> outputs.add(out.target())));
+        processes.lineage(process).stream()
+                .takeWhile(child -> !child.equals(next))
+                .forEach(child -> stdout(child).ifPresent(fd -> outputs.add(fd.target())));
         boolean captures = readsPipe(next, outputs, true)
                 || (capturesInFile(next)
                         && stdout(next)
-                                .filter(out -> outputs.contains(out.target()))
+                                .filter(fd -> outputs.contains(fd.target()))
                                 .isPresent());
-        return captures ? Optional.of(next) : Optional.empty();
+        if (captures || readsSocket(next, outputs)) {
+            return Optional.of(next);
+        }
+        // As in sh -c 'helper | cut', the output may go on through a filter to whoever captures that shell's.
+        return !next.equals(process) && isShell(next) ? capturer(next) : Optional.empty();
+    }
+
+    /** The owner's parent, if the command's output goes to a file that is not the parent's own output, as in {@code sh -c 'gpu-free >f'}. */
+    Optional<Stat> fileReader(Stat command, Stat owner) {
+        Optional<String> file = stdout(command).filter(Descriptor::isFile).map(Descriptor::target);
+        return ancestors(owner).stream()
+                .findFirst()
+                .filter(parent ->
+                        file.isPresent() && !file.equals(stdout(parent).map(Descriptor::target)));
+    }
+
+    /** Node and Julia capture through a socket pair, whose ends /proc cannot match. So this takes who did not inherit it. */
+    private boolean readsSocket(Stat process, Set<String> outputs) {
+        return !isShell(process)
+                && outputs.stream().anyMatch(target -> target.startsWith("socket:"))
+                && stdout(process).filter(out -> outputs.contains(out.target())).isEmpty();
+    }
+
+    private boolean isStderrToo(Stat process, Descriptor out) {
+        return processes.descriptor(process.pid(), 2).map(Descriptor::target).equals(Optional.of(out.target()));
     }
 
     private List<Stat> ancestors(Stat process) {
@@ -70,7 +100,8 @@ public final class Substitution {
             }
             boolean shell = isShell(ancestor);
             // A program other than a shell that reads on its stdin is only a filter.
-            if (readsPipe(ancestor, outputs, shell) || (shell && capturesInFile(ancestor))) {
+            if (readsPipe(ancestor, outputs, shell)
+                    || (shell ? capturesInFile(ancestor) : readsSocket(ancestor, outputs))) {
                 return i;
             }
             Optional<Descriptor> out = stdout(ancestor);
@@ -113,6 +144,10 @@ public final class Substitution {
     }
 
     private boolean isShell(Stat process) {
+        return isShell(processes, process);
+    }
+
+    static boolean isShell(Processes processes, Stat process) {
         return SHELL.matcher(processes.executable(process.pid())).matches();
     }
 }

@@ -1,11 +1,17 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.holders;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.node.proc.Descriptor;
+import org.gpulease.node.proc.Environment;
+import org.gpulease.node.proc.Processes;
+import org.gpulease.node.proc.Stat;
 import org.junit.jupiter.api.Test;
 
 class SubstitutionTest {
@@ -17,7 +23,7 @@ class SubstitutionTest {
             public Optional<Stat> stat(int pid) {
                 return pid == 0
                         ? Optional.empty()
-                        : Optional.of(new Stat(new ProcessId(pid, pid), "bash", pid - 1, 1, pid == 2, "", false));
+                        : Optional.of(new Stat(new ProcessId(pid, pid), "bash", pid - 1, 1, 1, pid == 2, "", 0, 0, 0));
             }
 
             @Override
@@ -44,7 +50,22 @@ class SubstitutionTest {
 
             @Override
             public Environment environment(int pid) {
-                return Environment.unread(Environment.Sight.HIDDEN);
+                return Environment.UNKNOWN;
+            }
+
+            @Override
+            public Map<Integer, List<Integer>> children(int pid) {
+                return Map.of();
+            }
+
+            @Override
+            public Duration age(Stat process) {
+                return Duration.ZERO;
+            }
+
+            @Override
+            public ProcessId mark(ProcessId existing) {
+                return existing;
             }
 
             @Override
@@ -53,7 +74,7 @@ class SubstitutionTest {
             }
         };
         assertThat(new Substitution(table, 1000)
-                        .user(table.stat(3).orElseThrow())
+                        .reader(table.stat(3).orElseThrow())
                         .pid())
                 .isEqualTo(2);
     }

@@ -1,0 +1,52 @@
+package org.gpulease.commands;
+
+import static java.util.stream.Collectors.toSet;
+
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpulease.api.ExitCode;
+import org.gpulease.api.Failure;
+import org.gpulease.lease.Gpu;
+import org.gpulease.lease.GpuStatus;
+
+/** Reads the value of {@code --gpus}: indices, ranges of them and UUIDs, apart by commas or blanks. */
+final class GpuList {
+    private static final Pattern RANGE = Pattern.compile("(\\d{1,4})-(\\d{1,4})");
+
+    private GpuList() {}
+
+    static Set<Integer> indices(String list, List<GpuStatus> node) {
+        List<Gpu> all = node.stream().map(GpuStatus::gpu).toList();
+        Set<Integer> indices = Stream.of(list.split("[,\\s]+", -1))
+                .filter(item -> !item.isEmpty())
+                .flatMap(item -> named(item, all))
+                .map(Gpu::index)
+                .collect(toSet());
+        if (indices.isEmpty()) {
+            throw new Failure(ExitCode.USAGE, "--gpus names no GPU; write, say, 2,3 or 4-7");
+        }
+        return indices;
+    }
+
+    private static Stream<Gpu> named(String item, List<Gpu> all) {
+        var range = RANGE.matcher(item);
+        if (!range.matches()) {
+            return Stream.of(one(item, all));
+        }
+        int first = one(range.group(1), all).index();
+        int last = one(range.group(2), all).index();
+        return all.stream().filter(gpu -> gpu.index() >= Math.min(first, last) && gpu.index() <= Math.max(first, last));
+    }
+
+    private static Gpu one(String name, List<Gpu> all) {
+        return all.stream()
+                .filter(gpu -> gpu.isNamed(name))
+                .findAny()
+                .orElseThrow(() -> new Failure(
+                        ExitCode.FAILED,
+                        "this node has no GPU '%s'; give --gpus indices or UUIDs from 'gpulease status' (%s)"
+                                .formatted(name, all.isEmpty() ? "it has none" : Gpu.indices(all))));
+    }
+}
