@@ -152,12 +152,14 @@ abstract class OnBusyHosts {
         assertThat(result.lines()).containsExactly(N1_SECOND, N1_FIRST + "," + uuid(3), "-1");
         assertThat(result.err()).contains("this job has no GPU '3' here", "(0,1)");
 
-        // A GPU is used again only by a shell that is seen to have run a program with its value.
-        assertThat(lines("""
-                        for run in 1 2 3; do
-                          export CUDA_VISIBLE_DEVICES=$(gpu-free -n 1 --no-wait); echo $CUDA_VISIBLE_DEVICES; /run/cuda-app
-                        done
-                        """)).containsExactly("0", N1_FIRST, "0", N1_FIRST, "0", N1_FIRST);
+        // With none free, a script is given its caller's GPU only if it is seen to carry that value.
+        Result nested = job.script("""
+                        read -r first < <(gpulease run --gpus 0 -- sh -c 'echo $$; exec sleep 60')
+                        export CUDA_VISIBLE_DEVICES=$(gpu-free -n 1)
+                        bash -c 'export CUDA_VISIBLE_DEVICES=$(gpu-free -n 1 --no-wait); /run/cuda-app; :'
+                        kill $first
+                        """).run();
+        assertThat(nested.lines()).as(nested.err()).containsExactly(N1_SECOND);
     }
 
     @Test
