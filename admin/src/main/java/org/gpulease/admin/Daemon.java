@@ -34,8 +34,6 @@ import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
 import org.gpulease.server.core.LeaseLog;
 import org.gpulease.server.core.SteadyClock;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.core.Tidiness;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.jobs.EarlierJobs;
 import org.gpulease.server.jobs.JobService;
@@ -55,6 +53,8 @@ import org.gpulease.server.store.LeaseStore;
 import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.Threads;
+import org.gpulease.server.threads.Tidiness;
 import org.slf4j.Logger;
 
 /** The daemon's parts, put together and started in the order that recovery needs. */

@@ -15,7 +15,7 @@ import org.gpulease.api.config.Tool;
 import org.gpulease.batch.generate.Generator;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.Simulator;
-import org.gpulease.node.proc.Umask;
+import org.gpulease.node.os.Umask;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -14,11 +14,11 @@ import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.node.gpu.NvmlDriver;
 import org.gpulease.node.gpu.Simulator;
-import org.gpulease.node.proc.Umask;
-import org.gpulease.server.core.QueuedLog;
-import org.gpulease.server.core.Threads;
+import org.gpulease.node.os.Umask;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.server.store.WipeWatch;
+import org.gpulease.server.threads.QueuedLog;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

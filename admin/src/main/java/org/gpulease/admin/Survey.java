@@ -22,10 +22,10 @@ import org.gpulease.lease.Reading;
 import org.gpulease.node.gpu.Device;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.hardware.ModeKeeper;
 import org.gpulease.server.store.ModeStore;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.Threads;
 
 /** One look at the GPUs, for the subcommands that run without a daemon. */
 public final class Survey implements Tool.Gpus {

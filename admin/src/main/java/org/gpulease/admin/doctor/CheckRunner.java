@@ -15,7 +15,7 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.batch.doctor.Check;
 import org.gpulease.batch.doctor.Finding;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /** Runs checks side by side, and prints their findings in order. No check can hold it past its deadline. */
 final class CheckRunner {

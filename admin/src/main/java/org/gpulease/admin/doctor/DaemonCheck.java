@@ -20,7 +20,7 @@ import org.gpulease.api.Text;
 import org.gpulease.api.Version;
 import org.gpulease.batch.Programs;
 import org.gpulease.batch.doctor.Finding;
-import org.gpulease.node.proc.Credentials;
+import org.gpulease.node.ipc.Credentials;
 import org.gpulease.server.store.RunDir;
 import org.jspecify.annotations.Nullable;
 

@@ -15,7 +15,7 @@ import org.gpulease.api.config.Tool;
 import org.gpulease.batch.doctor.BatchChecks;
 import org.gpulease.batch.doctor.Check;
 import org.gpulease.batch.doctor.Finding;
-import org.gpulease.node.proc.Credentials;
+import org.gpulease.node.ipc.Credentials;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 

@@ -26,9 +26,9 @@ import org.gpulease.batch.doctor.Finding;
 import org.gpulease.batch.doctor.Member;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
-import org.gpulease.node.proc.Credentials;
+import org.gpulease.node.ipc.Credentials;
 import org.gpulease.peer.MungeClient;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /** Chooses the checks that apply to a host, and gives them what they share. */
 final class HostChecks implements DoctorRun {

@@ -14,7 +14,7 @@ import org.gpulease.batch.doctor.Member;
 import org.gpulease.peer.Message;
 import org.gpulease.peer.MungeClient;
 import org.gpulease.peer.PeerClient;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /** Pings daemons as a job's first host would reach them, which tries the name, the port, the key and the clock. */
 record PeerCheck(PeerClient client, int port, InstantSource clock) {

@@ -15,7 +15,7 @@ import org.gpulease.api.usage.Use;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.peer.Message;
 import org.gpulease.peer.PeerClient;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /** The two lines for the end of a job's output, from the histories of all its hosts. */
 public final class JobSummary {

@@ -26,9 +26,9 @@ import org.gpulease.api.usage.Use;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
+import org.gpulease.server.threads.Threads;
 
 /** Records what is leased and used, and answers from the record. Neither a slow disk nor a long report delays a grant. */
 public final class UsageHistory implements Conductor.Listener {

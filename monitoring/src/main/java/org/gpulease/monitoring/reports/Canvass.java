@@ -13,7 +13,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.gpulease.api.ClusterReport.Silence;
 import org.gpulease.api.Text;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /** Puts one question to many hosts. A few at a time while they answer quickly, and none waits for a silent one. */
 final class Canvass<T> {

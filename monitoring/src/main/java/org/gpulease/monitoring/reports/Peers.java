@@ -14,12 +14,12 @@ import java.util.function.Supplier;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ClusterReport.Silence;
 import org.gpulease.batch.HostNames;
-import org.gpulease.node.proc.Memory;
+import org.gpulease.node.os.Memory;
 import org.gpulease.peer.Message;
 import org.gpulease.peer.MungeClient;
 import org.gpulease.peer.PeerClient;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.threads.Threads;
 
 /** Puts a question to every host of the cluster. */
 final class Peers {

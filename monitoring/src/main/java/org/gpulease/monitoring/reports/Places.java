@@ -12,9 +12,9 @@ import java.util.stream.Collectors;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Request;
 import org.gpulease.node.proc.JobControl;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
+import org.gpulease.server.threads.Threads;
 
 /** Keeps a waiter's place in the queue up to date on its terminal. It does nothing while no such caller waits. */
 final class Places {

@@ -15,7 +15,7 @@ import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.HostList;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /** The cluster's hosts, from sources that only the admin controls, and that users cannot make it ask often. */
 final class Roster {

@@ -14,10 +14,10 @@ import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Text;
 import org.gpulease.api.usage.Timeline;
 import org.gpulease.peer.Message;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.core.UserTally;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
+import org.gpulease.server.threads.Threads;
+import org.gpulease.server.threads.UserTally;
 
 /** What the daemon shows of its node and of the cluster: to callers, to the page and to other daemons. */
 public final class Views {

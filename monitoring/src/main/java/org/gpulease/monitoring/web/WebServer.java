@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Endpoint;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

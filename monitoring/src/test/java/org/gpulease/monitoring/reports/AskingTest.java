@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 import org.junit.jupiter.api.Test;
 
 class AskingTest {

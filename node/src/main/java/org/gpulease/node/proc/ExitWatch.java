@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.node.os.Libc;
 
 /**
  * Sleeps until a watched process exits. It uses pidfds, and polls /proc for a process that has none, as on kernels

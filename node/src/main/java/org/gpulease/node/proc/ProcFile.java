@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import org.gpulease.node.os.Libc;
 
 /** Reads the small files of /proc, of which a grant needs dozens. */
 final class ProcFile {

@@ -134,7 +134,7 @@ public final class ProcSnapshot implements Processes {
     }
 
     /** A line of /proc/PID/status, or "". The process's name, which comes first, has its newlines escaped. */
-    String status(int pid, String key) {
+    public String status(int pid, String key) {
         String text = statuses.computeIfAbsent(
                 pid, unused -> ProcFile.read(pid + "/status").orElse(""));
         int start = text.indexOf("\n" + key + ":");

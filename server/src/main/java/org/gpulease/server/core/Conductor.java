@@ -23,6 +23,7 @@ import org.gpulease.lease.Request;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.LeaseStore;
+import org.gpulease.server.threads.Threads;
 
 /** The one thread that owns the lease table. It never blocks: other threads carry out effects and send back events. */
 public final class Conductor {

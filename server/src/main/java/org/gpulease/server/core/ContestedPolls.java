@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.gpulease.lease.Gpu;
+import org.gpulease.server.threads.Threads;
 
 /**
  * Reads the GPUs that somebody waits for while a process is still on them. That is most often the last holder's, which

@@ -8,6 +8,7 @@ import org.gpulease.server.store.AtomicFile;
 import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.Json;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.Threads;
 
 /**
  * The time as it would be if nobody had set the clock since the first daemon of this boot started. Queues, time-outs

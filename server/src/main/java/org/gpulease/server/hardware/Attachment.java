@@ -18,8 +18,8 @@ import org.gpulease.lease.Topology;
 import org.gpulease.node.gpu.Device;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.store.ModeStore;
+import org.gpulease.server.threads.Threads;
 
 /** The lanes of one start of the driver: one for each GPU, and one for each MIG instance that a GPU turns out to have. */
 final class Attachment {

@@ -6,8 +6,8 @@ import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.store.Marks;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -25,9 +25,9 @@ import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

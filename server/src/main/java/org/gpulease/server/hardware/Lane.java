@@ -19,7 +19,7 @@ import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
 import org.gpulease.node.gpu.Device;
 import org.gpulease.node.gpu.DriverException;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

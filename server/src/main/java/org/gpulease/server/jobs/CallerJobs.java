@@ -34,9 +34,9 @@ import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRequest;
 import org.gpulease.lease.job.JobResult;
 import org.gpulease.lease.job.JobRun;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
+import org.gpulease.server.threads.Threads;
 
 /** {@link Jobs} for one caller. */
 final class CallerJobs implements Jobs {

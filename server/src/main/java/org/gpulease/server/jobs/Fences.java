@@ -17,7 +17,7 @@ import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.ProcessId;
-import org.gpulease.node.proc.DeviceFence;
+import org.gpulease.node.fence.DeviceFence;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.store.AtomicFile;
 import org.gpulease.server.store.FileWork;

@@ -21,7 +21,7 @@ import org.gpulease.lease.job.JobRequest;
 import org.gpulease.lease.job.JobResult;
 import org.gpulease.lease.job.JobStep;
 import org.gpulease.lease.job.JobTable;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /** Owns the {@link JobTable} on the jobs thread: it feeds it events, and has its effects carried out. */
 final class JobRunner {

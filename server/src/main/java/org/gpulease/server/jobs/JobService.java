@@ -18,10 +18,10 @@ import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobResult;
 import org.gpulease.lease.job.Order;
 import org.gpulease.peer.PeerClient;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.Threads;
 
 /** Puts together all that the daemon does for batch jobs. */
 public final class JobService {

@@ -23,8 +23,8 @@ import org.gpulease.lease.job.JobStep;
 import org.gpulease.lease.job.Order;
 import org.gpulease.peer.Message;
 import org.gpulease.peer.PeerClient;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.threads.Threads;
 
 /** Carries out the protocol's {@link JobStep}s with this host's files, lease table and peers. For the jobs thread. */
 final class LocalHost {

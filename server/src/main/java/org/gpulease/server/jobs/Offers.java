@@ -29,8 +29,8 @@ import org.gpulease.node.proc.CpuList;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.threads.Threads;
 
 /** Says what a job could have on this host, and keeps its place in the queue for as long as it keeps asking. */
 final class Offers implements Conductor.Listener {

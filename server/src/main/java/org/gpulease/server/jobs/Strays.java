@@ -18,12 +18,12 @@ import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.job.Answer;
 import org.gpulease.lease.job.JobRecord;
-import org.gpulease.node.proc.DeviceFence;
+import org.gpulease.node.fence.DeviceFence;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.owners.Reaper;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.threads.Threads;
 
 /**
  * Ends what a job left on its GPUs. A process must provably be the job's: in its session or its fence, or seen

@@ -17,8 +17,8 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.Reading;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.threads.Threads;
 
 /**
  * Ends leases at their time limit, or when they have been idle too long, after a warning on the holder's stderr. It

@@ -11,11 +11,11 @@ import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
-import org.gpulease.node.proc.Accounts;
+import org.gpulease.node.accounts.Accounts;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

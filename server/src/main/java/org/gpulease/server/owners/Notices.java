@@ -8,8 +8,8 @@ import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
-import org.gpulease.node.proc.Stderr;
-import org.gpulease.server.core.Threads;
+import org.gpulease.node.ipc.Stderr;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -35,8 +35,8 @@ import org.gpulease.node.proc.ExitWatch;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.hardware.Hardware;
+import org.gpulease.server.threads.Threads;
 
 /**
  * The thread that watches the processes that hold leases. It ends a lease when they have gone, and tells the table

@@ -6,7 +6,7 @@ import java.util.function.Predicate;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.node.proc.ProcSnapshot;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

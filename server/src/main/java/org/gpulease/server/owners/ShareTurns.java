@@ -23,7 +23,7 @@ import org.gpulease.node.proc.Census;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /**
  * In a job, a plain gpu-free prints all of the job's GPUs. Tasks that run side by side would each open the first, so

@@ -20,7 +20,7 @@ import org.gpulease.node.proc.JobControl;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.SteadyClock;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /**
  * Watches over the queue while there is one. It tells the table which waiters are stopped, as by Ctrl-Z, and tells

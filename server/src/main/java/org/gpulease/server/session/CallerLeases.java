@@ -26,9 +26,9 @@ import org.gpulease.node.holders.Call;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Processes;
 import org.gpulease.node.proc.Stat;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.owners.Asking;
 import org.gpulease.server.owners.Owners;
+import org.gpulease.server.threads.Threads;
 
 /** {@link Leases} for one caller. */
 public final class CallerLeases implements Leases {

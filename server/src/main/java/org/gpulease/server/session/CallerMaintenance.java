@@ -19,9 +19,9 @@ import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Reading;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.Marks;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

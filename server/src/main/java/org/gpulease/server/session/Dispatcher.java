@@ -17,12 +17,12 @@ import org.gpulease.api.Outcome;
 import org.gpulease.api.Program;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
-import org.gpulease.node.proc.Accounts;
+import org.gpulease.node.accounts.Accounts;
 import org.gpulease.server.core.SteadyClock;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.core.UserTally;
 import org.gpulease.server.socket.Connection;
 import org.gpulease.server.socket.Frame;
+import org.gpulease.server.threads.Threads;
+import org.gpulease.server.threads.UserTally;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -12,7 +12,7 @@ import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.TimeSpan;
 import org.gpulease.lease.Request;
 import org.gpulease.lease.Tenure;
-import org.gpulease.node.proc.Accounts;
+import org.gpulease.node.accounts.Accounts;
 
 /** The site's limits on what a process may take from the node. Root has none, and jobs have their scheduler's. */
 final class SiteLimits {

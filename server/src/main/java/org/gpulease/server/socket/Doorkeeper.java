@@ -15,8 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpulease.node.proc.Door;
-import org.gpulease.server.core.Threads;
+import org.gpulease.node.ipc.Door;
+import org.gpulease.server.threads.Threads;
 
 /**
  * The thread that serves one user's door while it is in use. No other may open, read, write or close that user's pipes:

@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import org.gpulease.node.proc.Door;
-import org.gpulease.server.core.Threads;
+import org.gpulease.node.ipc.Door;
+import org.gpulease.server.threads.Threads;
 
 /**
  * The quick way in, for users who have once come through the socket. Whatever goes wrong here, the relay hears nothing

@@ -10,8 +10,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.gpulease.api.Failure;
 import org.gpulease.node.proc.OpenFiles;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.core.UserTally;
+import org.gpulease.server.threads.Threads;
+import org.gpulease.server.threads.UserTally;
 
 /** Reads each connection's request, within limits of size and time. For any thread that has a selector. */
 final class Intake {

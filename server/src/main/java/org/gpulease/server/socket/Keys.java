@@ -5,7 +5,7 @@ import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /** Takes a selector's eye off a channel for a while. */
 final class Keys {

@@ -2,8 +2,8 @@ package org.gpulease.server.socket;
 
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
-import org.gpulease.node.proc.Credentials;
-import org.gpulease.node.proc.Door;
+import org.gpulease.node.ipc.Credentials;
+import org.gpulease.node.ipc.Door;
 
 /** The process at the far end of a connection. */
 public sealed interface Peer {

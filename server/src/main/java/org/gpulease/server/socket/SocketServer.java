@@ -15,10 +15,10 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import org.gpulease.node.proc.Credentials;
-import org.gpulease.node.proc.Door;
-import org.gpulease.server.core.Threads;
+import org.gpulease.node.ipc.Credentials;
+import org.gpulease.node.ipc.Door;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import org.gpulease.lease.Gpu;
+import org.gpulease.server.threads.Threads;
 import org.junit.jupiter.api.Test;
 
 class ContestedPollsTest {

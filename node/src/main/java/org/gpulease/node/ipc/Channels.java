@@ -1,8 +1,9 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.ipc;
 
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.nio.channels.Channel;
+import org.gpulease.node.os.Libc;
 
 /** The descriptors behind Java's channels, which the JDK keeps to itself. */
 final class Channels {

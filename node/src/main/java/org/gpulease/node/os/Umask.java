@@ -1,4 +1,4 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.os;
 
 /** The mask on the modes of the files that this process creates. */
 public final class Umask {

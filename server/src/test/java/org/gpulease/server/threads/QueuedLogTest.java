@@ -1,4 +1,4 @@
-package org.gpulease.server.core;
+package org.gpulease.server.threads;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

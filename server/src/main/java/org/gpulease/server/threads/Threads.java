@@ -1,4 +1,4 @@
-package org.gpulease.server.core;
+package org.gpulease.server.threads;
 
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

@@ -1,4 +1,4 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.os;
 
 /** This process's memory. */
 public final class Memory {

@@ -1,4 +1,4 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.accounts;
 
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
@@ -10,6 +10,8 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.gpulease.node.os.Libc;
+import org.gpulease.node.proc.ProcSnapshot;
 
 /** Users and groups. All the daemon's look-ups go through here. */
 public final class Accounts {

@@ -1,4 +1,4 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.ipc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,6 +6,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Optional;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.node.os.Libc;
+import org.gpulease.node.proc.Descriptor;
+import org.gpulease.node.proc.ProcSnapshot;
 
 /** Writes to another process's stderr. The user chooses what that is, and we are root, so it must be their own. */
 public final class Stderr {

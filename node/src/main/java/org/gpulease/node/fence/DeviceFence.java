@@ -1,4 +1,4 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.fence;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 

@@ -1,10 +1,12 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.ipc;
 
 import com.sun.jna.Native;
 import com.sun.jna.Platform;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
+import org.gpulease.node.accounts.Accounts;
+import org.gpulease.node.os.Libc;
 
 /** Who is at the other end of a Unix socket or a {@link Door}, by the kernel's word. */
 public record Credentials(int pid, int uid, String user) {

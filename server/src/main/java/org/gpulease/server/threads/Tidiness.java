@@ -1,9 +1,9 @@
-package org.gpulease.server.core;
+package org.gpulease.server.threads;
 
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.gpulease.node.proc.Memory;
+import org.gpulease.node.os.Memory;
 
 /** Gives memory back each time that the daemon has gone quiet, so that a long queue or report leaves it no larger. */
 public final class Tidiness {

@@ -1,10 +1,12 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.ipc;
 
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.gpulease.node.accounts.Accounts;
+import org.gpulease.node.os.Libc;
 
 /**
  * A FIFO that only one user can open. A process of that user knocks by writing its pid and the numbers of three of its

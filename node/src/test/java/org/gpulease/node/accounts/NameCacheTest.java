@@ -1,4 +1,4 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.accounts;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.fence;
 
 import com.sun.jna.Memory;
 import com.sun.jna.Native;
@@ -11,6 +11,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.gpulease.node.os.Libc;
 
 /** Denies devices to a cgroup v2, which has no device files to write, only BPF programs to attach. */
 final class DeviceFilter {

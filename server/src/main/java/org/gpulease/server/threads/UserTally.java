@@ -1,4 +1,4 @@
-package org.gpulease.server.core;
+package org.gpulease.server.threads;
 
 import java.util.HashMap;
 import java.util.Map;

@@ -1,10 +1,12 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.ipc;
 
 import com.sun.jna.Native;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.gpulease.node.os.Libc;
+import org.gpulease.node.proc.Descriptor;
 
 /** Another process's open file, held without being opened, so that it cannot be swapped between a check and a use. */
 final class PinnedFile implements Closeable {

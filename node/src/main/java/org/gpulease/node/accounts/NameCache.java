@@ -1,4 +1,4 @@
-package org.gpulease.node.proc;
+package org.gpulease.node.accounts;
 
 import java.time.Duration;
 import java.util.Map;
