@@ -64,7 +64,7 @@
       </chainedmapper>
     </unzip>
 
-    <java classname="org.gpulease.manuals.Main" classpathref="maven.compile.classpath" fork="true" failonerror="true">
+    <java classname="org.gpulease.manuals.Manuals" classpathref="maven.compile.classpath" fork="true" failonerror="true">
       <jvmarg line="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"/>
       <arg value="${tree}/share"/>
       <arg value="${project.version}"/>

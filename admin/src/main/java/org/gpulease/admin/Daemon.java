@@ -13,7 +13,7 @@ import java.util.concurrent.Executor;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Endpoint;
@@ -53,8 +53,8 @@ import org.gpulease.server.store.LeaseStore;
 import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.MemoryTrimmer;
 import org.gpulease.server.threads.Threads;
-import org.gpulease.server.threads.Tidiness;
 import org.slf4j.Logger;
 
 /** The daemon's parts, put together and started in the order that recovery needs. */
@@ -64,7 +64,7 @@ final class Daemon {
      *
      * @param log for grants and GPUs
      */
-    record World(Driver driver, List<BatchSystem> batchSystems, Logger log) {}
+    record Dependencies(Driver driver, List<BatchSystem> batchSystems, Logger log) {}
 
     private static final Duration TICK = Duration.ofSeconds(2);
 
@@ -76,11 +76,11 @@ final class Daemon {
     private final JobService jobs;
     private final Executor peerWorkers = Threads.elastic("peer-exchange");
     private final SocketServer socket;
-    private final Tidiness tidiness = new Tidiness();
+    private final MemoryTrimmer trimmer = new MemoryTrimmer();
     private final int recovered;
 
     /** It serves at once, but does nothing by the clock until {@link #keepTime}. */
-    Daemon(Settings settings, RunDir runDir, World world) throws IOException {
+    Daemon(Settings settings, RunDir runDir, Dependencies dependencies) throws IOException {
         String name = settings.ownName();
         var store = new LeaseStore(runDir);
         var earlier = new EarlierJobs(runDir);
@@ -88,7 +88,7 @@ final class Daemon {
         recovered = stored.size();
         marks = new Marks(settings.stateDir);
         var clock = new SteadyClock(runDir);
-        var hardware = new Hardware(world.driver(), new ModeStore(runDir), marks, settings);
+        var hardware = new Hardware(dependencies.driver(), new ModeStore(runDir), marks, settings);
         var conductor = new Conductor(store, hardware, new Explain(name), clock);
         var owners = new Owners(conductor, hardware, settings.linger);
         var turns = new ShareTurns(settings.linger);
@@ -107,24 +107,24 @@ final class Daemon {
             stored.forEach(listener::recovered);
             conductor.listen(listener);
         }
-        conductor.listen(new LeaseLog(world.log()));
+        conductor.listen(new LeaseLog(dependencies.log()));
         hardware.listen(conductor::post);
         owners.start();
         history.start();
-        hardware.start(count -> world.log().info("found {}", Text.gpus(count)));
+        hardware.start(count -> dependencies.log().info("found {}", Text.gpus(count)));
 
         var peers = new MungeClient(settings.peerPort, settings.mungeSocket, peerWorkers);
-        views = new Views(node, world.batchSystems(), history::lastDay);
+        views = new Views(node, dependencies.batchSystems(), history::lastDay);
         summary = new JobSummary(history, peers);
-        jobs = new JobService(node, runDir, world.batchSystems(), stored, earlier, peers, summary::of);
+        jobs = new JobService(node, runDir, dependencies.batchSystems(), stored, earlier, peers, summary::of);
 
         socket = new SocketServer(
-                runDir, new Dispatcher(programs(world.batchSystems()), this::session, clock)::dispatch);
+                runDir, new Dispatcher(programs(dependencies.batchSystems()), this::session, clock)::dispatch);
         socket.start();
     }
 
-    private static Map<String, Program> programs(List<BatchSystem> batchSystems) {
-        Map<String, Program> programs = new HashMap<>();
+    private static Map<String, RelayedProgram> programs(List<BatchSystem> batchSystems) {
+        Map<String, RelayedProgram> programs = new HashMap<>();
         programs.put("gpu-free", Commands::gpuFree);
         programs.put("gpulease", Commands::gpulease);
         programs.put("fence", (session, arguments) -> session.jobs().fence().thenApply(done -> Outcome.SUCCESS));
@@ -133,7 +133,7 @@ final class Daemon {
     }
 
     private Session session(Relay relay) {
-        tidiness.noteWork();
+        trimmer.noteWork();
         Jobs callersJobs = jobs.jobsOf(relay);
         return new Session(
                 relay,
@@ -155,7 +155,7 @@ final class Daemon {
             jobs.sweep();
             history.tick();
         });
-        tidiness.start();
+        trimmer.start();
     }
 
     void reopenSocket() throws IOException {

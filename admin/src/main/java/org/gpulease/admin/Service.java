@@ -38,14 +38,14 @@ final class Service {
             QueuedLog.drain();
         }));
         String name = settings.ownName();
-        var world = new Daemon.World(driver(settings), BatchPlugins.serve(settings), LOG);
+        var dependencies = new Daemon.Dependencies(driver(settings), BatchPlugins.serve(settings), LOG);
         try (RunDir runDir = RunDir.open(settings.runDir)) {
             runDir.keepCopy();
             mark(
                     JobVariables.leaveAloneMarker(settings.runDir),
                     settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE);
             mark(JobVariables.fenceMarker(settings.runDir), settings.fence);
-            var daemon = new Daemon(settings, runDir, world);
+            var daemon = new Daemon(settings, runDir, dependencies);
             var wipes = new WipeWatch(runDir, daemon::reopenSocket);
             started.complete(() -> {
                 unlessOusted(wipes::mend);

@@ -59,7 +59,7 @@ final class WarmUp {
         return new Daemon(
                 settings,
                 runDir,
-                new Daemon.World(Simulator.load("1xV100", runDir.path()), List.of(), NOPLogger.NOP_LOGGER));
+                new Daemon.Dependencies(Simulator.load("1xV100", runDir.path()), List.of(), NOPLogger.NOP_LOGGER));
     }
 
     private static void call(Path dir) throws IOException, InterruptedException {

@@ -15,7 +15,7 @@ public interface BatchSystem {
     String name();
 
     /** Its hooks, by the program name that their scripts give the relay. */
-    Map<String, Program> hooks();
+    Map<String, RelayedProgram> hooks();
 
     /** Whether each of a job's hosts runs the hooks and acts for itself, rather than the first for all. */
     default boolean runsHooksOnEachHost() {

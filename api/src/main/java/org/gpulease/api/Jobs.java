@@ -54,7 +54,7 @@ public interface Jobs {
      *
      * @return this host's share
      */
-    CompletableFuture<Lease> takeShares(Leases.Wish wish);
+    CompletableFuture<Lease> takeShares(Leases.Spec spec);
 
     /** For the job starter: keeps the caller, and all that it starts, from GPUs that its job does not hold. */
     CompletableFuture<Void> fence();

@@ -13,15 +13,15 @@ import org.gpulease.lease.Tenure;
 /** The node's leases, as one caller may see and change them. */
 public interface Leases {
     /** Whom a lease is for. */
-    sealed interface Holder {
+    sealed interface Recipient {
         /** The shell that will use the printed value. */
-        record CallingShell() implements Holder {}
+        record CallingShell() implements Recipient {}
 
         /** The caller itself, which goes on to exec the named command. */
-        record Command() implements Holder {}
+        record Command() implements Recipient {}
 
         /** One of the caller's processes. */
-        record Pid(int pid) implements Holder {}
+        record Pid(int pid) implements Recipient {}
     }
 
     /**
@@ -29,13 +29,13 @@ public interface Leases {
      *
      * @param patience how long to wait, or empty for as long as it takes
      */
-    record Wish(int count, GpuFilter filter, Optional<ComputeMode> mode, Optional<Duration> patience, Tenure tenure) {}
+    record Spec(int count, GpuFilter filter, Optional<ComputeMode> mode, Optional<Duration> patience, Tenure tenure) {}
 
     /** Takes GPUs from the caller's pool. If the caller has to wait, it is told for what. */
-    CompletableFuture<Lease> take(Holder holder, Wish wish);
+    CompletableFuture<Lease> take(Recipient holder, Spec spec);
 
     /** Waits until no other task of the caller's job has the job's whole share. The ranks of one launch do not wait. */
-    CompletableFuture<Void> awaitTurn(Lease share, Wish wish);
+    CompletableFuture<Void> awaitTurn(Lease share, Spec spec);
 
     /** Whether the caller runs beneath a {@code gpulease run}, whose GPUs are then its pool. */
     CompletableFuture<Boolean> isBeneathRun();

@@ -10,7 +10,7 @@ import picocli.CommandLine.Mixin;
         name = "attach",
         description = "Opens the NVIDIA driver again after a detach. For root.",
         footer = {"%nExample:", "  gpulease attach && gpulease resume --all", Commands.EXIT_CODES})
-final class Attach implements Action {
+final class Attach implements UserCommand {
     @Mixin
     HelpOptions helpOptions = new HelpOptions();
 

@@ -67,7 +67,7 @@ public final class Commands {
         return command;
     }
 
-    private static Action parse(CommandLine command, List<String> arguments) {
+    private static UserCommand parse(CommandLine command, List<String> arguments) {
         command.setExpandAtFiles(false).setInterpolateVariables(false).setCaseInsensitiveEnumValuesAllowed(true);
         List<CommandLine> parsed;
         try {
@@ -98,7 +98,7 @@ public final class Commands {
         return word.substring(0, Math.min(word.length(), 2 * LONGEST_VALUE));
     }
 
-    private static Action printing(String text) {
+    private static UserCommand printing(String text) {
         return session -> {
             session.caller().print(text);
             return completedFuture(Outcome.SUCCESS);

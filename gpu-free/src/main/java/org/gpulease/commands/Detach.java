@@ -14,7 +14,7 @@ import picocli.CommandLine.Mixin;
         },
         footer = {"%nExample:", "  gpulease drain --all --wait && gpulease detach && nvidia-smi -r", Commands.EXIT_CODES
         })
-final class Detach implements Action {
+final class Detach implements UserCommand {
     @Mixin
     HelpOptions helpOptions = new HelpOptions();
 

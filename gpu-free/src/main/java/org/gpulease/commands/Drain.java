@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
             "Their leases run on, and no new one is given until they are resumed, even after a reboot.%n"
         },
         footer = {"%nExample:", "  gpulease drain --all --wait --reason 'driver upgrade'", Commands.EXIT_CODES})
-final class Drain implements Action {
+final class Drain implements UserCommand {
     private static final int LONGEST_REASON = 200;
 
     @Mixin

@@ -20,7 +20,7 @@ final class FilterOptions {
     @Option(
             names = "--min-capability",
             paramLabel = "X.Y",
-            converter = Values.Version.class,
+            converter = Values.ComputeCapability.class,
             description = "Only GPUs of at least this compute capability.")
     Capability minCapability = Capability.UNKNOWN;
 

@@ -34,7 +34,7 @@ import picocli.CommandLine.Mixin;
             "  setenv CUDA_VISIBLE_DEVICES `gpu-free -n 2 --model V100`",
             Commands.EXIT_CODES
         })
-final class GpuFree implements Action {
+final class GpuFree implements UserCommand {
     @Mixin
     LeaseOptions options = new LeaseOptions();
 
@@ -44,19 +44,19 @@ final class GpuFree implements Action {
     @Override
     public CompletableFuture<Outcome> run(Session session) {
         boolean pciOrder = session.caller().variable("CUDA_DEVICE_ORDER").equals(Optional.of("PCI_BUS_ID"));
-        return options.wish(session).thenCompose(wish -> lease(session, wish)).thenApply(lease -> {
+        return options.spec(session).thenCompose(spec -> lease(session, spec)).thenApply(lease -> {
             session.caller().print(options.value(session, lease, pciOrder) + "\n");
             return Outcome.SUCCESS;
         });
     }
 
-    private CompletableFuture<Lease> lease(Session session, Leases.Wish wish) {
+    private CompletableFuture<Lease> lease(Session session, Leases.Spec spec) {
         Supplier<CompletableFuture<Lease>> ordinary =
-                () -> session.leases().take(options.holder(new Leases.Holder.CallingShell()), wish);
+                () -> session.leases().take(options.holder(new Leases.Recipient.CallingShell()), spec);
         if (options.count != null
                 || options.pid != null
                 || options.gpus != null
-                || !wish.tenure().equals(Tenure.PLAIN)
+                || !spec.tenure().equals(Tenure.PLAIN)
                 || session.jobs().current().isEmpty()) {
             return ordinary.get();
         }
@@ -64,18 +64,18 @@ final class GpuFree implements Action {
                 .isBeneathRun()
                 .thenCompose(beneath -> beneath
                         ? ordinary.get()
-                        : jobsShare(session, wish)
+                        : jobsShare(session, spec)
                                 .thenCompose(share ->
-                                        session.leases().awaitTurn(share, wish).thenApply(turn -> share)));
+                                        session.leases().awaitTurn(share, spec).thenApply(turn -> share)));
     }
 
-    private static CompletableFuture<Lease> jobsShare(Session session, Leases.Wish wish) {
+    private static CompletableFuture<Lease> jobsShare(Session session, Leases.Spec spec) {
         return session.jobs().share().thenCompose(share -> {
             if (share.isEmpty()) {
-                return session.jobs().takeShares(wish);
+                return session.jobs().takeShares(spec);
             }
             Lease lease = share.get();
-            if (!lease.gpus().stream().allMatch(wish.filter()::matches)) {
+            if (!lease.gpus().stream().allMatch(spec.filter()::matches)) {
                 throw new Failure(
                         ExitCode.FAILED,
                         "this job's GPUs here (%s) are not all of the kind asked for; add -n to choose among them, or submit to other nodes"
@@ -84,7 +84,7 @@ final class GpuFree implements Action {
                                         .distinct()
                                         .collect(joining(", "))));
             }
-            return wish.mode()
+            return spec.mode()
                     .map(mode -> session.jobs().changeMode(mode).thenApply(done -> lease))
                     .orElse(completedFuture(lease));
         });

@@ -10,7 +10,7 @@ import picocli.CommandLine.Mixin;
         name = "gpulease",
         description = "Leases this node's GPUs, and shows who has them.",
         footer = {"%nExample:", "  gpulease run -n 2 -- python train.py", Commands.EXIT_CODES})
-final class Gpulease implements Action {
+final class Gpulease implements UserCommand {
     @Mixin
     HelpOptions helpOptions = new HelpOptions();
 

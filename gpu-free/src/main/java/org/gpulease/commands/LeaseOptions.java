@@ -95,14 +95,14 @@ final class LeaseOptions {
     @Nullable
     Integer pid;
 
-    CompletableFuture<Leases.Wish> wish(Session session) {
+    CompletableFuture<Leases.Spec> spec(Session session) {
         String list = gpus;
         return list == null
-                ? completedFuture(wish(Set.of()))
-                : session.jobs().gpus().thenApply(all -> wish(GpuList.indices(list, all)));
+                ? completedFuture(spec(Set.of()))
+                : session.jobs().gpus().thenApply(all -> spec(GpuList.indices(list, all)));
     }
 
-    private Leases.Wish wish(Set<Integer> indices) {
+    private Leases.Spec spec(Set<Integer> indices) {
         if (noWait && timeout != null) {
             throw new Failure(ExitCode.USAGE, "--no-wait and --timeout contradict each other; give one of them");
         }
@@ -113,7 +113,7 @@ final class LeaseOptions {
         if (time != null && time.isZero()) {
             throw new Failure(ExitCode.USAGE, "a lease cannot last no time; give a longer --time, or none");
         }
-        return new Leases.Wish(
+        return new Leases.Spec(
                 count == null ? 1 : count,
                 kinds.filter(indices),
                 shared ? Optional.of(ComputeMode.DEFAULT) : Optional.ofNullable(mode),
@@ -121,8 +121,8 @@ final class LeaseOptions {
                 new Tenure(shared, Optional.ofNullable(time)));
     }
 
-    Leases.Holder holder(Leases.Holder usual) {
-        return pid == null ? usual : new Leases.Holder.Pid(pid);
+    Leases.Recipient holder(Leases.Recipient usual) {
+        return pid == null ? usual : new Leases.Recipient.Pid(pid);
     }
 
     /** The lease's value for CUDA_VISIBLE_DEVICES. */

@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
             "Without options it changes those of the calling shell, or else the calling job's on all of its hosts.%n"
         },
         footer = {"%nExample:", "  gpulease mode default; mpirun -np 2 pmemd.cuda.MPI", Commands.EXIT_CODES})
-final class Mode implements Action {
+final class Mode implements UserCommand {
     @Parameters(
             paramLabel = "MODE",
             converter = Values.LeaseMode.class,
@@ -25,7 +25,7 @@ final class Mode implements Action {
     ComputeMode mode = ComputeMode.DEFAULT;
 
     @Mixin
-    Selection selection = new Selection();
+    LeaseSelection selection = new LeaseSelection();
 
     @Mixin
     HelpOptions helpOptions = new HelpOptions();

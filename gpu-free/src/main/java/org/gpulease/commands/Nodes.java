@@ -16,7 +16,7 @@ import picocli.CommandLine.Option;
         sortOptions = false,
         description = "Shows the GPUs of all the cluster's hosts, which hosts do not answer, and totals.",
         footer = {"%nExample:", "  gpulease nodes --free --min-memory 40G", Commands.EXIT_CODES})
-final class Nodes implements Action {
+final class Nodes implements UserCommand {
     @Option(names = "--free", description = "Only GPUs that a new request could have now.")
     boolean free;
 

@@ -13,29 +13,29 @@ final class RecentParses {
     private static final int MOST_LINES = 64;
     private static final int LONGEST_LINE = 1024;
 
-    private final Map<List<String>, Action> actions = new LinkedHashMap<>(MOST_LINES, 1, true) {
+    private final Map<List<String>, UserCommand> actions = new LinkedHashMap<>(MOST_LINES, 1, true) {
         private static final long serialVersionUID = 1L;
 
         @Override
-        protected boolean removeEldestEntry(Map.Entry<List<String>, Action> eldest) {
+        protected boolean removeEldestEntry(Map.Entry<List<String>, UserCommand> eldest) {
             return size() > MOST_LINES;
         }
     };
 
-    private final Function<List<String>, Action> parser;
+    private final Function<List<String>, UserCommand> parser;
 
-    RecentParses(Function<List<String>, Action> parser) {
+    RecentParses(Function<List<String>, UserCommand> parser) {
         this.parser = parser;
     }
 
-    Action of(List<String> arguments) {
+    UserCommand of(List<String> arguments) {
         synchronized (actions) {
-            Action known = actions.get(arguments);
+            UserCommand known = actions.get(arguments);
             if (known != null) {
                 return known;
             }
         }
-        Action action = parser.apply(arguments);
+        UserCommand action = parser.apply(arguments);
         if (String.join(" ", arguments).length() <= LONGEST_LINE) {
             synchronized (actions) {
                 actions.put(arguments, action);

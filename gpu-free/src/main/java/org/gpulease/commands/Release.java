@@ -15,9 +15,9 @@ import picocli.CommandLine.Mixin;
                     + " is not handed on while a program is still on it.%n"
         },
         footer = {"%nExample:", "  gpulease release; export CUDA_VISIBLE_DEVICES=-1", Commands.EXIT_CODES})
-final class Release implements Action {
+final class Release implements UserCommand {
     @Mixin
-    Selection selection = new Selection();
+    LeaseSelection selection = new LeaseSelection();
 
     @Mixin
     HelpOptions helpOptions = new HelpOptions();

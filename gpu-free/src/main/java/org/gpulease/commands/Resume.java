@@ -11,7 +11,7 @@ import picocli.CommandLine.Mixin;
         sortOptions = false,
         description = "Puts drained or failed GPUs back in service, and those that are busy with no process. For root.",
         footer = {"%nExample:", "  gpulease resume 3", Commands.EXIT_CODES})
-final class Resume implements Action {
+final class Resume implements UserCommand {
     @Mixin
     Targets targets = new Targets();
 

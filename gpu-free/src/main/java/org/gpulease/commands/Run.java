@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
             "  for f in *.in; do gpulease run -- pmemd.cuda -i $f -o $f.out & done; wait",
             Commands.EXIT_CODES + " Once COMMAND runs, its own."
         })
-final class Run implements Action {
+final class Run implements UserCommand {
     @Mixin
     LeaseOptions options = new LeaseOptions();
 
@@ -44,8 +44,8 @@ final class Run implements Action {
             throw Commands.usage("gpulease run", "there is no command to run; put it after --");
         }
 
-        return options.wish(session)
-                .thenCompose(wish -> session.leases().take(options.holder(new Leases.Holder.Command()), wish))
+        return options.spec(session)
+                .thenCompose(spec -> session.leases().take(options.holder(new Leases.Recipient.Command()), spec))
                 .thenCompose(lease -> tellOfValueSetAside(session, lease)
                         .thenApply(told -> new Outcome.Exec(command.size(), options.value(session, lease, true))));
     }

@@ -11,7 +11,7 @@ import picocli.CommandLine.Mixin;
         name = "status",
         description = "Shows this node's GPUs, who holds them and who waits.",
         footer = {"%nExample:", "  gpulease status --json | jq '.gpus[].state'", Commands.EXIT_CODES})
-final class Status implements Action {
+final class Status implements UserCommand {
     @Mixin
     ViewOptions view = new ViewOptions();
 

@@ -24,7 +24,7 @@ import picocli.CommandLine.Option;
             "  gpulease usage --by job --since 2027-01-01 --until 2027-02-01 --csv",
             Commands.EXIT_CODES
         })
-final class Usage implements Action {
+final class Usage implements UserCommand {
     private static final Duration USUAL_PERIOD = Duration.ofDays(30);
 
     @Option(names = "--by", paramLabel = "WHAT", description = "A row for each user (the default), job or gpu.")

@@ -42,7 +42,7 @@ final class Values {
         }
     }
 
-    static final class Version implements ITypeConverter<Capability> {
+    static final class ComputeCapability implements ITypeConverter<Capability> {
         private static final Pattern DOTTED = Pattern.compile("(\\d{1,2})(?:\\.(\\d))?");
 
         @Override

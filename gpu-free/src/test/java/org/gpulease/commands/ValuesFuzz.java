@@ -12,8 +12,12 @@ import picocli.CommandLine.TypeConversionException;
 
 /** The values of options. */
 public final class ValuesFuzz {
-    private static final List<ITypeConverter<?>> CONVERTERS =
-            List.of(new Values.Bytes(), new Values.Version(), new Values.LeaseMode(), new AtLeastOne(), new TimeSpan());
+    private static final List<ITypeConverter<?>> CONVERTERS = List.of(
+            new Values.Bytes(),
+            new Values.ComputeCapability(),
+            new Values.LeaseMode(),
+            new AtLeastOne(),
+            new TimeSpan());
 
     private ValuesFuzz() {}
 

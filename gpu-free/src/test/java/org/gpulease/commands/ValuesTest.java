@@ -48,7 +48,8 @@ class ValuesTest {
 
     @Test
     void capabilitiesCompareAsNumbers() {
-        assertThat(new Values.Version().convert("10")).isGreaterThan(new Values.Version().convert("8.6"));
+        assertThat(new Values.ComputeCapability().convert("10"))
+                .isGreaterThan(new Values.ComputeCapability().convert("8.6"));
     }
 
     @Test

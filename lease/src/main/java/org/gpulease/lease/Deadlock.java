@@ -13,12 +13,12 @@ final class Deadlock {
     /** A waiter that must give its idle leases back, or be refused. */
     record Victim(Request waiter, Reason reason) {}
 
-    private final Books books;
+    private final Allocations allocations;
     private final WaitQueue queue;
     private final Grants grants;
 
-    Deadlock(Books books, WaitQueue queue, Grants grants) {
-        this.books = books;
+    Deadlock(Allocations allocations, WaitQueue queue, Grants grants) {
+        this.allocations = allocations;
         this.queue = queue;
         this.grants = grants;
     }
@@ -37,7 +37,7 @@ final class Deadlock {
             if (!new Quotas(unused).allows(waiter)) {
                 return Optional.of(new Victim(waiter, Reason.OVER_QUOTA));
             }
-            Opening rest = without(books.view(waiter.pool()), unusedBy(waiter));
+            Availability rest = without(allocations.view(waiter.pool()), unusedBy(waiter));
             if (rest.couldEverServe(waiter) && !rest.canServe(waiter)) {
                 return Optional.of(new Victim(waiter, Reason.WAITS_FOR_ITSELF));
             }
@@ -45,7 +45,8 @@ final class Deadlock {
         return holders.stream()
                 .map(Request::pool)
                 .distinct()
-                .flatMap(pool -> newestStuck(books.view(pool), queue.line(pool).all()).stream())
+                .flatMap(pool ->
+                        newestStuck(allocations.view(pool), queue.line(pool).all()).stream())
                 .findFirst()
                 .map(waiter -> new Victim(
                         waiter, waiter.manner() == Request.Manner.WAIT ? Reason.DEADLOCK : Reason.NONE_FREE));
@@ -58,13 +59,13 @@ final class Deadlock {
     }
 
     private Optional<Request> newestStuck(List<GpuStatus> pool, Collection<Request> line) {
-        Opening whole = without(pool, List.of());
+        Availability whole = without(pool, List.of());
         List<Request> unserved = new ArrayList<>(line.stream()
                 .filter(waiter -> !waiter.isStopped() && whole.couldEverServe(waiter))
                 .toList());
         for (int before = -1; unserved.size() != before; ) {
             before = unserved.size();
-            Opening opening = without(
+            Availability available = without(
                     pool,
                     unserved.stream()
                             .flatMap(waiter -> unusedBy(waiter).stream())
@@ -72,8 +73,8 @@ final class Deadlock {
             List<Request> still = new ArrayList<>();
             for (Request waiter : unserved) {
                 // One that is served gives everything back in the end, so it takes nothing from the opening.
-                if (!opening.canServe(waiter)) {
-                    opening.keepFor(waiter);
+                if (!available.canServe(waiter)) {
+                    available.keepFor(waiter);
                     still.add(waiter);
                 }
             }
@@ -83,8 +84,8 @@ final class Deadlock {
     }
 
     /** All that the pool could ever give while these leases last. */
-    static Opening without(List<GpuStatus> pool, List<String> leaseIds) {
-        return new Opening(
+    static Availability without(List<GpuStatus> pool, List<String> leaseIds) {
+        return new Availability(
                 pool,
                 status -> status.inService()
                         && status.leases().stream().noneMatch(lease -> leaseIds.contains(lease.id())));

@@ -16,21 +16,21 @@ import org.gpulease.lease.Effect.SetMode;
  * crash between any two leaves nothing that recovery cannot see. It also keeps every GPU in the mode of its leases.
  */
 final class Grants {
-    private enum Step {
+    private enum Phase {
         INSPECT,
         STORE,
         SET_MODES
     }
 
     /** A grant under way. Its lease is already in the books. */
-    record Attempt(long number, Request request, Holdings holdings, Step step) {
+    record Attempt(long number, Request request, Holdings holdings, Phase step) {
         /** Whether the store may have the lease. */
         boolean reachedStore() {
-            return step != Step.INSPECT;
+            return step != Phase.INSPECT;
         }
     }
 
-    private final Books books;
+    private final Allocations allocations;
     private final Consumer<Effect> effects;
     private final Map<String, Attempt> attempts = new LinkedHashMap<>();
     private final Map<String, Optional<ComputeMode>> commanded = new HashMap<>();
@@ -40,22 +40,22 @@ final class Grants {
 
     private long lastNumber;
 
-    Grants(Books books, Consumer<Effect> effects) {
-        this.books = books;
+    Grants(Allocations allocations, Consumer<Effect> effects) {
+        this.allocations = allocations;
         this.effects = effects;
     }
 
     /** The pool is the request's, or a lease that is lent to it. */
     void begin(Request request, Holdings holdings, Optional<String> pool, List<Gpu> gpus, Instant now) {
-        books.put(new Lease(
+        allocations.put(new Lease(
                 request.id(), request.user(), request.owner(), gpus, pool, request.mode(), now, request.tenure()));
         reserved.add(request.id());
-        enter(Step.INSPECT, request, holdings);
+        enter(Phase.INSPECT, request, holdings);
     }
 
     /** For a caller that asks again after a crash, for a lease that is already stored. */
     void resume(Request request) {
-        enter(Step.SET_MODES, request, Holdings.NONE);
+        enter(Phase.SET_MODES, request, Holdings.NONE);
     }
 
     Optional<Attempt> forLease(String id) {
@@ -64,7 +64,7 @@ final class Grants {
 
     /** The lease, unless it is still being granted. */
     Optional<Lease> granted(String id) {
-        return books.lease(id).filter(lease -> !attempts.containsKey(id));
+        return allocations.lease(id).filter(lease -> !attempts.containsKey(id));
     }
 
     /** Empty once the attempt was given up, so that late answers are ignored. */
@@ -95,9 +95,9 @@ final class Grants {
     /** Whether one of the attempt's GPUs has turned out to be unfit. */
     boolean isObstructed(Attempt attempt) {
         Lease lease = leaseOf(attempt.request());
-        return books.view(lease.pool()).stream()
+        return allocations.view(lease.pool()).stream()
                 .filter(status -> lease.holds(status.gpu().uuid()))
-                .anyMatch(status -> attempt.step() == Step.INSPECT
+                .anyMatch(status -> attempt.step() == Phase.INSPECT
                         ? !isFit(status, lease.owner())
                         : status.state() == GpuStatus.State.FAILED);
     }
@@ -117,10 +117,10 @@ final class Grants {
 
     void advance(Attempt attempt) {
         Lease lease = leaseOf(attempt.request());
-        if (attempt.step() == Step.INSPECT) {
-            enter(Step.STORE, attempt.request(), attempt.holdings());
-        } else if (attempt.step() == Step.STORE && !hasItsModes(lease)) {
-            enter(Step.SET_MODES, attempt.request(), attempt.holdings());
+        if (attempt.step() == Phase.INSPECT) {
+            enter(Phase.STORE, attempt.request(), attempt.holdings());
+        } else if (attempt.step() == Phase.STORE && !hasItsModes(lease)) {
+            enter(Phase.SET_MODES, attempt.request(), attempt.holdings());
         } else {
             drop(lease.id());
             effects.accept(new Effect.Granted(lease));
@@ -129,10 +129,10 @@ final class Grants {
 
     /** As when GPUs pass from one holder straight to the next. The inspection has read their modes. */
     private boolean hasItsModes(Lease lease) {
-        for (GpuStatus status : books.view(Optional.empty())) {
+        for (GpuStatus status : allocations.view(Optional.empty())) {
             Gpu gpu = status.gpu();
             if (lease.holds(gpu.uuid())) {
-                Optional<ComputeMode> wanted = books.modeOf(gpu);
+                Optional<ComputeMode> wanted = allocations.modeOf(gpu);
                 if (!wanted.equals(commanded.get(gpu.uuid()))
                         || (wanted.isPresent() && !wanted.equals(status.mode()))) {
                     return false;
@@ -142,7 +142,7 @@ final class Grants {
         return true;
     }
 
-    private void enter(Step step, Request request, Holdings holdings) {
+    private void enter(Phase step, Request request, Holdings holdings) {
         long number = ++lastNumber;
         attempts.put(request.id(), new Attempt(number, request, holdings, step));
         Lease lease = leaseOf(request);
@@ -158,9 +158,9 @@ final class Grants {
 
     /** Corrects each GPU's mode, but leaves one that is being handed on as it is: its grant will set it. */
     void alignModes() {
-        for (GpuStatus status : books.view(Optional.empty())) {
+        for (GpuStatus status : allocations.view(Optional.empty())) {
             Gpu gpu = status.gpu();
-            if (!books.modeOf(gpu).equals(commanded.get(gpu.uuid())) && !isHandedOn(gpu)) {
+            if (!allocations.modeOf(gpu).equals(commanded.get(gpu.uuid())) && !isHandedOn(gpu)) {
                 effects.accept(command(gpu));
             }
         }
@@ -168,19 +168,19 @@ final class Grants {
 
     private boolean isHandedOn(Gpu gpu) {
         return attempts.values().stream()
-                .anyMatch(attempt -> attempt.step() != Step.SET_MODES
+                .anyMatch(attempt -> attempt.step() != Phase.SET_MODES
                         && leaseOf(attempt.request()).holds(gpu.uuid()));
     }
 
     private SetMode command(Gpu gpu) {
-        var command = new SetMode(gpu, books.modeOf(gpu));
-        if (books.has(gpu)) {
+        var command = new SetMode(gpu, allocations.modeOf(gpu));
+        if (allocations.has(gpu)) {
             commanded.put(gpu.uuid(), command.mode());
         }
         return command;
     }
 
     private Lease leaseOf(Request request) {
-        return books.lease(request.id()).orElseThrow();
+        return allocations.lease(request.id()).orElseThrow();
     }
 }

@@ -26,12 +26,12 @@ public final class LeaseTable {
     private static final Optional<String> NODE = Optional.empty();
 
     private final List<Effect> effects = new ArrayList<>();
-    private final Books books = new Books();
+    private final Allocations allocations = new Allocations();
     private final WaitQueue queue = new WaitQueue();
-    private final Grants grants = new Grants(books, effects::add);
-    private final Prospects prospects = new Prospects(books, queue);
-    private final Reuse reuse = new Reuse(books, grants, prospects);
-    private final Deadlock deadlock = new Deadlock(books, queue, grants);
+    private final Grants grants = new Grants(allocations, effects::add);
+    private final Prospects prospects = new Prospects(allocations, queue);
+    private final Reuse reuse = new Reuse(allocations, grants, prospects);
+    private final Deadlock deadlock = new Deadlock(allocations, queue, grants);
 
     /** Those that joined the queue during this event, and have yet to hear whether they wait. */
     private final List<Request> arrivals = new ArrayList<>();
@@ -45,7 +45,7 @@ public final class LeaseTable {
     private Instant now = Instant.EPOCH;
 
     public List<Effect> apply(Event event, Instant time) {
-        if (event instanceof Event.Observed observed && !books.observe(observed.gpu(), observed.reading())) {
+        if (event instanceof Event.Observed observed && !allocations.observe(observed.gpu(), observed.reading())) {
             return List.of();
         }
         now = time;
@@ -66,12 +66,12 @@ public final class LeaseTable {
 
     /** The node's GPUs, with leases that are only reserved too, since nobody else can have those GPUs. */
     public List<GpuStatus> gpus() {
-        return books.view(NODE);
+        return allocations.view(NODE);
     }
 
     /** A GPU that has just been observed, with its granted leases. A reservation has no claim on what runs there. */
     public GpuStatus status(Event.Observed observed) {
-        return grants.withoutReservations(books.status(observed.gpu(), observed.reading()));
+        return grants.withoutReservations(allocations.status(observed.gpu(), observed.reading()));
     }
 
     public Topology topology() {
@@ -80,7 +80,7 @@ public final class LeaseTable {
 
     /** The leases that have been granted. */
     public List<Lease> leases() {
-        return books.leases().stream()
+        return allocations.leases().stream()
                 .filter(lease -> grants.forLease(lease.id()).isEmpty())
                 .toList();
     }
@@ -104,7 +104,7 @@ public final class LeaseTable {
                 .map(Optional::of);
         return Stream.concat(queue.pools().stream(), reusable)
                 .distinct()
-                .flatMap(pool -> books.view(pool).stream())
+                .flatMap(pool -> allocations.view(pool).stream())
                 .filter(status -> status.state() == GpuStatus.State.BUSY)
                 .map(GpuStatus::gpu)
                 .distinct()
@@ -129,7 +129,7 @@ public final class LeaseTable {
         if (event instanceof Event.Recovered recovered) {
             recover(recovered.leases());
         } else if (event instanceof Event.DriverStarted) {
-            books.forgetGpus();
+            allocations.forgetGpus();
             grants.forgetModes();
             topology = Topology.UNKNOWN;
         } else if (event instanceof Event.Wired wired) {
@@ -157,9 +157,10 @@ public final class LeaseTable {
     }
 
     private void recover(List<Lease> stored) {
-        stored.forEach(books::put);
+        stored.forEach(allocations::put);
         for (Lease lease : stored) {
-            if (lease.pool().isPresent() && lease.pool().flatMap(books::lease).isEmpty()) {
+            if (lease.pool().isPresent()
+                    && lease.pool().flatMap(allocations::lease).isEmpty()) {
                 update(lease.withPool(NODE));
             }
         }
@@ -169,12 +170,12 @@ public final class LeaseTable {
         if (grants.forLease(request.id()).isPresent()) {
             return;
         }
-        if (books.lease(request.id()).isPresent()) {
+        if (allocations.lease(request.id()).isPresent()) {
             grants.resume(request);
         } else if (request.pool().isPresent()
                 && request.pool().flatMap(this::lease).isEmpty()) {
             refuse(request, Reason.ENDED);
-        } else if (!Opening.ofFree(books.view(request.pool())).couldEverServe(request)) {
+        } else if (!Availability.ofFree(allocations.view(request.pool())).couldEverServe(request)) {
             refuse(request, Reason.NEVER);
         } else if (!queue.hasRoomFor(request)) {
             refuse(request, Reason.QUEUE_FULL);
@@ -208,7 +209,7 @@ public final class LeaseTable {
     }
 
     private void abandon(Attempt attempt) {
-        books.lease(attempt.request().id()).ifPresent(lease -> remove(lease, attempt.reachedStore()));
+        allocations.lease(attempt.request().id()).ifPresent(lease -> remove(lease, attempt.reachedStore()));
     }
 
     private void end(String id) {
@@ -217,14 +218,14 @@ public final class LeaseTable {
             abandon(attempt);
             refuse(attempt.request(), Reason.ENDED);
         });
-        books.lease(id).ifPresent(lease -> remove(lease, true));
+        allocations.lease(id).ifPresent(lease -> remove(lease, true));
     }
 
     /** Leases taken from one that ends move up to its pool, since their programs may still run. */
     private void remove(Lease lease, boolean stored) {
         Optional<String> asPool = Optional.of(lease.id());
         List.copyOf(queue.line(asPool).all()).forEach(waiter -> end(waiter.id()));
-        for (Lease inner : books.leases()) {
+        for (Lease inner : allocations.leases()) {
             if (inner.pool().equals(asPool) && grants.forLease(inner.id()).isPresent()) {
                 end(inner.id());
             } else if (inner.pool().equals(asPool)) {
@@ -235,11 +236,11 @@ public final class LeaseTable {
             effects.add(new Effect.Forget(lease, !grants.isReserved(lease.id())));
         }
         grants.drop(lease.id());
-        books.remove(lease.id());
+        allocations.remove(lease.id());
     }
 
     private void update(Lease lease) {
-        books.put(lease);
+        allocations.put(lease);
         effects.add(new Effect.Update(lease));
     }
 
@@ -268,17 +269,17 @@ public final class LeaseTable {
     }
 
     private void serve(Optional<String> pool) {
-        Opening opening = Opening.ofFree(books.view(pool));
+        Availability available = Availability.ofFree(allocations.view(pool));
         Map<Request, List<Gpu>> served = new LinkedHashMap<>();
-        var quotas = new Quotas(books.leases());
+        var quotas = new Quotas(allocations.leases());
         queue.line(pool).walk(waiter -> {
-            if (opening.isEmpty() || !quotas.allows(waiter)) {
+            if (available.isEmpty() || !quotas.allows(waiter)) {
                 return false;
-            } else if (waiter.manner() == Manner.KEEP_PLACE || !opening.canServe(waiter)) {
-                opening.keepFor(waiter);
+            } else if (waiter.manner() == Manner.KEEP_PLACE || !available.canServe(waiter)) {
+                available.keepFor(waiter);
                 return false;
             }
-            served.put(waiter, opening.take(waiter, topology));
+            served.put(waiter, available.take(waiter, topology));
             quotas.charge(waiter);
             return true;
         });

@@ -37,13 +37,13 @@ public record Lineup(List<Place> places, Set<Gpu> kept) {
 
     /** One pool's queue, as far as it has been gone through. */
     private static final class Tally {
-        private final Opening whole;
-        private final Opening left;
+        private final Availability whole;
+        private final Availability left;
         private int length;
 
         Tally(List<GpuStatus> pool) {
-            whole = Opening.ofFree(pool);
-            left = Opening.ofFree(pool);
+            whole = Availability.ofFree(pool);
+            left = Availability.ofFree(pool);
         }
 
         Place add(Request waiter, Quotas quotas) {
@@ -69,15 +69,15 @@ public record Lineup(List<Place> places, Set<Gpu> kept) {
 
     /** From what {@link LeaseTable#gpus} and {@link LeaseTable#waiting} gave at one moment. */
     public static Lineup of(List<GpuStatus> gpus, List<Request> waiting) {
-        var books = new Books();
-        gpus.forEach(status -> books.observe(status.gpu(), status.reading()));
-        gpus.forEach(status -> status.leases().forEach(books::put));
-        var quotas = new Quotas(books.leases());
+        var allocations = new Allocations();
+        gpus.forEach(status -> allocations.observe(status.gpu(), status.reading()));
+        gpus.forEach(status -> status.leases().forEach(allocations::put));
+        var quotas = new Quotas(allocations.leases());
         var node = new Tally(gpus);
         Map<Optional<String>, Tally> tallies = new HashMap<>(Map.of(Optional.empty(), node));
         List<Place> places = new ArrayList<>();
         for (Request waiter : waiting) {
-            places.add(tallies.computeIfAbsent(waiter.pool(), pool -> new Tally(books.view(pool)))
+            places.add(tallies.computeIfAbsent(waiter.pool(), pool -> new Tally(allocations.view(pool)))
                     .add(waiter, quotas));
         }
         Set<Gpu> kept = new HashSet<>(node.whole.gpus());

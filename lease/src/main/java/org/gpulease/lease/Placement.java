@@ -22,7 +22,7 @@ public final class Placement {
      * @param open the indices that the job could have
      * @param near the indices that are near the job's processors
      */
-    public record Site(int count, List<Integer> open, Topology topology, Set<Integer> near) {}
+    public record HostOffer(int count, List<Integer> open, Topology topology, Set<Integer> near) {}
 
     /**
      * Those of the GPUs from which a request may have any set. On many drivers a process that sees a MIG instance sees
@@ -77,14 +77,14 @@ public final class Placement {
      *
      * @param sameIndices whether hosts with equal counts must get the same indices, for which their scores add up
      */
-    public static Optional<Map<String, List<Integer>>> acrossHosts(Map<String, Site> sites, boolean sameIndices) {
+    public static Optional<Map<String, List<Integer>>> acrossHosts(Map<String, HostOffer> sites, boolean sameIndices) {
         Map<Object, List<String>> groups = new HashMap<>();
         sites.forEach(
                 (host, site) -> groups.computeIfAbsent(sameIndices ? site.count() : host, key -> new ArrayList<>())
                         .add(host));
         Map<String, List<Integer>> chosen = new HashMap<>();
         for (List<String> hosts : groups.values()) {
-            List<Site> group = hosts.stream().map(sites::get).toList();
+            List<HostOffer> group = hosts.stream().map(sites::get).toList();
             Set<Integer> common = new HashSet<>(group.get(0).open());
             group.forEach(site -> common.retainAll(site.open()));
             List<Integer> indices = BestSet.of(

@@ -7,11 +7,11 @@ import java.util.function.Predicate;
 
 /** What a request could have, and what is in its way. Asking changes nothing. */
 final class Prospects {
-    private final Books books;
+    private final Allocations allocations;
     private final WaitQueue queue;
 
-    Prospects(Books books, WaitQueue queue) {
-        this.books = books;
+    Prospects(Allocations allocations, WaitQueue queue) {
+        this.allocations = allocations;
         this.queue = queue;
     }
 
@@ -31,28 +31,28 @@ final class Prospects {
     }
 
     private static Predicate<Request> aheadOf(Request request) {
-        return waiter -> Line.ORDER.compare(waiter, request) < 0;
+        return waiter -> PoolQueue.ORDER.compare(waiter, request) < 0;
     }
 
-    private Opening open(Optional<String> pool, Predicate<Request> givesWayTo) {
-        Opening opening = Opening.ofFree(books.view(pool));
-        var quotas = new Quotas(books.leases());
+    private Availability open(Optional<String> pool, Predicate<Request> givesWayTo) {
+        Availability available = Availability.ofFree(allocations.view(pool));
+        var quotas = new Quotas(allocations.leases());
         queue.line(pool).walk(waiter -> {
             if (givesWayTo.test(waiter) && quotas.allows(waiter)) {
-                opening.keepFor(waiter);
+                available.keepFor(waiter);
             }
             return false;
         });
-        return opening;
+        return available;
     }
 
     Obstacles obstaclesTo(Request request) {
         NavigableSet<Request> ahead = queue.ahead(request);
         Optional<Request> first = ahead.isEmpty() ? Optional.empty() : Optional.of(ahead.first());
-        return new Obstacles(request, books.view(request.pool()), ahead.size(), first, isOverQuota(request));
+        return new Obstacles(request, allocations.view(request.pool()), ahead.size(), first, isOverQuota(request));
     }
 
     boolean isOverQuota(Request request) {
-        return !new Quotas(books.leases()).allows(request);
+        return !new Quotas(allocations.leases()).allows(request);
     }
 }

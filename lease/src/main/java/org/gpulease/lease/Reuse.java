@@ -20,12 +20,12 @@ final class Reuse {
      */
     record Swap(List<Lease> given, Optional<String> pool, Optional<List<Gpu>> gpus) {}
 
-    private final Books books;
+    private final Allocations allocations;
     private final Grants grants;
     private final Prospects prospects;
 
-    Reuse(Books books, Grants grants, Prospects prospects) {
-        this.books = books;
+    Reuse(Allocations allocations, Grants grants, Prospects prospects) {
+        this.allocations = allocations;
         this.grants = grants;
         this.prospects = prospects;
     }
@@ -45,7 +45,7 @@ final class Reuse {
         List<Lease> idle = vacant(waiter, holdings.ids(IDLE, DOUBTFUL));
         return serve(waiter, holdings, List.of(), idle, topology)
                 .or(() -> giveAndQueue(idle, waiter)
-                        .filter(swap -> Deadlock.without(books.view(waiter.pool()), holdings.ids(KEPT))
+                        .filter(swap -> Deadlock.without(allocations.view(waiter.pool()), holdings.ids(KEPT))
                                 .canServe(waiter)));
     }
 
@@ -95,14 +95,14 @@ final class Reuse {
 
     private boolean isVacant(Lease lease, Request waiter) {
         return lease.tenure().shared()
-                || books.view(lease.pool()).stream()
+                || allocations.view(lease.pool()).stream()
                         .filter(status -> lease.holds(status.gpu().uuid()))
                         .allMatch(status -> waiter.owner().isAloneAmong(status.processes()));
     }
 
     /** From the GPUs of those leases, those that are free, and those on which only the waiter still has a context. */
     private Optional<List<Gpu>> choose(Request waiter, Optional<String> pool, List<Lease> given, Topology topology) {
-        List<GpuStatus> view = books.view(pool);
+        List<GpuStatus> view = allocations.view(pool);
         List<Gpu> own = view.stream()
                 .filter(status -> status.inService() && waiter.owner().isAloneAmong(status.processes()))
                 .filter(status ->
@@ -110,13 +110,14 @@ final class Reuse {
                 .map(GpuStatus::gpu)
                 .toList();
         if (!pool.equals(waiter.pool())) {
-            Opening lent = Opening.ofFree(view);
+            Availability lent = Availability.ofFree(view);
             return waiter.tenure().shared() && lent.canServe(waiter)
                     ? Optional.of(lent.take(waiter, topology))
                     : Placement.choose(waiter, own, lent.gpus(), topology);
         }
-        List<Lease> rest =
-                books.leases().stream().filter(lease -> !given.contains(lease)).toList();
+        List<Lease> rest = allocations.leases().stream()
+                .filter(lease -> !given.contains(lease))
+                .toList();
         return waiter.tenure().shared() || (own.isEmpty() && given.isEmpty()) || !new Quotas(rest).allows(waiter)
                 ? Optional.empty()
                 : Placement.choose(waiter, own, prospects.openTo(waiter), topology);

@@ -18,7 +18,7 @@ public record Topology(Map<Integer, Map<Integer, Integer>> scores, Map<Integer, 
     private static final int NVLINK = 100;
 
     /** The way from one GPU to another over PCIe, best first, named as by {@code nvidia-smi topo -m}. */
-    public enum Route {
+    public enum PciRoute {
         BOARD(60),
         PIX(50),
         PXB(40),
@@ -28,7 +28,7 @@ public record Topology(Map<Integer, Map<Integer, Integer>> scores, Map<Integer, 
 
         private final int score;
 
-        Route(int score) {
+        PciRoute(int score) {
             this.score = score;
         }
 

@@ -13,7 +13,7 @@ final class WaitQueue {
     static final int MOST_PER_NODE = 16_384;
 
     private final Map<String, Request> byId = new HashMap<>();
-    private final Map<Optional<String>, Line> byPool = new LinkedHashMap<>();
+    private final Map<Optional<String>, PoolQueue> byPool = new LinkedHashMap<>();
     private final Map<String, Integer> countByUser = new HashMap<>();
 
     /** Only for waiters that hold something, which few do. */
@@ -28,7 +28,7 @@ final class WaitQueue {
     void add(Request request, Holdings held) {
         remove(request.id());
         byId.put(request.id(), request);
-        byPool.computeIfAbsent(request.pool(), pool -> new Line()).add(request);
+        byPool.computeIfAbsent(request.pool(), pool -> new PoolQueue()).add(request);
         countByUser.merge(request.user(), 1, Integer::sum);
         setHoldings(request.id(), held);
     }
@@ -38,7 +38,7 @@ final class WaitQueue {
         if (request != null) {
             holdings.remove(id);
             countByUser.computeIfPresent(request.user(), (user, count) -> count == 1 ? null : count - 1);
-            Line line = line(request.pool());
+            PoolQueue line = line(request.pool());
             line.remove(request);
             if (line.all().isEmpty()) {
                 byPool.remove(request.pool());
@@ -69,7 +69,7 @@ final class WaitQueue {
                 : holdings.keySet().stream()
                         .flatMap(id -> find(id).stream())
                         .filter(waiter -> !waiter.isStopped())
-                        .sorted(Line.ORDER)
+                        .sorted(PoolQueue.ORDER)
                         .toList();
     }
 
@@ -77,9 +77,9 @@ final class WaitQueue {
         return List.copyOf(byPool.keySet());
     }
 
-    Line line(Optional<String> pool) {
-        Line line = byPool.get(pool);
-        return line == null ? new Line() : line;
+    PoolQueue line(Optional<String> pool) {
+        PoolQueue line = byPool.get(pool);
+        return line == null ? new PoolQueue() : line;
     }
 
     /** A live view of those in the request's pool that came before it. */
@@ -88,6 +88,6 @@ final class WaitQueue {
     }
 
     List<Request> all() {
-        return byId.values().stream().sorted(Line.ORDER).toList();
+        return byId.values().stream().sorted(PoolQueue.ORDER).toList();
     }
 }

@@ -55,8 +55,11 @@ class MigTest {
         var filter = new GpuFilter(model == null ? "" : model, 0, Capability.UNKNOWN, listed);
         for (String id : List.of("shell", "shared")) {
             Request request = request(id, count, filter);
-            Opening opening = Opening.ofFree(NODE);
-            assertThat(opening.couldEverServe(request) ? Gpu.indices(opening.take(request, Topology.UNKNOWN)) : "never")
+            Availability available = Availability.ofFree(NODE);
+            assertThat(
+                            available.couldEverServe(request)
+                                    ? Gpu.indices(available.take(request, Topology.UNKNOWN))
+                                    : "never")
                     .as(id)
                     .isEqualTo(expected);
         }
@@ -64,9 +67,9 @@ class MigTest {
 
     @Test
     void aWaiterForWholeGpusKeepsNoInstance() {
-        Opening opening = Opening.ofFree(NODE);
-        opening.keepFor(request("shell", 2, GpuFilter.ANY));
-        assertThat(Gpu.indices(opening.gpus())).isEqualTo("1000,1001,1002");
+        Availability available = Availability.ofFree(NODE);
+        available.keepFor(request("shell", 2, GpuFilter.ANY));
+        assertThat(Gpu.indices(available.gpus())).isEqualTo("1000,1001,1002");
     }
 
     @Test

@@ -10,7 +10,7 @@ class PromisesTest {
     /** One holder, no leak, and all or nothing, under random requests, exits, intruders, full disks and restarts. */
     @Property(seed = "20270102", tries = 400, shrinking = ShrinkingMode.OFF)
     void promisesHold(@ForAll long seed, @ForAll @IntRange(min = 1, max = 8) int gpus) {
-        var world = new World(seed, gpus);
+        var world = new SimulatedNode(seed, gpus);
         for (int step = 0; step < 600; step++) {
             world.act();
         }

@@ -228,8 +228,8 @@ class QueueTest {
 
     @Test
     void hostsWithEqualSharesGetTheSameIndices() {
-        BiFunction<Integer, List<Integer>, Placement.Site> site =
-                (count, open) -> new Placement.Site(count, open, Topology.UNKNOWN, Set.of());
+        BiFunction<Integer, List<Integer>, Placement.HostOffer> site =
+                (count, open) -> new Placement.HostOffer(count, open, Topology.UNKNOWN, Set.of());
         var sites = Map.of(
                 "n1",
                 site.apply(2, List.of(0, 2, 3)),

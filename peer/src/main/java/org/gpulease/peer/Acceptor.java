@@ -30,7 +30,7 @@ final class Acceptor implements Closeable {
     private static final Duration TICK = Duration.ofSeconds(1);
 
     private record Pending(
-            SocketChannel channel, InetAddress from, String greeting, Wire.Frame credential, long arrivalNs) {}
+            SocketChannel channel, InetAddress from, String greeting, Wire.FrameBuffer credential, long arrivalNs) {}
 
     private final ServerSocketChannel port;
     private final Selector selector;
@@ -91,7 +91,7 @@ final class Acceptor implements Closeable {
                 channel,
                 channel.socket().getInetAddress(),
                 Wire.newGreeting(),
-                new Wire.Frame(Wire.MOST_CREDENTIAL_BYTES),
+                new Wire.FrameBuffer(Wire.MOST_CREDENTIAL_BYTES),
                 System.nanoTime());
         pending.add(client);
         try {

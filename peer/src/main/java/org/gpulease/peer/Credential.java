@@ -14,7 +14,7 @@ import java.util.HexFormat;
  * @param digest that of the message
  */
 record Credential(String subject, String digest) {
-    enum Kind {
+    enum Purpose {
         REQUEST,
         REPLY
     }
@@ -23,13 +23,13 @@ record Credential(String subject, String digest) {
     static final String SUCCESS = "SUCCESS";
 
     /** @param answers for a request, the connection's greeting; for a reply, the digest of the request's credential */
-    static byte[] make(Munge munge, Kind kind, String subject, String answers, byte[] message)
+    static byte[] make(Munge munge, Purpose kind, String subject, String answers, byte[] message)
             throws RejectedException {
         return munge.encode(String.join("\n", Wire.PROTOCOL, kind.name(), subject, answers, digestOf(message)));
     }
 
     /** Accepts only root's credential of the kind expected, made in answer to what this side has just sent. */
-    static Credential open(Munge munge, byte[] credential, Kind kind, String answers) throws RejectedException {
+    static Credential open(Munge munge, byte[] credential, Purpose kind, String answers) throws RejectedException {
         String[] lines = munge.decode(credential).split("\n", -1);
         if (lines.length != 5 || !lines[0].equals(Wire.PROTOCOL) || !lines[1].equals(kind.name())) {
             throw new RejectedException(
@@ -44,7 +44,7 @@ record Credential(String subject, String digest) {
 
     /** Makes one and opens it, which also shows that this process is root, and loads what a request needs. */
     static void selfTest(Munge munge) throws RejectedException {
-        open(munge, make(munge, Kind.REPLY, "", "", new byte[0]), Kind.REPLY, "");
+        open(munge, make(munge, Purpose.REPLY, "", "", new byte[0]), Purpose.REPLY, "");
     }
 
     /** The message's text, if it is the one that was signed. */

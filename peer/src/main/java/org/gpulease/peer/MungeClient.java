@@ -111,7 +111,7 @@ public final class MungeClient implements PeerClient {
             throw new RejectedException("it is not in this gpuleased's protocol; run the same gpulease on all nodes");
         }
         try {
-            return Credential.make(munge, Credential.Kind.REQUEST, host, greeting, request);
+            return Credential.make(munge, Credential.Purpose.REQUEST, host, greeting, request);
         } catch (RejectedException e) {
             throw failure("this node cannot send to %s: %s".formatted(host, e.explanation()));
         }
@@ -125,7 +125,7 @@ public final class MungeClient implements PeerClient {
             String reason = new String(Wire.read(channel, MOST_REFUSAL_BYTES), UTF_8);
             throw failure("%s refused this node's message: %s".formatted(host, reason));
         }
-        Credential credential = Credential.open(munge, encoded, Credential.Kind.REPLY, requestDigest);
+        Credential credential = Credential.open(munge, encoded, Credential.Purpose.REPLY, requestDigest);
         String reply = credential.verify(Wire.read(channel, Wire.MOST_MESSAGE_BYTES));
         if (credential.subject().equals(Credential.SUCCESS)) {
             return reply;

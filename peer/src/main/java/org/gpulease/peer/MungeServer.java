@@ -84,7 +84,7 @@ public final class MungeServer implements Runnable {
 
     /** Checks the credential on the port's thread, so that only root can make this daemon start another. */
     void receive(SocketChannel channel, String greeting, byte[] encoded) throws RejectedException {
-        Credential credential = Credential.open(munge, encoded, Credential.Kind.REQUEST, greeting);
+        Credential credential = Credential.open(munge, encoded, Credential.Purpose.REQUEST, greeting);
         workers.execute(() -> transfer(channel, () -> handle(channel, credential, Credential.digestOf(encoded))));
     }
 
@@ -107,7 +107,11 @@ public final class MungeServer implements Runnable {
                             Wire.write(
                                     channel,
                                     Credential.make(
-                                            munge, Credential.Kind.REPLY, reply.subject(), requestDigest, reply.text()),
+                                            munge,
+                                            Credential.Purpose.REPLY,
+                                            reply.subject(),
+                                            requestDigest,
+                                            reply.text()),
                                     reply.text());
                             channel.close();
                         }),

@@ -70,12 +70,12 @@ final class Wire {
     }
 
     /** A frame on its way in. Nothing past its end is read. */
-    static final class Frame {
+    static final class FrameBuffer {
         private final int limit;
         private final ByteBuffer length = ByteBuffer.allocate(Integer.BYTES);
         private @Nullable ByteBuffer content;
 
-        Frame(int limit) {
+        FrameBuffer(int limit) {
             this.limit = limit;
         }
 
@@ -110,7 +110,7 @@ final class Wire {
     }
 
     static byte[] read(SocketChannel blocking, int limit) throws IOException, RejectedException {
-        return new Frame(limit).readFrom(blocking).orElseThrow();
+        return new FrameBuffer(limit).readFrom(blocking).orElseThrow();
     }
 
     /** A channel that does not block may be given only what fits a new socket's buffer. */

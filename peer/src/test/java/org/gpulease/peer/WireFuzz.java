@@ -15,7 +15,7 @@ public final class WireFuzz {
     public static void fuzzerTestOneInput(byte[] input) {
         byte[] content;
         try {
-            content = new Wire.Frame(Wire.MOST_CREDENTIAL_BYTES)
+            content = new Wire.FrameBuffer(Wire.MOST_CREDENTIAL_BYTES)
                     .readFrom(Channels.newChannel(new ByteArrayInputStream(input)))
                     .orElseThrow();
         } catch (IOException | RejectedException refusal) {

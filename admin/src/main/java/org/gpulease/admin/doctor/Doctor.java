@@ -58,16 +58,15 @@ public final class Doctor extends Tool {
         if (cluster && !Credentials.isRoot()) {
             throw new Failure(ExitCode.NOT_ALLOWED, "daemons answer only root; run 'sudo gpuleased doctor --cluster'");
         }
-        var examination =
-                new CheckRunner(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
-        CompletableFuture<List<BatchChecks>> systems = examination.begin(() -> BatchPlugins.all().stream()
+        var runner = new CheckRunner(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
+        CompletableFuture<List<BatchChecks>> systems = runner.begin(() -> BatchPlugins.all().stream()
                 .map(plugin -> plugin.checks(settings, configFile.path()))
                 .toList());
-        examination.run(List.of(new Check("host", () -> List.of(roles(systems.join())))));
+        runner.run(List.of(new Check("host", () -> List.of(roles(systems.join())))));
         if (!systems.isCompletedExceptionally()) {
-            examination.run(new HostChecks(settings, systems.join(), gpus, examination, cluster).all());
+            runner.run(new HostChecks(settings, systems.join(), gpus, runner, cluster).all());
         }
-        return examination.conclude();
+        return runner.conclude();
     }
 
     private static Finding roles(List<BatchChecks> systems) {

@@ -42,26 +42,24 @@ final class HostChecks implements DoctorRun {
     private final boolean cluster;
     private final Path tree = Installation.tree();
     private final DaemonCheck daemon;
-    private final CheckRunner examination;
+    private final CheckRunner runner;
     private final CompletableFuture<Map<Gpu, Reading>> gpus;
 
-    HostChecks(Settings settings, List<BatchChecks> systems, Tool.Gpus driver, CheckRunner examination, boolean cluster)
+    HostChecks(Settings settings, List<BatchChecks> systems, Tool.Gpus driver, CheckRunner runner, boolean cluster)
             throws IOException {
         this.cluster = cluster;
         this.settings = settings;
         this.systems = systems;
-        this.examination = examination;
+        this.runner = runner;
         name = settings.ownName();
         daemon = new DaemonCheck(settings.runDir.toAbsolutePath(), tree);
         // Opening simulated GPUs would make files.
-        gpus = settings.simulate.isPresent()
-                ? failedFuture(new CancellationException())
-                : examination.begin(driver::read);
+        gpus = settings.simulate.isPresent() ? failedFuture(new CancellationException()) : runner.begin(driver::read);
     }
 
     @Override
     public <T> CompletableFuture<T> begin(Supplier<T> work) {
-        return examination.begin(work);
+        return runner.begin(work);
     }
 
     @Override
@@ -137,8 +135,7 @@ final class HostChecks implements DoctorRun {
     private List<Check> ofPeers(List<BatchChecks.Report> reports) {
         BooleanSupplier hasPeers = () -> cluster
                 || reports.stream().anyMatch(report -> report.needsPeers().getAsBoolean());
-        CompletableFuture<Optional<Finding>> mungeFault =
-                examination.begin(() -> PeerCheck.munge(settings.mungeSocket));
+        CompletableFuture<Optional<Finding>> mungeFault = runner.begin(() -> PeerCheck.munge(settings.mungeSocket));
         var peers = new PeerCheck(
                 new MungeClient(settings.peerPort, settings.mungeSocket, Threads.elastic("peer-exchange")),
                 settings.peerPort,

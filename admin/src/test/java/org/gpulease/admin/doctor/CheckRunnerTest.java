@@ -15,9 +15,9 @@ class CheckRunnerTest {
     private final StringWriter printed = new StringWriter();
 
     private int examine(Check... checks) {
-        var examination = new CheckRunner(new PrintWriter(printed), Duration.ofSeconds(2));
-        examination.run(List.of(checks));
-        return examination.conclude();
+        var runner = new CheckRunner(new PrintWriter(printed), Duration.ofSeconds(2));
+        runner.run(List.of(checks));
+        return runner.conclude();
     }
 
     @Test

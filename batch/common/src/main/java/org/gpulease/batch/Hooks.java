@@ -9,8 +9,8 @@ import java.util.concurrent.ThreadFactory;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.KeptFiles;
-import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Text;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,7 +22,7 @@ public final class Hooks {
     private Hooks() {}
 
     /** The hook, which refuses callers other than root, and tells them the remedy. */
-    public static Program forRoot(String runner, String remedy, Program hook) {
+    public static RelayedProgram forRoot(String runner, String remedy, RelayedProgram hook) {
         return (session, arguments) -> {
             if (!session.caller().isAdmin()) {
                 throw new Failure(ExitCode.NOT_ALLOWED, "only " + runner + ", as root, may run this hook; " + remedy);

@@ -15,11 +15,11 @@ import org.gpulease.torque.request.NodeSpec;
 /** All of the server's nodes at one moment, and what would fit on them. */
 final class ClusterNodes {
     /** A ready node and what it offers. */
-    private record Offer(PbsNode node, int gpus) {}
+    private record ReadyNode(PbsNode node, int gpus) {}
 
     private final List<PbsNode> nodes;
-    private final List<Offer> mended;
-    private final List<Offer> inService;
+    private final List<ReadyNode> mended;
+    private final List<ReadyNode> inService;
 
     ClusterNodes(List<PbsNode> nodes) {
         this.nodes = List.copyOf(nodes);
@@ -27,10 +27,10 @@ final class ClusterNodes {
         inService = offers(node -> node.capacity().inService());
     }
 
-    private List<Offer> offers(ToIntFunction<PbsNode> gpus) {
+    private List<ReadyNode> offers(ToIntFunction<PbsNode> gpus) {
         return nodes.stream()
                 .filter(PbsNode::isReady)
-                .map(node -> new Offer(node, gpus.applyAsInt(node)))
+                .map(node -> new ReadyNode(node, gpus.applyAsInt(node)))
                 .toList();
     }
 
@@ -53,7 +53,7 @@ final class ClusterNodes {
     }
 
     /** Chunks may share a node here. Maui may be stricter, and then has its own say. */
-    private static boolean fits(GpuRequest request, List<Offer> offers) {
+    private static boolean fits(GpuRequest request, List<ReadyNode> offers) {
         for (NodeSpec.Part part : request.nodes().parts()) {
             int gpus = DiskStandIn.gpusPerChunk(request, part);
             long chunks = offers.stream()
@@ -73,7 +73,7 @@ final class ClusterNodes {
     String largestNode() {
         return mended.stream()
                 .filter(offer -> offer.gpus() < Integer.MAX_VALUE)
-                .max(Comparator.comparingInt(Offer::gpus)
+                .max(Comparator.comparingInt(ReadyNode::gpus)
                         .thenComparingInt(offer -> offer.node().processors()))
                 .map(offer -> Text.gpus(offer.gpus()) + " and " + offer.node().processors() + " processors")
                 .orElse("not yet reported");

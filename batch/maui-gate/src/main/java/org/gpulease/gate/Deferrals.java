@@ -34,10 +34,10 @@ final class Deferrals {
     }
 
     /** Lifts those that are due among these jobs, which go by Torque's ids, and says whether there were any. */
-    boolean lift(Map<String, GpuRequest> gpuJobs, ClusterNodes fleet) {
+    boolean lift(Map<String, GpuRequest> gpuJobs, ClusterNodes cluster) {
         tries.keySet().retainAll(gpuJobs.keySet());
         Map<String, Maui.Setback> setbacks = maui.setbacks();
-        Map<String, Integer> free = fleet.freeGpus();
+        Map<String, Integer> free = cluster.freeGpus();
         Map<String, Try> due = new LinkedHashMap<>();
         List<String> stuck = new ArrayList<>();
         gpuJobs.forEach((id, request) -> {
@@ -45,7 +45,7 @@ final class Deferrals {
             if (setback == null) {
                 return;
             }
-            Optional<Try> next = next(tries.get(id), request, free).filter(any -> fleet.canServe(request));
+            Optional<Try> next = next(tries.get(id), request, free).filter(any -> cluster.canServe(request));
             if (next.isPresent()) {
                 due.put(id, next.get());
             } else if (setback == Maui.Setback.DEFERRED_TOO_OFTEN) {

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.gpulease.api.Text;
-import org.gpulease.batch.Trouble;
+import org.gpulease.batch.FaultLog;
 import org.gpulease.torque.request.GpuRequest;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,30 +32,30 @@ final class Gate {
     private static final int JOBS_A_ROUND = 100;
 
     private final PbsServer server;
-    private final JobRewriter planner;
+    private final JobRewriter rewriter;
     private final Deferrals deferrals;
     private final Throttle sweeps;
     private final Throttle listings;
     private final Throttle nodeReadings;
     private final Throttle mauiReadings;
     private final Throttle wakings;
-    private final Trouble serverTrouble = new Trouble("pbs_server answers again");
-    private final Trouble settingsTrouble = new Trouble("pbs_server's settings are in order again");
-    private final Trouble mauiTrouble = new Trouble("Maui answers again");
-    private final Trouble nodeTrouble = new Trouble("the nodes' reports are in order again");
-    private final Trouble changeTrouble = new Trouble("pbs_server takes changes to jobs again");
+    private final FaultLog serverTrouble = new FaultLog("pbs_server answers again");
+    private final FaultLog settingsTrouble = new FaultLog("pbs_server's settings are in order again");
+    private final FaultLog mauiTrouble = new FaultLog("Maui answers again");
+    private final FaultLog nodeTrouble = new FaultLog("the nodes' reports are in order again");
+    private final FaultLog changeTrouble = new FaultLog("pbs_server takes changes to jobs again");
 
     private final Map<String, QueuedJob> known = new HashMap<>();
     private final Map<String, GpuRequest> gpuJobs = new LinkedHashMap<>();
     private final Set<String> unread = new LinkedHashSet<>();
-    private ClusterNodes fleet = new ClusterNodes(List.of());
+    private ClusterNodes cluster = new ClusterNodes(List.of());
     private String queueMark = "";
     private boolean mauiHasNews;
     private boolean mauiNeedsWaking;
 
-    Gate(PbsServer server, Maui maui, JobRewriter planner, InstantSource clock) {
+    Gate(PbsServer server, Maui maui, JobRewriter rewriter, InstantSource clock) {
         this.server = server;
-        this.planner = planner;
+        this.rewriter = rewriter;
         deferrals = new Deferrals(maui, clock);
         sweeps = new Throttle(clock, Duration.ofSeconds(3), 50);
         listings = new Throttle(clock, Duration.ZERO, 5);
@@ -107,18 +107,18 @@ final class Gate {
 
     /** A job that needs changing is read again first, since this reading of it may be old. */
     private void review(QueuedJob job) {
-        JobChange plan = planner.plan(job, fleet);
-        if (plan.changesJob()) {
+        JobChange change = rewriter.change(job, cluster);
+        if (change.changesJob()) {
             unread.add(job.id());
         } else {
             unread.remove(job.id());
-            remember(job, plan);
+            remember(job, change);
         }
     }
 
-    private void remember(QueuedJob job, JobChange plan) {
+    private void remember(QueuedJob job, JobChange change) {
         known.put(job.id(), job);
-        plan.counted().ifPresentOrElse(request -> gpuJobs.put(job.id(), request), () -> gpuJobs.remove(job.id()));
+        change.counted().ifPresentOrElse(request -> gpuJobs.put(job.id(), request), () -> gpuJobs.remove(job.id()));
     }
 
     private void settleSome() {
@@ -127,18 +127,18 @@ final class Gate {
         ids.forEach(unread::remove);
         Map<JobChange, List<String>> alike = new LinkedHashMap<>();
         for (QueuedJob job : server.waitingJobs(ids)) {
-            JobChange plan = planner.plan(job, fleet);
-            remember(job, plan);
-            if (plan.changesJob()) {
-                alike.computeIfAbsent(plan, any -> new ArrayList<>()).add(job.id());
+            JobChange change = rewriter.change(job, cluster);
+            remember(job, change);
+            if (change.changesJob()) {
+                alike.computeIfAbsent(change, any -> new ArrayList<>()).add(job.id());
             }
         }
         alike.forEach(this::apply);
     }
 
     /** A change that fails is tried again after the next sweep. */
-    private void apply(JobChange plan, List<String> ids) {
-        Optional<String> complaint = server.apply(plan, ids);
+    private void apply(JobChange change, List<String> ids) {
+        Optional<String> complaint = server.apply(change, ids);
         changeTrouble.set(complaint.map(text -> "a job could not be changed (" + text
                 + "); unless it has just started or ended, check that this user is among the server's operators"));
         List<String> changed = complaint.isEmpty() ? ids : settledAmong(ids);
@@ -146,11 +146,11 @@ final class Gate {
         if (changed.isEmpty()) {
             return;
         }
-        LOG.info("{}: {}", String.join(" ", changed), Text.printable(plan.describe()));
-        if (plan.hold() == JobChange.Hold.LIFT) {
+        LOG.info("{}: {}", String.join(" ", changed), Text.printable(change.describe()));
+        if (change.hold() == JobChange.Hold.LIFT) {
             unread.addAll(changed);
         }
-        if (plan.hold() != JobChange.Hold.PLACE) {
+        if (change.hold() != JobChange.Hold.PLACE) {
             mauiHasNews = true;
             mauiNeedsWaking = true;
         }
@@ -162,7 +162,7 @@ final class Gate {
         ids.forEach(known::remove);
         jobs.forEach(job -> known.put(job.id(), job));
         return jobs.stream()
-                .filter(job -> !planner.plan(job, fleet).changesJob())
+                .filter(job -> !rewriter.change(job, cluster).changesJob())
                 .map(QueuedJob::id)
                 .toList();
     }
@@ -174,17 +174,17 @@ final class Gate {
     }
 
     private void readNodes() {
-        ClusterNodes before = fleet;
-        fleet = nodeReadings.ask(server::fleet);
-        nodeTrouble.set(fleet.fault());
-        if (!fleet.outline().equals(before.outline())) {
+        ClusterNodes before = cluster;
+        cluster = nodeReadings.ask(server::cluster);
+        nodeTrouble.set(cluster.fault());
+        if (!cluster.outline().equals(before.outline())) {
             known.values().stream()
-                    .filter(job -> planner.plan(job, fleet).changesJob())
+                    .filter(job -> rewriter.change(job, cluster).changesJob())
                     .forEach(job -> unread.add(job.id()));
         }
         Map<String, Integer> wasFree = before.freeGpus();
         if (!gpuJobs.isEmpty()
-                && fleet.freeGpus().entrySet().stream()
+                && cluster.freeGpus().entrySet().stream()
                         .anyMatch(free -> free.getValue() > wasFree.getOrDefault(free.getKey(), 0))) {
             mauiHasNews = true;
             mauiNeedsWaking = true;
@@ -194,7 +194,7 @@ final class Gate {
     private void watchMaui() {
         if (mauiHasNews ? mauiReadings.canHurry() : mauiReadings.isDue()) {
             mauiHasNews = false;
-            mauiTrouble.attempt(() -> mauiNeedsWaking |= mauiReadings.ask(() -> deferrals.lift(gpuJobs, fleet)));
+            mauiTrouble.attempt(() -> mauiNeedsWaking |= mauiReadings.ask(() -> deferrals.lift(gpuJobs, cluster)));
         }
     }
 }

@@ -19,26 +19,26 @@ record JobRewriter(ImpliedGpus implied) {
     /** qalter has no way to pass a quote, and other characters than these depend on the locale. */
     private static final Pattern CARRIED = Pattern.compile("[ -~&&[^\"']]*");
 
-    JobChange plan(QueuedJob job, ClusterNodes fleet) {
+    JobChange change(QueuedJob job, ClusterNodes cluster) {
         try {
             GpuRequest request = GpuRequest.read(job.resources(), job.queue(), implied);
-            return request.asksForGpus() ? count(job, request, fleet) : leave(job);
+            return request.asksForGpus() ? count(job, request, cluster) : leave(job);
         } catch (Failure refusal) {
             return hold(job, refusal.getMessage());
         }
     }
 
-    private JobChange count(QueuedJob job, GpuRequest request, ClusterNodes fleet) {
-        checkMauiCanPlace(job, request.nodes(), fleet);
-        if (!fleet.hasReadyNodes()) {
+    private JobChange count(QueuedJob job, GpuRequest request, ClusterNodes cluster) {
+        checkMauiCanPlace(job, request.nodes(), cluster);
+        if (!cluster.hasReadyNodes()) {
             throw new Failure("no node has the property " + Submission.READY_PROPERTY
                     + "; ask the admin to give it to the GPU nodes");
         }
-        if (!fleet.couldEverRun(request)) {
+        if (!cluster.couldEverRun(request)) {
             throw new Failure(
                     ("no set of the %d GPU nodes has the GPUs, processors and properties that it asks for (the"
                                     + " largest has %s); ask for less with qalter -l nodes=N:ppn=P:gpus=G")
-                            .formatted(fleet.readyNodes(), fleet.largestNode()));
+                            .formatted(cluster.readyNodes(), cluster.largestNode()));
         }
         Submission original = Submission.current(job.resources()).original();
         Map<String, String> wanted = Map.of(
@@ -46,13 +46,13 @@ record JobRewriter(ImpliedGpus implied) {
                 "gres", original.storedGres(),
                 "file", DiskStandIn.file(request));
         checkCarried(job, request, wanted);
-        String comment = fleet.canServe(request)
+        String comment = cluster.canServe(request)
                 ? Comments.waiting(request, original)
                 : Comments.outOfService(request, original);
         return settle(job, Optional.of(request), wanted, comment);
     }
 
-    private static void checkMauiCanPlace(QueuedJob job, NodeSpec nodes, ClusterNodes fleet) {
+    private static void checkMauiCanPlace(QueuedJob job, NodeSpec nodes, ClusterNodes cluster) {
         if (job.resources().containsKey("procs")) {
             throw new Failure("Maui cannot count GPUs for procs=; submit it again as in -l nodes=2:ppn=4:gpus=1");
         }
@@ -65,7 +65,7 @@ record JobRewriter(ImpliedGpus implied) {
                     + nodes.suffixes().get(0));
         }
         for (NodeSpec.Part part : nodes.parts()) {
-            if (part.name().isPresent() && !fleet.hasNode(part.name().get())) {
+            if (part.name().isPresent() && !cluster.hasNode(part.name().get())) {
                 throw new Failure("no node is named " + part.name().get()
                         + "; name it as pbsnodes does, or put a count before a property, as in -l nodes=1:v100:gpus=1");
             }

@@ -49,15 +49,15 @@ record MauiClient(Programs commands) implements Maui {
         // These two are how Maui says that there are no such jobs.
         boolean none = all.contains("cannot evaluate blocked jobs") || all.contains("invalid job expression");
         if (all.contains("not authorized")) {
-            throw trouble("Maui refused " + program + "; add this user to ADMIN1 in maui.cfg");
+            throw failure("Maui refused " + program + "; add this user to ADMIN1 in maui.cfg");
         }
         if (!result.succeeded() && !none) {
-            throw trouble(program + " failed (" + result.complaint() + "); check that Maui runs and maui-bin is right");
+            throw failure(program + " failed (" + result.complaint() + "); check that Maui runs and maui-bin is right");
         }
         return result.out();
     }
 
-    private static Failure trouble(String cause) {
+    private static Failure failure(String cause) {
         return new Failure("GPU jobs that Maui has deferred stay so, since " + cause);
     }
 }

@@ -37,10 +37,10 @@ interface PbsServer {
     /** Those of the named jobs that still wait and could be read. */
     List<QueuedJob> waitingJobs(Collection<String> ids);
 
-    ClusterNodes fleet();
+    ClusterNodes cluster();
 
     /** Carries out the plan on all these jobs, and returns the complaint if any was refused. */
-    Optional<String> apply(JobChange plan, List<String> ids);
+    Optional<String> apply(JobChange change, List<String> ids);
 
     void wakeScheduler();
 }

@@ -27,13 +27,13 @@ final class Restoration {
         Set<String> left = new LinkedHashSet<>();
         List<String> complaints = new ArrayList<>();
         for (int pass = 0; pass <= PASSES; pass++) {
-            Map<JobChange, List<String>> alike = plans(server.waitingJobs(), left);
+            Map<JobChange, List<String>> alike = changes(server.waitingJobs(), left);
             if (alike.isEmpty()) {
                 left.forEach(tell);
                 return;
             }
-            alike.forEach((plan, ids) -> Batches.of(ids, JOBS_AT_ONCE)
-                    .forEach(some -> server.apply(plan, some).ifPresent(complaints::add)));
+            alike.forEach((change, ids) -> Batches.of(ids, JOBS_AT_ONCE)
+                    .forEach(some -> server.apply(change, some).ifPresent(complaints::add)));
             if (pass == 0) {
                 server.wakeScheduler();
                 Thread.sleep(MAUIS_TURN.toMillis());
@@ -44,13 +44,13 @@ final class Restoration {
                         + "; stop every gate, and run this again as an operator");
     }
 
-    private static Map<JobChange, List<String>> plans(List<QueuedJob> jobs, Set<String> left) {
+    private static Map<JobChange, List<String>> changes(List<QueuedJob> jobs, Set<String> left) {
         Map<JobChange, List<String>> alike = new LinkedHashMap<>();
         for (QueuedJob job : jobs) {
             try {
-                JobChange plan = JobRewriter.restore(job);
-                if (plan.changesJob()) {
-                    alike.computeIfAbsent(plan, any -> new ArrayList<>()).add(job.id());
+                JobChange change = JobRewriter.restore(job);
+                if (change.changesJob()) {
+                    alike.computeIfAbsent(change, any -> new ArrayList<>()).add(job.id());
                 }
             } catch (Failure unreadable) {
                 left.add("job " + job.id() + " is left as it is: " + unreadable.getMessage());

@@ -59,18 +59,18 @@ record TorqueClient(Programs commands) implements PbsServer {
     }
 
     @Override
-    public ClusterNodes fleet() {
+    public ClusterNodes cluster() {
         return new ClusterNodes(TorqueXml.read(answer("pbsnodes", "-x"), "Node", PbsNode::of));
     }
 
     @Override
-    public Optional<String> apply(JobChange plan, List<String> ids) {
+    public Optional<String> apply(JobChange change, List<String> ids) {
         Optional<String> complaint =
-                plan.alteration().isEmpty() ? Optional.empty() : change("qalter", plan.alteration(), ids);
-        if (complaint.isPresent() || plan.hold() == JobChange.Hold.KEEP) {
+                change.alteration().isEmpty() ? Optional.empty() : change("qalter", change.alteration(), ids);
+        if (complaint.isPresent() || change.hold() == JobChange.Hold.KEEP) {
             return complaint;
         }
-        return change(plan.hold() == JobChange.Hold.PLACE ? "qhold" : "qrls", List.of("-h", "o"), ids);
+        return change(change.hold() == JobChange.Hold.PLACE ? "qhold" : "qrls", List.of("-h", "o"), ids);
     }
 
     /** The exit status speaks only for the last job. */

@@ -81,11 +81,11 @@ class GateTest {
 
     @Test
     void aJobThatMauiKeepsDeferringIsTriedEverLessOftenUntilAGpuComesFree() {
-        cluster.fleet = new ClusterNodes(List.of(node("n1", 4, 3)));
+        cluster.cluster = new ClusterNodes(List.of(node("n1", 4, 3)));
         cluster.submit("1.head", "nodes=1:gpus=4");
         List<String> hour = run(3600, () -> cluster.setbacks.put("1", Maui.Setback.DEFERRED));
         assertThat(Collections.frequency(hour, "lift 1")).isBetween(10, 15);
-        cluster.fleet = new ClusterNodes(List.of(node("n1", 4, 4)));
+        cluster.cluster = new ClusterNodes(List.of(node("n1", 4, 4)));
         assertThat(run(0.75)).containsSubsequence("lift 1", "wake");
     }
 
@@ -93,20 +93,20 @@ class GateTest {
     void aFreedGpuWakesMauiAndATakenOneDoesNot() {
         cluster.submit("1.head", "nodes=1:gpus=4");
         run(1);
-        cluster.fleet = new ClusterNodes(List.of(node("n1", 4, 3), node("n2", 4, 4)));
+        cluster.cluster = new ClusterNodes(List.of(node("n1", 4, 3), node("n2", 4, 4)));
         assertThat(run(2)).doesNotContain("wake");
-        cluster.fleet = Samples.TWO_NODES;
+        cluster.cluster = Samples.TWO_NODES;
         assertThat(run(2)).containsOnlyOnce("wake");
     }
 
     @Test
     void aJobStaysDeferredWhileItsGpusAreOutOfServiceButLosesMauisBatchHold() {
-        cluster.fleet = new ClusterNodes(List.of(node("n1", 3, 3)));
+        cluster.cluster = new ClusterNodes(List.of(node("n1", 3, 3)));
         cluster.submit("1.head", "nodes=1:gpus=4");
         cluster.setbacks.put("1", Maui.Setback.DEFERRED_TOO_OFTEN);
         run(10);
         assertThat(cluster.setbacks).containsEntry("1", Maui.Setback.DEFERRED);
-        cluster.fleet = Samples.TWO_NODES;
+        cluster.cluster = Samples.TWO_NODES;
         assertThat(run(1)).contains("lift 1");
         assertThat(cluster.jobs.get("1.head").comment()).contains("when its turn comes");
     }

@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class JobRewriterTest {
-    private final JobRewriter planner = new JobRewriter(new ImpliedGpus(Map.of("gpu", 1), Map.of("ib", 2)));
+    private final JobRewriter rewriter = new JobRewriter(new ImpliedGpus(Map.of("gpu", 1), Map.of("ib", 2)));
 
     private static QueuedJob job(String... resources) {
         return Samples.job("7.head", resources);
@@ -30,16 +30,16 @@ class JobRewriterTest {
     }
 
     /** Lifting a hold takes two plans, and nothing takes more. */
-    private QueuedJob settled(QueuedJob job, ClusterNodes fleet) {
-        QueuedJob once = Samples.after(planner.plan(job, fleet), job);
-        QueuedJob twice = Samples.after(planner.plan(once, fleet), once);
-        assertThat(planner.plan(twice, fleet).changesJob()).as("%s", twice).isFalse();
+    private QueuedJob settled(QueuedJob job, ClusterNodes cluster) {
+        QueuedJob once = Samples.after(rewriter.change(job, cluster), job);
+        QueuedJob twice = Samples.after(rewriter.change(once, cluster), once);
+        assertThat(rewriter.change(twice, cluster).changesJob()).as("%s", twice).isFalse();
         return twice;
     }
 
     @Test
     void rewritesAGpuJobWithOneQalter() {
-        assertThat(planner.plan(job("nodes=2:ppn=2:gpus=2"), TWO_NODES).alteration())
+        assertThat(rewriter.change(job("nodes=2:ppn=2:gpus=2"), TWO_NODES).alteration())
                 .containsExactly(
                         "-l",
                         "file=4295967296mb",
@@ -83,7 +83,7 @@ class JobRewriterTest {
     @ParameterizedTest
     @ValueSource(strings = {"nodes=2:ppn=2", "file=10gb", "procs=8", "nodes=1+1", "nodes=1:gpulease", "gres=gpuram:2"})
     void leavesCpuJobsAlone(String resource) {
-        assertThat(planner.plan(job(resource), TWO_NODES))
+        assertThat(rewriter.change(job(resource), TWO_NODES))
                 .isEqualTo(new JobChange(Optional.empty(), List.of(), JobChange.Hold.KEEP));
     }
 
@@ -143,8 +143,8 @@ class JobRewriterTest {
     void aJobWaitsUnheldForFailedGpusAndSilentNodes() {
         var failed = new ClusterNodes(List.of(node("n1", 3, 3)));
         var silent = new ClusterNodes(List.of(new PbsNode("n1", false, 8, Set.of("gpulease"), 0, "")));
-        for (ClusterNodes fleet : List.of(failed, silent)) {
-            QueuedJob job = settled(job("nodes=1:gpus=4"), fleet);
+        for (ClusterNodes cluster : List.of(failed, silent)) {
+            QueuedJob job = settled(job("nodes=1:gpus=4"), cluster);
             assertThat(job.holds()).isEqualTo("n");
             assertThat(job.comment()).contains("waits for nodes or GPUs to return to service");
             assertThat(settled(job).comment()).contains("when its turn comes");

@@ -18,7 +18,7 @@ final class PretendCluster implements PbsServer, Maui {
     final Map<String, QueuedJob> jobs = new LinkedHashMap<>();
     final Map<String, Setback> setbacks = new HashMap<>();
     final List<String> calls = new ArrayList<>();
-    ClusterNodes fleet = Samples.TWO_NODES;
+    ClusterNodes cluster = Samples.TWO_NODES;
     Instant now = Instant.EPOCH;
     boolean serverIsUp = true;
     boolean mauiIsUp = true;
@@ -65,18 +65,18 @@ final class PretendCluster implements PbsServer, Maui {
     }
 
     @Override
-    public ClusterNodes fleet() {
+    public ClusterNodes cluster() {
         call("nodes", serverIsUp);
-        return fleet;
+        return cluster;
     }
 
     @Override
-    public Optional<String> apply(JobChange plan, List<String> ids) {
+    public Optional<String> apply(JobChange change, List<String> ids) {
         calls.add("apply");
         if (!takesChanges) {
             return Optional.of("Unauthorized Request");
         }
-        ids.forEach(id -> jobs.put(id, Samples.after(plan, jobs.get(id))));
+        ids.forEach(id -> jobs.put(id, Samples.after(change, jobs.get(id))));
         return Optional.empty();
     }
 

@@ -14,8 +14,8 @@ class RestorationTest {
     private final List<String> told = new ArrayList<>();
 
     private void letTheGateSettle() {
-        var planner = new JobRewriter(ImpliedGpus.NONE);
-        cluster.jobs.replaceAll((id, job) -> Samples.after(planner.plan(job, cluster.fleet), job));
+        var rewriter = new JobRewriter(ImpliedGpus.NONE);
+        cluster.jobs.replaceAll((id, job) -> Samples.after(rewriter.change(job, cluster.cluster), job));
     }
 
     @Test

@@ -39,15 +39,15 @@ final class Samples {
     }
 
     /** The job as pbs_server would leave it. */
-    static QueuedJob after(JobChange plan, QueuedJob before) {
+    static QueuedJob after(JobChange change, QueuedJob before) {
         QueuedJob job = before;
-        for (int at = 0; at < plan.alteration().size(); at += 2) {
-            String value = plan.alteration().get(at + 1);
-            job = plan.alteration().get(at).equals("-l")
+        for (int at = 0; at < change.alteration().size(); at += 2) {
+            String value = change.alteration().get(at + 1);
+            job = change.alteration().get(at).equals("-l")
                     ? alter(job, value)
                     : with(job, job.holds(), value.substring("comment=\"".length(), value.length() - 1));
         }
-        return switch (plan.hold()) {
+        return switch (change.hold()) {
             case KEEP -> job;
             case PLACE -> with(job, job.holds().replace("n", "") + "o", job.comment());
             case LIFT -> with(job, job.holds().equals("o") ? "n" : job.holds().replace("o", ""), job.comment());

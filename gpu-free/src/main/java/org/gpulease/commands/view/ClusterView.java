@@ -19,7 +19,7 @@ import org.gpulease.commands.view.Table.Column;
 
 /** What {@code gpulease nodes} shows. A terminal keeps the end in sight, so the totals come last. */
 public final class ClusterView {
-    private record Kind(String model, String memory) {}
+    private record Model(String model, String memory) {}
 
     private record Located(String host, boolean available) {}
 
@@ -74,11 +74,11 @@ public final class ClusterView {
     }
 
     private static void writeKinds(List<NodeReport> nodes, Sheet sheet) {
-        Map<Kind, List<Located>> kinds = new LinkedHashMap<>();
+        Map<Model, List<Located>> kinds = new LinkedHashMap<>();
         for (NodeReport node : nodes) {
             for (Card gpu : node.gpus()) {
                 kinds.computeIfAbsent(
-                                new Kind(Words.model(gpu.name()), Describe.memory(gpu.toGpu())),
+                                new Model(Words.model(gpu.name()), Describe.memory(gpu.toGpu())),
                                 kind -> new ArrayList<>())
                         .add(new Located(node.node(), gpu.available()));
             }

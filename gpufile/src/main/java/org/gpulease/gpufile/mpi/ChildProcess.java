@@ -15,16 +15,16 @@ import org.apache.commons.exec.PumpStreamHandler;
 final class ChildProcess {
     private static final Duration PROBE_LIMIT = Duration.ofSeconds(30);
 
-    record Ended(int status, String output) {}
+    record Exited(int status, String output) {}
 
     private ChildProcess() {}
 
     /** Runs a program for as long as it takes, and lets it speak on our stderr. */
-    static Ended run(List<String> command) throws IOException {
+    static Exited run(List<String> command) throws IOException {
         var output = new ByteArrayOutputStream();
         int status =
                 execute(command, new PumpStreamHandler(output, System.err), ExecuteWatchdog.INFINITE_TIMEOUT_DURATION);
-        return new Ended(status, output.toString(UTF_8));
+        return new Exited(status, output.toString(UTF_8));
     }
 
     /** All that a program says in a short time. */

@@ -33,7 +33,7 @@ record DaemonCommands(Path bin) {
     }
 
     private static String require(List<String> command) {
-        ChildProcess.Ended ended;
+        ChildProcess.Exited ended;
         try {
             ended = ChildProcess.run(command);
         } catch (IOException e) {

@@ -70,7 +70,7 @@ enum Flavour {
     /** Open MPI takes a name that stands alone to mean a rank for each core. The others have no "slots=". */
     String hostFile(Layout layout) {
         var text = new StringBuilder();
-        for (Layout.Host host : layout.hosts()) {
+        for (Layout.HostRanks host : layout.hosts()) {
             text.append(HostFile.lines(host.name(), host.ranks(), this == OPEN_MPI));
         }
         return text.toString();

@@ -7,8 +7,8 @@ import java.util.Optional;
 import org.gpulease.gpufile.GpuFileException;
 
 /** How many ranks each host runs. */
-record Layout(List<Host> hosts) {
-    record Host(String name, int gpus, int ranks) {}
+record Layout(List<HostRanks> hosts) {
+    record HostRanks(String name, int gpus, int ranks) {}
 
     Layout {
         hosts = List.copyOf(hosts);
@@ -30,12 +30,12 @@ record Layout(List<Host> hosts) {
         }
         long each = Math.max(ranksPerGpu, left / gpus);
         long extra = Math.max(0, left - each * gpus);
-        List<Host> hosts = new ArrayList<>();
+        List<HostRanks> hosts = new ArrayList<>();
         for (Map.Entry<String, Integer> host : gpusByHost.entrySet()) {
             long extraHere = Math.min(extra, host.getValue());
             long here = Math.min(left, each * host.getValue() + extraHere);
             if (here > 0) {
-                hosts.add(new Host(host.getKey(), host.getValue(), (int) here));
+                hosts.add(new HostRanks(host.getKey(), host.getValue(), (int) here));
             }
             extra -= extraHere;
             left -= here;
@@ -45,7 +45,7 @@ record Layout(List<Host> hosts) {
 
     int ranks() {
         int ranks = 0;
-        for (Host host : hosts) {
+        for (HostRanks host : hosts) {
             ranks += host.ranks();
         }
         return ranks;
@@ -54,7 +54,7 @@ record Layout(List<Host> hosts) {
     /** Why the command cannot run on GPUs in exclusive mode, if so. */
     Optional<String> needForDefaultMode(List<String> command) {
         boolean sideBySide = false;
-        for (Host host : hosts) {
+        for (HostRanks host : hosts) {
             if (host.ranks() > host.gpus()) {
                 return Optional.of("several ranks share a GPU");
             }

@@ -66,7 +66,7 @@ public record Answer(String problem, List<Offered> gpus, boolean settling, Strin
     }
 
     /** The offer as placement sees it, with these GPUs to choose from. */
-    Placement.Site site(int count, Predicate<Offered> candidates) {
+    Placement.HostOffer site(int count, Predicate<Offered> candidates) {
         Map<Integer, Map<Integer, Integer>> scores = new HashMap<>();
         for (Offered gpu : gpus) {
             Map<Integer, Integer> row = scores.computeIfAbsent(gpu.index(), index -> new HashMap<>());
@@ -74,7 +74,7 @@ public record Answer(String problem, List<Offered> gpus, boolean settling, Strin
                 row.put(gpus.get(place).index(), gpu.scores().get(place));
             }
         }
-        return new Placement.Site(
+        return new Placement.HostOffer(
                 count, indices(candidates), new Topology(scores, Map.of()), Set.copyOf(indices(Offered::near)));
     }
 }

@@ -23,7 +23,7 @@ public record GpuChooser(boolean sameIndices) {
     /** Needs an offer from every host that has a demand. */
     public JobResult choose(Map<String, Demand> demands, Map<String, Answer> offers) {
         Map<String, List<Integer>> chosen = new LinkedHashMap<>();
-        Map<String, Placement.Site> sites = new LinkedHashMap<>();
+        Map<String, Placement.HostOffer> sites = new LinkedHashMap<>();
         List<String> lacking = new ArrayList<>();
         for (String host : demands.keySet()) {
             Demand demand = requireNonNull(demands.get(host));
@@ -90,7 +90,7 @@ public record GpuChooser(boolean sameIndices) {
         }
         Map<String, Demand> capped = new LinkedHashMap<>(demands);
         capped.replaceAll((host, demand) -> Demand.any(requireNonNull(counts.get(demand))));
-        Map<String, Placement.Site> sites = new LinkedHashMap<>();
+        Map<String, Placement.HostOffer> sites = new LinkedHashMap<>();
         capped.forEach((host, demand) ->
                 sites.put(host, requireNonNull(offers.get(host)).site(demand.count(), Offered::inService)));
         return Placement.acrossHosts(sites, sameIndices).isPresent()

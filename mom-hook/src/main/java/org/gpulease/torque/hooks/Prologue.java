@@ -17,7 +17,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.api.Share;
 import org.gpulease.api.config.Settings;
@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
 
 /** Gives a starting job its GPUs, or says what Torque is to do with it instead. */
 record Prologue(Settings settings, Spool spool, ExecGpus choice, BackOff backOff, HookFiles files, Executor slowWork)
-        implements Program {
+        implements RelayedProgram {
     private static final Logger LOG = LoggerFactory.getLogger(Prologue.class);
     private static final Duration INTERACTIVE_PATIENCE = Duration.ofSeconds(30);
 

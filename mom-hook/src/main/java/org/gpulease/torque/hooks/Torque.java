@@ -16,7 +16,7 @@ import org.gpulease.api.Caller;
 import org.gpulease.api.Job;
 import org.gpulease.api.LocalRun;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Hooks;
@@ -58,7 +58,7 @@ public final class Torque implements BatchSystem {
     }
 
     @Override
-    public Map<String, Program> hooks() {
+    public Map<String, RelayedProgram> hooks() {
         return Map.of("prologue", forMotherSuperior(prologue), "epilogue", forMotherSuperior(Torque::epilogue));
     }
 
@@ -136,7 +136,7 @@ public final class Torque implements BatchSystem {
     }
 
     /** {@code qsub -T} can make a MOM run a hook under another's name, so only PBS_NODENUM tells a sister. */
-    private static Program forMotherSuperior(Program hook) {
+    private static RelayedProgram forMotherSuperior(RelayedProgram hook) {
         return Hooks.forRoot(
                 "pbs_mom",
                 "use gpu-free to lease GPUs",

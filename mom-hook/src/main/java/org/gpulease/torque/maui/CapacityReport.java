@@ -9,8 +9,8 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.FaultLog;
 import org.gpulease.batch.Programs;
-import org.gpulease.batch.Trouble;
 import org.gpulease.torque.site.MomConfig;
 import org.gpulease.torque.site.TorqueHost;
 
@@ -26,7 +26,7 @@ public final class CapacityReport {
     private final Path momConfig;
     private final Path file;
     private final Programs commands;
-    private final Trouble trouble = new Trouble("Maui hears of free GPUs again");
+    private final FaultLog faults = new FaultLog("Maui hears of free GPUs again");
 
     public CapacityReport(Settings settings) {
         momConfig = settings.torqueHome.orElse(TorqueHost.USUAL_TORQUE_HOME).resolve("mom_priv/config");
@@ -45,7 +45,7 @@ public final class CapacityReport {
             return;
         }
         write(new GpuCount(inService, free));
-        trouble.set(push(config.get()));
+        faults.set(push(config.get()));
     }
 
     /** This follows every grant, so a node without Torque is told by a question and not by an exception. */

@@ -36,7 +36,7 @@ public final class Conflicts {
                     .ifPresent(line ->
                             found.add(warn(line, COUNTS_AS_PROCESSORS, "unless you want that, use PROCWEIGHT")));
         }
-        for (MauiConfig.Line line : config.lines()) {
+        for (MauiConfig.CfgLine line : config.lines()) {
             if (PE_LIMIT.matcher(line.value()).find() || line.parameter().endsWith("MAXPEPERUSERCOUNT")) {
                 String effect = COUNTS_AS_PROCESSORS + ", so this limit may block it";
                 found.add(warn(line, effect, "raise the limit, or use MAXPROC"));
@@ -70,7 +70,7 @@ public final class Conflicts {
                 });
     }
 
-    private static Optional<Map.Entry<String, MauiConfig.Line>> lastPolicy(MauiConfig config, String resource) {
+    private static Optional<Map.Entry<String, MauiConfig.CfgLine>> lastPolicy(MauiConfig config, String resource) {
         return config.all(AVAILABILITY)
                 .flatMap(line -> line.words().stream()
                         .filter(word -> word.matches("(COMBINED|DEDICATED|UTILIZED)" + resource))
@@ -78,12 +78,12 @@ public final class Conflicts {
                 .reduce((earlier, later) -> later);
     }
 
-    private static Optional<MauiConfig.Line> nonZero(MauiConfig config, String parameter) {
+    private static Optional<MauiConfig.CfgLine> nonZero(MauiConfig config, String parameter) {
         return config.last(parameter)
                 .filter(line -> NOT_ZERO.matcher(line.value()).find());
     }
 
-    private static List<Finding> ofNode(MauiConfig.Line line) {
+    private static List<Finding> ofNode(MauiConfig.CfgLine line) {
         List<Finding> found = new ArrayList<>();
         if (NODE_DISK.matcher(line.value()).find()) {
             String effect = "on a GPU node, ADISK and CDISK are now a million for each GPU";
@@ -106,11 +106,11 @@ public final class Conflicts {
     }
 
     /** For a line under which jobs start wrongly or not at all. */
-    private static Finding fail(MauiConfig.Line line, String effect, String change) {
+    private static Finding fail(MauiConfig.CfgLine line, String effect, String change) {
         return Finding.fail(line + ": " + effect, change + ", and restart Maui");
     }
 
-    private static Finding warn(MauiConfig.Line line, String effect, String change) {
+    private static Finding warn(MauiConfig.CfgLine line, String effect, String change) {
         return Finding.warn(line + ": " + effect, change + ", and restart Maui");
     }
 

@@ -14,9 +14,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The lines of maui.cfg that Maui heeds, and of the files that it includes. */
-record MauiConfig(List<MauiConfig.Line> lines) {
+record MauiConfig(List<MauiConfig.CfgLine> lines) {
     /** @param place as in /var/spool/maui/maui.cfg:12 */
-    record Line(String place, String parameter, String index, String value) {
+    record CfgLine(String place, String parameter, String index, String value) {
         List<String> words() {
             return List.of(value.split(" ", -1));
         }
@@ -38,7 +38,7 @@ record MauiConfig(List<MauiConfig.Line> lines) {
     }
 
     static MauiConfig read(Path file) throws IOException {
-        List<Line> lines = new ArrayList<>();
+        List<CfgLine> lines = new ArrayList<>();
         // Maui appends each included file to its text, and so goes on to those that it includes in turn.
         List<Path> files = new ArrayList<>(List.of(file));
         for (int at = 0; at < files.size(); at++) {
@@ -54,13 +54,13 @@ record MauiConfig(List<MauiConfig.Line> lines) {
         return new MauiConfig(lines);
     }
 
-    private static List<Line> parse(Path file, String text) {
-        List<Line> lines = new ArrayList<>();
+    private static List<CfgLine> parse(Path file, String text) {
+        List<CfgLine> lines = new ArrayList<>();
         long number = 1;
         for (Matcher line = LOGICAL_LINE.matcher(text); line.find(); ) {
             Matcher entry = ENTRY.matcher(line.group(1).replaceAll("[\\s\\\\]+", " "));
             if (entry.matches()) {
-                lines.add(new Line(
+                lines.add(new CfgLine(
                         file + ":" + number,
                         entry.group(1).strip(),
                         Objects.toString(entry.group(2), ""),
@@ -72,12 +72,12 @@ record MauiConfig(List<MauiConfig.Line> lines) {
         return lines;
     }
 
-    Stream<Line> all(String parameter) {
+    Stream<CfgLine> all(String parameter) {
         return lines.stream().filter(line -> line.parameter().equals(parameter));
     }
 
     /** The last line wins. */
-    Optional<Line> last(String parameter) {
+    Optional<CfgLine> last(String parameter) {
         return all(parameter).reduce((earlier, later) -> later);
     }
 }

@@ -57,7 +57,7 @@ final class Archive {
                     : open.values().stream().mapToLong(Entry::from).min();
             if (since.isPresent()) {
                 // It may have been killed after it had appended them, and before it had replaced the open file.
-                new Snapshot(files.parts(), List.of(), problem)
+                new HistorySnapshot(files.parts(), List.of(), problem)
                         .readWhole(
                                 since.getAsLong(),
                                 Long.MAX_VALUE,
@@ -97,8 +97,8 @@ final class Archive {
         }
     }
 
-    Snapshot snapshot(List<Entry> open) throws IOException {
-        return new Snapshot(
+    HistorySnapshot snapshot(List<Entry> open) throws IOException {
+        return new HistorySnapshot(
                 files.parts(), Stream.concat(open.stream(), unsaved.stream()).toList(), problem);
     }
 }

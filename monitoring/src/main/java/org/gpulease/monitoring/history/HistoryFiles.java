@@ -30,7 +30,7 @@ final class HistoryFiles {
     private static final Pattern NAME = Pattern.compile("(\\d{4}-\\d\\d-\\d\\d)(?:\\.(\\d{1,9}))?\\.jsonl");
 
     /** A file, as far as it was written when it was listed. Any thread may read it. */
-    record Part(Path file, LocalDate day, int number, long length) {
+    record Segment(Path file, LocalDate day, int number, long length) {
         boolean overlaps(long start, long end) {
             return !day.isBefore(dayOf(start)) && !day.isAfter(dayOf(end));
         }
@@ -54,20 +54,22 @@ final class HistoryFiles {
     }
 
     /** Newest first. */
-    List<Part> parts() throws IOException {
-        List<Part> parts = new ArrayList<>();
+    List<Segment> parts() throws IOException {
+        List<Segment> parts = new ArrayList<>();
         for (Path file : Files.isDirectory(dir) ? RunDir.list(dir) : List.<Path>of()) {
             Matcher name = NAME.matcher(file.getFileName().toString());
             try {
                 if (name.matches()) {
                     int number = name.group(2) == null ? 0 : Integer.parseInt(name.group(2));
-                    parts.add(new Part(file, LocalDate.parse(name.group(1)), number, Files.size(file)));
+                    parts.add(new Segment(file, LocalDate.parse(name.group(1)), number, Files.size(file)));
                 }
             } catch (DateTimeParseException | NoSuchFileException notOursOrGone) {
                 // It is no part of the history.
             }
         }
-        parts.sort(Comparator.comparing(Part::day).thenComparing(Part::number).reversed());
+        parts.sort(Comparator.comparing(Segment::day)
+                .thenComparing(Segment::number)
+                .reversed());
         return parts;
     }
 
@@ -116,7 +118,7 @@ final class HistoryFiles {
 
     private void prune() throws IOException {
         long bytes = 0;
-        for (Part part : parts()) {
+        for (Segment part : parts()) {
             bytes += part.length();
             if (bytes > mostBytes) {
                 Files.deleteIfExists(part.file());

@@ -15,17 +15,17 @@ final class LastDay {
 
     private record Bucket(String uuid, int number) {}
 
-    private record Stored(long start, List<HistoryFiles.Part> parts, Map<Bucket, Use> buckets) {}
+    private record Cached(long start, List<HistoryFiles.Segment> parts, Map<Bucket, Use> buckets) {}
 
-    private Stored stored = new Stored(0, List.of(), Map.of());
+    private Cached stored = new Cached(0, List.of(), Map.of());
 
-    Timeline of(Snapshot history, long now) throws IOException {
+    Timeline of(HistorySnapshot history, long now) throws IOException {
         long end = now - Math.floorMod(now, BUCKET_MS) + BUCKET_MS;
         long start = end - Timeline.BUCKETS * BUCKET_MS;
         if (stored.start() != start || !stored.parts().equals(history.parts())) {
             Map<Bucket, Use> buckets = new HashMap<>();
             history.stored().read(start, end, entry -> add(entry, start, buckets));
-            stored = new Stored(start, history.parts(), buckets);
+            stored = new Cached(start, history.parts(), buckets);
         }
         Map<Bucket, Use> buckets = new HashMap<>(stored.buckets());
         history.recent().stream()

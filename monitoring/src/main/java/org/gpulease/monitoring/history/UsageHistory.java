@@ -217,7 +217,7 @@ public final class UsageHistory implements Conductor.Listener {
         };
     }
 
-    private UsageReport add(Snapshot history, UsageQuery query) throws IOException {
+    private UsageReport add(HistorySnapshot history, UsageQuery query) throws IOException {
         var rows = new Rows(query);
         List<String> warnings = history.read(
                 query.since().toEpochMilli(),
@@ -234,16 +234,16 @@ public final class UsageHistory implements Conductor.Listener {
                 warnings);
     }
 
-    private interface Reader<F, T> {
+    private interface Read<F, T> {
         T read(F from) throws IOException;
     }
 
-    private <T> CompletableFuture<T> read(Executor thread, Reader<Snapshot, T> reader) {
+    private <T> CompletableFuture<T> read(Executor thread, Read<HistorySnapshot, T> reader) {
         return resumed.thenApplyAsync(done -> attempt(archive::snapshot, ledger.open()), disk)
                 .thenApplyAsync(history -> attempt(reader, history), thread);
     }
 
-    private static <F, T> T attempt(Reader<F, T> reader, F from) {
+    private static <F, T> T attempt(Read<F, T> reader, F from) {
         try {
             return reader.read(from);
         } catch (IOException e) {

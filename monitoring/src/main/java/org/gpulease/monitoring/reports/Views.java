@@ -32,7 +32,7 @@ public final class Views {
 
     private final Node node;
     private final Supplier<CompletableFuture<Timeline>> history;
-    private final Places places;
+    private final QueuePositions places;
     private final Executor thread = Threads.serial("views");
     /** Apart, so that formatting for many callers does not make hosts seem slow. */
     private final Executor callersThread = Threads.serial("nodes");
@@ -40,19 +40,19 @@ public final class Views {
     private final UserTally calls = new UserTally(
             new UserTally.Bounds(1, MOST_CALLS_PER_USER, 4 * MOST_CALLS_PER_USER),
             "you have " + MOST_CALLS_PER_USER + " calls of 'gpulease nodes' under way; let them end first");
-    private final Shared<ClusterReport> cluster;
-    private final Shared<Day> clusterDay;
+    private final SingleFlight<ClusterReport> cluster;
+    private final SingleFlight<Day> clusterDay;
 
     public Views(Node node, List<BatchSystem> systems, Supplier<CompletableFuture<Timeline>> history) {
         this.node = node;
         this.history = history;
-        places = new Places(node);
-        var peers = new Peers(node, systems, thread);
-        var status =
-                new Peers.Question<>(new Message.GetStatus(), NodeReport.class, this::statusForPeers, NodeReport::node);
-        var day = new Peers.Question<>(new Message.GetDay(), Day.class, this::dayForPeers, Day::node);
-        cluster = new Shared<>(() -> peers.askAll(status).thenApplyAsync(Views::gathered, thread), REST);
-        clusterDay = new Shared<>(
+        places = new QueuePositions(node);
+        var peers = new ClusterQuery(node, systems, thread);
+        var status = new ClusterQuery.Question<>(
+                new Message.GetStatus(), NodeReport.class, this::statusForPeers, NodeReport::node);
+        var day = new ClusterQuery.Question<>(new Message.GetDay(), Day.class, this::dayForPeers, Day::node);
+        cluster = new SingleFlight<>(() -> peers.askAll(status).thenApplyAsync(Views::gathered, thread), REST);
+        clusterDay = new SingleFlight<>(
                 () -> peers.askAll(day)
                         .thenCombineAsync(nodeDay(), (replies, own) -> own.across(replies.answers()), thread),
                 REST);
@@ -75,7 +75,7 @@ public final class Views {
         return new Cluster() {
             @Override
             public NodeReport report(NodeStatus status) {
-                return new Reports(node.clock().now()).of(status, Integer.MAX_VALUE);
+                return new NodeReporter(node.clock().now()).of(status, Integer.MAX_VALUE);
             }
 
             @Override
@@ -108,10 +108,10 @@ public final class Views {
 
     private CompletableFuture<NodeReport> report(int most) {
         return node.lastKnown()
-                .thenApplyAsync(status -> new Reports(node.clock().now()).of(status, most), thread);
+                .thenApplyAsync(status -> new NodeReporter(node.clock().now()).of(status, most), thread);
     }
 
-    private static ClusterReport gathered(Peers.Replies<NodeReport> replies) {
+    private static ClusterReport gathered(ClusterQuery.Replies<NodeReport> replies) {
         List<NodeReport> nodes = replies.answers().entrySet().stream()
                 .map(answer -> answer.getValue().named(Text.printable(answer.getKey())))
                 .toList();

@@ -43,15 +43,15 @@ public final class WebServer {
             "default-src 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'";
 
     @SuppressWarnings("ArrayRecordComponent") // Many clients share the bytes, and none changes them.
-    private record Answer(int status, String type, byte[] body) {
-        static Answer refusal(int status, String why) {
-            return new Answer(status, "text/plain; charset=utf-8", (Text.printable(why) + "\n").getBytes(UTF_8));
+    private record Response(int status, String type, byte[] body) {
+        static Response refusal(int status, String why) {
+            return new Response(status, "text/plain; charset=utf-8", (Text.printable(why) + "\n").getBytes(UTF_8));
         }
     }
 
     private final Endpoint endpoint;
     private final Map<String, Route> routes;
-    private final Map<String, CompletableFuture<Answer>> kept = new ConcurrentHashMap<>();
+    private final Map<String, CompletableFuture<Response>> kept = new ConcurrentHashMap<>();
 
     private WebServer(Endpoint endpoint, Map<String, Route> routes) {
         this.endpoint = endpoint;
@@ -98,9 +98,9 @@ public final class WebServer {
     private void serve(HttpExchange exchange) throws IOException {
         try (exchange) {
             String method = exchange.getRequestMethod();
-            Answer answer = method.equals("GET") || method.equals("HEAD")
+            Response answer = method.equals("GET") || method.equals("HEAD")
                     ? answer(exchange.getRequestURI().getPath())
-                    : Answer.refusal(405, "this server is read-only; use GET");
+                    : Response.refusal(405, "this server is read-only; use GET");
             Headers headers = exchange.getResponseHeaders();
             headers.set("Allow", "GET, HEAD");
             headers.set("Content-Type", answer.type());
@@ -121,37 +121,38 @@ public final class WebServer {
         new ByteArrayInputStream(body).transferTo(out);
     }
 
-    private Answer answer(String path) {
+    private Response answer(String path) {
         Route route = routes.get(path);
         if (route == null) {
-            return Answer.refusal(404, "nothing is here; try / or /metrics");
+            return Response.refusal(404, "nothing is here; try / or /metrics");
         }
         return kept.computeIfAbsent(path, absent -> ask(path, route))
                 .copy()
                 .completeOnTimeout(
-                        Answer.refusal(503, "gpuleased has no answer yet; try again"),
+                        Response.refusal(503, "gpuleased has no answer yet; try again"),
                         PATIENCE.toSeconds(),
                         TimeUnit.SECONDS)
                 .join();
     }
 
-    private CompletableFuture<Answer> ask(String path, Route route) {
-        CompletableFuture<Answer> answer = Threads.on(THREADS, route::get)
+    private CompletableFuture<Response> ask(String path, Route route) {
+        CompletableFuture<Response> answer = Threads.on(THREADS, route::get)
                 .handleAsync(
                         (content, thrown) -> thrown == null
-                                ? new Answer(200, content.type(), content.text().getBytes(UTF_8))
+                                ? new Response(
+                                        200, content.type(), content.text().getBytes(UTF_8))
                                 : failed(path, thrown),
                         THREADS);
         Threads.whenDone(answer.thenCompose(given -> Threads.delay(KEPT)), () -> kept.remove(path));
         return answer;
     }
 
-    private static Answer failed(String path, Throwable thrown) {
+    private static Response failed(String path, Throwable thrown) {
         return Failure.within(thrown)
-                .map(failure -> Answer.refusal(503, failure.getMessage()))
+                .map(failure -> Response.refusal(503, failure.getMessage()))
                 .orElseGet(() -> {
                     LOG.error("internal fault in {}", path, thrown);
-                    return Answer.refusal(500, "internal fault; ask the admin to report it, with gpuleased's log");
+                    return Response.refusal(500, "internal fault; ask the admin to report it, with gpuleased's log");
                 });
     }
 }

@@ -28,14 +28,14 @@ final class NameCache<K, V> {
      *
      * @param soon its answer, or the one before if it is slow
      */
-    private record Entry<V>(
+    private record LookUp<V>(
             CompletableFuture<V> answer, CompletableFuture<Optional<V>> soon, Optional<V> before, long begunNs) {
         Optional<V> latest() {
             return answer.isDone() && !answer.isCompletedExceptionally() ? Optional.of(answer.join()) : before;
         }
     }
 
-    private final Map<K, Entry<V>> entries = new ConcurrentHashMap<>();
+    private final Map<K, LookUp<V>> entries = new ConcurrentHashMap<>();
     private final Function<K, V> lookUp;
     private final Duration lifetime;
 
@@ -45,7 +45,7 @@ final class NameCache<K, V> {
     }
 
     CompletableFuture<V> get(K key) {
-        Entry<V> entry = entry(key);
+        LookUp<V> entry = entry(key);
         return entry.soon()
                 .thenCompose(slow ->
                         entry.latest().map(CompletableFuture::completedFuture).orElse(entry.answer()));
@@ -53,19 +53,19 @@ final class NameCache<K, V> {
 
     /** Like {@link #get}, but empty rather than slow. An earlier answer is given at once. */
     CompletableFuture<Optional<V>> getIfQuick(K key) {
-        Entry<V> entry = entry(key);
+        LookUp<V> entry = entry(key);
         Optional<V> latest = entry.latest();
         return latest.isPresent() ? CompletableFuture.completedFuture(latest) : entry.soon();
     }
 
-    private Entry<V> entry(K key) {
+    private LookUp<V> entry(K key) {
         return entries.compute(key, (same, last) -> {
             if (last != null && (!last.answer().isDone() || System.nanoTime() - last.begunNs() < lifetime.toNanos())) {
                 return last;
             }
             Optional<V> before = last == null ? Optional.empty() : last.latest();
             CompletableFuture<V> answer = CompletableFuture.supplyAsync(() -> lookUp.apply(key), THREADS);
-            return new Entry<>(
+            return new LookUp<>(
                     answer,
                     answer.thenApply(Optional::of)
                             .completeOnTimeout(before, PATIENCE.toMillis(), TimeUnit.MILLISECONDS),

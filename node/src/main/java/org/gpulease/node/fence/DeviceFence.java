@@ -21,10 +21,10 @@ public record DeviceFence(Path cgroup) {
     private static final String PREFIX = "gpulease-";
     private static final Pattern GPU_FILE = Pattern.compile("nvidia(\\d{1,3})");
 
-    record Device(int major, int minor) {
+    record DeviceNumber(int major, int minor) {
         /** From glibc's dev_t. */
-        static Device of(long number) {
-            return new Device((int) (number >> 8 & 0xfff), (int) ((number & 0xff) | (number >> 12 & 0xfff00)));
+        static DeviceNumber of(long number) {
+            return new DeviceNumber((int) (number >> 8 & 0xfff), (int) ((number & 0xff) | (number >> 12 & 0xfff00)));
         }
     }
 
@@ -73,12 +73,12 @@ public record DeviceFence(Path cgroup) {
     /** Creates the cgroup if need be, and denies it every /dev/nvidiaN but these. */
     public void allowOnly(Set<Integer> minors) throws IOException {
         Files.createDirectories(cgroup);
-        Map<Device, Boolean> allowed = new HashMap<>();
+        Map<DeviceNumber, Boolean> allowed = new HashMap<>();
         for (String name : Objects.requireNonNullElse(new File("/dev").list(), new String[0])) {
             Matcher gpu = GPU_FILE.matcher(name);
             if (gpu.matches()) {
                 allowed.put(
-                        Device.of((Long) Files.getAttribute(Path.of("/dev", name), "unix:rdev")),
+                        DeviceNumber.of((Long) Files.getAttribute(Path.of("/dev", name), "unix:rdev")),
                         minors.contains(Integer.valueOf(gpu.group(1))));
             }
         }
@@ -88,7 +88,7 @@ public record DeviceFence(Path cgroup) {
             return;
         }
         // One by one: after a denial of all minors, allowing one is accepted and has no effect.
-        for (Map.Entry<Device, Boolean> rule : allowed.entrySet()) {
+        for (Map.Entry<DeviceNumber, Boolean> rule : allowed.entrySet()) {
             Files.writeString(
                     cgroup.resolve(rule.getValue() ? "devices.allow" : "devices.deny"),
                     "c %d:%d rwm".formatted(rule.getKey().major(), rule.getKey().minor()));

@@ -29,7 +29,7 @@ final class DeviceFilter {
     private DeviceFilter() {}
 
     /** Replaces the cgroup's filter. The new one goes on before the old comes off, and both must allow. */
-    static void apply(Path cgroup, Collection<DeviceFence.Device> denied) throws IOException {
+    static void apply(Path cgroup, Collection<DeviceFence.DeviceNumber> denied) throws IOException {
         int dir = check(Libc.open(cgroup.toString(), 0), "open " + cgroup);
         try {
             int[] old = attached(dir);
@@ -64,7 +64,7 @@ final class DeviceFilter {
         }
     }
 
-    private static int load(Collection<DeviceFence.Device> denied) throws IOException {
+    private static int load(Collection<DeviceFence.DeviceNumber> denied) throws IOException {
         long[] program = assemble(denied);
         try (var code = new Memory(8L * program.length);
                 var licence = new Memory(16)) {
@@ -79,7 +79,7 @@ final class DeviceFilter {
     }
 
     /** The program gets access and type, major and minor as three words at r1, and returns 1 to allow. */
-    private static long[] assemble(Collection<DeviceFence.Device> denied) {
+    private static long[] assemble(Collection<DeviceFence.DeviceNumber> denied) {
         int loadWord = 0x61;
         int and = 0x57;
         int skipUnless = 0x55;
@@ -91,7 +91,7 @@ final class DeviceFilter {
                 op(and, 2, 0, 0, 0xffff),
                 op(loadWord, 3, 1, 4, 0),
                 op(loadWord, 4, 1, 8, 0)));
-        for (DeviceFence.Device device : denied) {
+        for (DeviceFence.DeviceNumber device : denied) {
             code.addAll(List.of(
                     op(skipUnless, 2, 0, 4, characterDevice),
                     op(skipUnless, 3, 0, 3, device.major()),

@@ -80,7 +80,7 @@ final class NvmlWiring {
     private int score(NvmlWiring other) {
         // NVML's levels are 0, 10, ... 50, in the order of the routes.
         int[] level = {0};
-        Topology.Route[] routes = Topology.Route.values();
+        Topology.PciRoute[] routes = Topology.PciRoute.values();
         boolean known =
                 nvml.call("nvmlDeviceGetTopologyCommonAncestor", handle, other.handle, level) == ReturnCode.SUCCESS
                         && level[0] >= 0
@@ -88,7 +88,7 @@ final class NvmlWiring {
         int direct = other.address
                 .map(target -> Collections.frequency(linkedTo, target))
                 .orElse(0);
-        return (known ? routes[level[0] / 10] : Topology.Route.SYS)
+        return (known ? routes[level[0] / 10] : Topology.PciRoute.SYS)
                 .scoreWith(direct + Math.min(switchLinks, other.switchLinks));
     }
 

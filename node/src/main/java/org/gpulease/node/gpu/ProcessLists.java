@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 /** Reads a GPU's process lists, whose functions and entry sizes differ from driver to driver. */
 final class ProcessLists {
     /** A version of a list's function, and the size of its entries. Each entry starts with the pid. */
-    private record Version(String suffix, int entryBytes) {}
+    private record Variant(String suffix, int entryBytes) {}
 
     private static final int WIDEST_ENTRY_BYTES = 32;
     private static final int MOST_ENTRIES = 1 << 16;
@@ -22,7 +22,7 @@ final class ProcessLists {
     private final Nvml nvml;
     private final Pointer handle;
     private final String attempt;
-    private final List<Version> versions;
+    private final List<Variant> versions;
     private int capacity = 64;
 
     ProcessLists(Nvml nvml, Pointer handle, String attempt) throws DriverException {
@@ -32,9 +32,9 @@ final class ProcessLists {
         String driver = nvml.text("read the driver's version", "nvmlSystemGetDriverVersion");
         // _v2 comes first because it is the same in every driver that has it.
         versions = List.of(
-                new Version("_v2", 24),
-                new Version("_v3", WIDE_V3_DRIVERS.matcher(driver).matches() ? WIDEST_ENTRY_BYTES : 24),
-                new Version("", 16));
+                new Variant("_v2", 24),
+                new Variant("_v3", WIDE_V3_DRIVERS.matcher(driver).matches() ? WIDEST_ENTRY_BYTES : 24),
+                new Variant("", 16));
     }
 
     /** The processes with a compute context, and the clients of an MPS server where the driver lists them. */
@@ -55,13 +55,13 @@ final class ProcessLists {
 
     private int collect(String list, Set<Integer> pids) {
         int code = ReturnCode.FUNCTION_NOT_FOUND;
-        for (Iterator<Version> next = versions.iterator(); next.hasNext() && ReturnCode.isAbsent(code); ) {
+        for (Iterator<Variant> next = versions.iterator(); next.hasNext() && ReturnCode.isAbsent(code); ) {
             code = collect(list, next.next(), pids);
         }
         return code;
     }
 
-    private int collect(String list, Version version, Set<Integer> pids) {
+    private int collect(String list, Variant version, Set<Integer> pids) {
         while (true) {
             int[] count = {capacity};
             int[] entries = new int[capacity * WIDEST_ENTRY_BYTES / Integer.BYTES];

@@ -45,7 +45,7 @@ final class Profiles {
 
     private final Map<Integer, List<Gpu>> instances = new HashMap<>();
     private final Map<Integer, Set<Integer>> cpus = new HashMap<>();
-    private final Map<List<Integer>, Topology.Route> routes = new HashMap<>();
+    private final Map<List<Integer>, Topology.PciRoute> routes = new HashMap<>();
     private final Map<List<Integer>, Integer> nvlinks = new HashMap<>();
 
     private Profiles(String source) {
@@ -111,7 +111,7 @@ final class Profiles {
         }
         Map<Integer, Map<Integer, Integer>> scores = new HashMap<>();
         for (List<Integer> pair : pairs(IntStream.range(0, gpus.size()).boxed().toList())) {
-            int score = routes.getOrDefault(pair, Topology.Route.SYS).scoreWith(nvlinks.getOrDefault(pair, 0));
+            int score = routes.getOrDefault(pair, Topology.PciRoute.SYS).scoreWith(nvlinks.getOrDefault(pair, 0));
             scores.computeIfAbsent(pair.get(0), index -> new HashMap<>()).put(pair.get(1), score);
         }
         return new Profile(List.copyOf(gpus), instances, new Topology(scores, cpus));
@@ -124,11 +124,11 @@ final class Profiles {
             throw malformed("a link needs \"gpus\", a list of the profile's indices");
         }
         String name = String.valueOf(link.get("route")).strip();
-        Optional<Topology.Route> route = Stream.of(Topology.Route.values())
+        Optional<Topology.PciRoute> route = Stream.of(Topology.PciRoute.values())
                 .filter(known -> known.name().equalsIgnoreCase(name))
                 .findAny();
         if (link.containsKey("route") && route.isEmpty()) {
-            throw malformed("a link's \"route\" must be one of " + Arrays.toString(Topology.Route.values()));
+            throw malformed("a link's \"route\" must be one of " + Arrays.toString(Topology.PciRoute.values()));
         }
         if (!(Objects.requireNonNullElse(link.get("nvlinks"), 0) instanceof Integer count) || count < 0 || count > 36) {
             throw malformed("a link's \"nvlinks\" must be a whole number up to 36");

@@ -163,9 +163,9 @@ public record Call(List<ProcessId> lineage, String carried, Owner.Program owner,
                 .findAny();
     }
 
-    /** Whether the lease may be the caller's own or a relative's. A {@link Caller} then looks closer. */
+    /** Whether the lease may be the caller's own or a relative's. A {@link ReuseCheck} then looks closer. */
     public boolean concerns(Lease lease) {
-        Owner.Program other = Others.ownerOf(lease);
+        Owner.Program other = OtherLeases.ownerOf(lease);
         boolean besideIt = other.custody().family().ancestors().stream()
                 .limit(1)
                 .anyMatch(parent -> workers.equals(Optional.of(parent)));
@@ -182,7 +182,7 @@ public record Call(List<ProcessId> lineage, String carried, Owner.Program owner,
         boolean explained = earlier.stream()
                 .anyMatch(lease -> follows(lease)
                         && carries(lease)
-                        && Others.ownerOf(lease).custody().has(Custody.Sign.EXPORTED));
+                        && OtherLeases.ownerOf(lease).custody().has(Custody.Sign.EXPORTED));
         return explained ? owner.withCustody(owner.custody().with(Custody.Sign.EXPORTS)) : owner;
     }
 }

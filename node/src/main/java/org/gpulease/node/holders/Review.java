@@ -22,7 +22,7 @@ public final class Review {
     private static final int MOST_REMEMBERED = 64;
 
     private final Processes processes;
-    private final Others others;
+    private final OtherLeases others;
     private final Duration linger;
 
     /**
@@ -34,13 +34,13 @@ public final class Review {
      */
     public Review(Processes processes, Collection<Lease> leases, Calls calls, Duration linger) {
         this.processes = processes;
-        this.others = new Others(processes, leases, calls);
+        this.others = new OtherLeases(processes, leases, calls);
         this.linger = linger;
     }
 
     /** What a caller makes of the verdicts. */
-    public Caller seenBy(Call call) {
-        return new Caller(processes, others, call);
+    public ReuseCheck seenBy(Call call) {
+        return new ReuseCheck(processes, others, call);
     }
 
     /**
@@ -50,7 +50,7 @@ public final class Review {
      * @param onGpus the processes on its GPUs
      */
     public Verdict of(Lease lease, ProcessId grant, List<Integer> onGpus) {
-        Owner.Program owner = Others.ownerOf(lease);
+        Owner.Program owner = OtherLeases.ownerOf(lease);
         Optional<Stat> living = processes.find(owner.process());
         // Before the search, or an heir could start its program and end between the two.
         Optional<Reader> heir = owner.custody().readers().stream()
@@ -106,7 +106,9 @@ public final class Review {
                 && before.holders().isEmpty()
                 && found.stream().allMatch(one -> isBeneath(one.process(), heir));
         return (reader.captures() && (didNothingElse || Substitution.isShell(processes, heir)))
-                || onGpus.stream().flatMap(pid -> processes.stat(pid).stream()).anyMatch(user -> isBeneath(user, heir));
+                || onGpus.stream()
+                        .flatMap(pid -> processes.stat(pid).stream())
+                        .anyMatch(onGpu -> isBeneath(onGpu, heir));
     }
 
     private boolean isBeneath(Stat process, Stat ancestor) {

@@ -50,14 +50,14 @@ final class Search {
     }
 
     private final Processes processes;
-    private final Others others;
+    private final OtherLeases others;
     private final Lease lease;
     private final Owner.Program owner;
     private final Custody custody;
     private final ProcessId grant;
     private final Duration linger;
 
-    Search(Processes processes, Others others, Lease lease, ProcessId grant, Duration linger) {
+    Search(Processes processes, OtherLeases others, Lease lease, ProcessId grant, Duration linger) {
         this.processes = processes;
         this.others = others;
         this.lease = lease;
@@ -74,23 +74,23 @@ final class Search {
             List<Stat> branch = branch(process);
             found.add(new Found(process, top(branch), claim(branch)));
         }
-        onGpus.stream().flatMap(pid -> processes.stat(pid).stream()).forEach(user -> confirm(user, found));
+        onGpus.stream().flatMap(pid -> processes.stat(pid).stream()).forEach(onGpu -> confirm(onGpu, found));
         found.removeIf(one -> one.claim() == Claim.NONE);
         found.sort(Comparator.comparing(one -> one.process().id()));
         return found;
     }
 
     /** A process on the GPU shows that the guess at it, or at an ancestor of it, was right. */
-    private void confirm(Stat user, List<Found> found) {
-        List<Stat> lineage = processes.lineage(user);
+    private void confirm(Stat onGpu, List<Found> found) {
+        List<Stat> lineage = processes.lineage(onGpu);
         List<Found> claimants = found.stream()
                 .filter(one -> one.claim() != Claim.NONE && lineage.contains(one.process()))
                 .toList();
         found.removeAll(claimants);
         claimants.forEach(
                 one -> found.add(new Found(one.process(), one.holds() ? one.top() : one.process(), Claim.SURE)));
-        if (claimants.isEmpty() && isUsers(user) && !user.id().equals(owner.process())) {
-            found.add(new Found(user, user, Claim.FOR_NOW));
+        if (claimants.isEmpty() && isUsers(onGpu) && !onGpu.id().equals(owner.process())) {
+            found.add(new Found(onGpu, onGpu, Claim.FOR_NOW));
         }
     }
 

@@ -41,18 +41,18 @@ public final class ProcSnapshot implements Processes {
     /** Those with one thread, which is not stuck in the kernel. */
     private final Set<Integer> unblocked = new HashSet<>();
 
-    private final Census census;
+    private final PidCache pidCache;
     private long uptimeTicks;
     private List<Integer> listed = List.of();
-    private Census.Progress beforeListing = new Census.Progress(0, 0);
+    private PidCache.Progress beforeListing = new PidCache.Progress(0, 0);
 
     public ProcSnapshot() {
-        this(new Census());
+        this(new PidCache());
     }
 
     /** For one who searches again and again. */
-    public ProcSnapshot(Census census) {
-        this.census = census;
+    public ProcSnapshot(PidCache pidCache) {
+        this.pidCache = pidCache;
     }
 
     /** One that starts with what has just been read. */
@@ -113,13 +113,13 @@ public final class ProcSnapshot implements Processes {
 
     @Override
     public Duration age(Stat process) {
-        uptimeTicks = uptimeTicks == 0 ? Census.ticks() : uptimeTicks;
+        uptimeTicks = uptimeTicks == 0 ? PidCache.ticks() : uptimeTicks;
         return Duration.ofMillis(10 * (uptimeTicks - process.id().startTicks()));
     }
 
     @Override
     public ProcessId mark(ProcessId existing) {
-        return Census.markNow(existing);
+        return PidCache.markNow(existing);
     }
 
     @Override
@@ -221,10 +221,10 @@ public final class ProcSnapshot implements Processes {
     private boolean probe(ProcessId mark) {
         int probed = mark.pid();
         for (int round = 0; round < MOST_LISTINGS; round++) {
-            int last = Census.lastPid();
+            int last = PidCache.lastPid();
             if (last == probed && round > 0) {
-                return census.hasNotWrappedSince(mark);
-            } else if (last < probed || !census.isWorthProbing(mark, last)) {
+                return pidCache.hasNotWrappedSince(mark);
+            } else if (last < probed || !pidCache.isWorthProbing(mark, last)) {
                 return false;
             }
             for (int pid = probed + 1; pid <= last; pid++) {
@@ -248,28 +248,28 @@ public final class ProcSnapshot implements Processes {
             }
         }
         for (int listing = 0; listing < MOST_LISTINGS; listing++) {
-            beforeListing = Census.Progress.now();
+            beforeListing = PidCache.Progress.now();
             listed = numbered("/proc");
-            census.advanceTo(Census.Progress.now());
+            pidCache.advanceTo(PidCache.Progress.now());
             if (!readUnlessOlder(mark) || isListingCurrent()) {
                 break;
             }
         }
-        census.retain(listed);
+        pidCache.retain(listed);
     }
 
     private boolean isListingCurrent() {
-        return beforeListing.lastPid() != 0 && beforeListing.equals(Census.Progress.now());
+        return beforeListing.lastPid() != 0 && beforeListing.equals(PidCache.Progress.now());
     }
 
     private boolean readUnlessOlder(ProcessId mark) {
         boolean anyNew = false;
         for (Integer pid : listed) {
-            if (!census.knowsAsOlder(pid, mark)) {
+            if (!pidCache.knowsAsOlder(pid, mark)) {
                 // What was read before the listing may since have given way to another process.
                 boolean fresh = !stats.containsKey(pid);
                 anyNew |= fresh;
-                stat(pid).filter(stat -> fresh).ifPresent(stat -> census.record(stat.id()));
+                stat(pid).filter(stat -> fresh).ifPresent(stat -> pidCache.record(stat.id()));
             }
         }
         return anyNew;

@@ -67,7 +67,7 @@ class PlacementTest {
 
     @Test
     void aNodeTooLargeToSearchStillGetsLinkedGpus() {
-        var site = new Placement.Site(
+        var site = new Placement.HostOffer(
                 20,
                 IntStream.range(0, 64).boxed().toList(),
                 new Topology(Map.of(0, Map.of(63, 1200)), Map.of()),

@@ -101,7 +101,7 @@ final class Attachment {
         return new Lane.Attached(
                 device,
                 new ModeKeeper(device, modes),
-                new Examiner(device, parent, split, findings, fatalXids, () -> withheld));
+                new GpuReader(device, parent, split, findings, fatalXids, () -> withheld));
     }
 
     /** May block for ever. */

@@ -199,7 +199,7 @@ public final class Hardware {
     public String defectOf(Gpu gpu) {
         return laneOf(gpu)
                 .flatMap(lane -> lane.attached().stream())
-                .map(known -> known.examiner().defect())
+                .map(known -> known.reader().defect())
                 .collect(joining());
     }
 

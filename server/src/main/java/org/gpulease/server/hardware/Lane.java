@@ -34,7 +34,7 @@ final class Lane {
         Attached open() throws DriverException;
     }
 
-    record Attached(Device device, ModeKeeper keeper, Examiner examiner) {}
+    record Attached(Device device, ModeKeeper keeper, GpuReader reader) {}
 
     /** How much a visit reads. */
     enum Depth {
@@ -112,7 +112,7 @@ final class Lane {
     /** Reads the GPU again if its last reading lacks users whose names are about to come. */
     CompletableFuture<Void> addUsers() {
         List<CompletableFuture<?>> names =
-                attached().map(known -> known.examiner().namesAwaited()).orElse(List.of());
+                attached().map(known -> known.reader().namesAwaited()).orElse(List.of());
         return names.isEmpty()
                 ? Threads.done()
                 : Threads.all(names.stream()).thenCompose(found -> sync(Depth.PROCESSES));
@@ -167,7 +167,7 @@ final class Lane {
         } catch (DriverException e) {
             finish(
                     done,
-                    attached().map(known -> known.examiner().failed(e)).orElse(new Reading.Faulty(e.getMessage())),
+                    attached().map(known -> known.reader().failed(e)).orElse(new Reading.Faulty(e.getMessage())),
                     false);
         } catch (IOException e) {
             stalled = false;
@@ -189,7 +189,7 @@ final class Lane {
                 : known.device().computeMode();
         return depth == Depth.MODE && reading instanceof Reading.Working last
                 ? last.withMode(mode)
-                : known.examiner().examine(mode, depth == Depth.ALL);
+                : known.reader().examine(mode, depth == Depth.ALL);
     }
 
     private synchronized void finish(CompletableFuture<Void> done, Reading result, boolean answered) {

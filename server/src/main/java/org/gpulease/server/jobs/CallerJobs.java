@@ -203,28 +203,28 @@ final class CallerJobs implements Jobs {
     }
 
     @Override
-    public CompletableFuture<Lease> takeShares(Leases.Wish wish) {
+    public CompletableFuture<Lease> takeShares(Leases.Spec spec) {
         allowLeaseFromNode();
-        relay.issueTicket(wish.patience());
+        relay.issueTicket(spec.patience());
         JobRun run = record().orElseThrow(this::noGpus).run();
         var taken = new CompletableFuture<Void>();
-        keepTrying(run, wish, false, taken);
+        keepTrying(run, spec, false, taken);
         return taken.thenComposeAsync(done -> share(), thread)
                 .thenApplyAsync(share -> share.orElseThrow(this::noGpus), thread);
     }
 
     /** A loop that leaves no chain of futures behind it, since it may run for days. */
-    private void keepTrying(JobRun run, Leases.Wish wish, boolean waited, CompletableFuture<Void> taken) {
-        Threads.inBackground(local.ask(new JobRequest.Take(run, wish.filter(), wish.mode(), relay.since(), waited))
-                .thenApplyAsync(result -> isTaken(run, result, wish, waited), thread)
+    private void keepTrying(JobRun run, Leases.Spec spec, boolean waited, CompletableFuture<Void> taken) {
+        Threads.inBackground(local.ask(new JobRequest.Take(run, spec.filter(), spec.mode(), relay.since(), waited))
+                .thenApplyAsync(result -> isTaken(run, result, spec, waited), thread)
                 .handleAsync(
                         (isTaken, thrown) -> {
-                            if (thrown != null && !(waited && mayWait(wish) && isTemporary(thrown))) {
+                            if (thrown != null && !(waited && mayWait(spec) && isTemporary(thrown))) {
                                 taken.completeExceptionally(thrown);
                             } else if (thrown == null && isTaken) {
                                 taken.complete(null);
                             } else {
-                                Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, wish, true, taken));
+                                Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, spec, true, taken));
                             }
                             return true;
                         },
@@ -238,15 +238,15 @@ final class CallerJobs implements Jobs {
                 .isPresent();
     }
 
-    private boolean mayWait(Leases.Wish wish) {
+    private boolean mayWait(Leases.Spec spec) {
         return !relay.gone().isDone()
-                && relay.timeLeft(wish).filter(Duration::isNegative).isEmpty();
+                && relay.timeLeft(spec).filter(Duration::isNegative).isEmpty();
     }
 
     /** Tells the caller how a try went, and throws if it fell short and the caller may not wait. */
-    private boolean isTaken(JobRun run, JobResult result, Leases.Wish wish, boolean waited) {
+    private boolean isTaken(JobRun run, JobResult result, Leases.Spec spec, boolean waited) {
         if (result instanceof JobResult.Lacking lacking) {
-            if (!mayWait(wish)) {
+            if (!mayWait(spec)) {
                 throw new Failure(
                         ExitCode.NONE_FREE,
                         "cannot have %s; wait longer, or %s so that the job starts when they are free"

@@ -25,9 +25,9 @@ import org.slf4j.LoggerFactory;
 /** Tells the schedulers of each change in what jobs could have here. Changes that come during a report make one more, and a report that fails is tried again. */
 final class Capacity implements Conductor.Listener {
     /** A GPU as far as schedulers care, which leaves out the readings that change all the time. */
-    private record Standing(Gpu gpu, GpuStatus.State state, boolean inService, Optional<String> lease) {
-        static Standing of(GpuStatus status) {
-            return new Standing(
+    private record GpuState(Gpu gpu, GpuStatus.State state, boolean inService, Optional<String> lease) {
+        static GpuState of(GpuStatus status) {
+            return new GpuState(
                     status.gpu(),
                     status.state(),
                     status.inService(),
@@ -35,7 +35,7 @@ final class Capacity implements Conductor.Listener {
         }
     }
 
-    private record View(List<GpuStatus> gpus, List<Standing> standings, int free) {}
+    private record View(List<GpuStatus> gpus, List<GpuState> standings, int free) {}
 
     private record Supply(int inService, int free, List<Withheld> withheld) {}
 
@@ -73,7 +73,7 @@ final class Capacity implements Conductor.Listener {
             List<GpuStatus> gpus = table.gpus();
             var now = new View(
                     gpus,
-                    gpus.stream().map(Standing::of).toList(),
+                    gpus.stream().map(GpuState::of).toList(),
                     table.openToStartingJobs().size());
             if (latest.filter(view ->
                             view.free() == now.free() && view.standings().equals(now.standings()))

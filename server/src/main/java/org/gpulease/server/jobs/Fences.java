@@ -34,14 +34,14 @@ final class Fences {
     private static final String NO_JOB = "_";
 
     /** A fence, in the form in which it is stored, so that a later daemon can change and remove it. */
-    public record Stored(int version, String job, String cgroup) {
+    public record StoredFence(int version, String job, String cgroup) {
         DeviceFence fence() {
             return new DeviceFence(Path.of(cgroup));
         }
     }
 
     private final Path dir;
-    private final Map<Path, Stored> fences = new ConcurrentHashMap<>();
+    private final Map<Path, StoredFence> fences = new ConcurrentHashMap<>();
 
     Fences(RunDir runDir) throws IOException {
         dir = runDir.fences();
@@ -50,9 +50,9 @@ final class Fences {
                 fences.put(
                         file,
                         Json.read(
-                                Stored.class,
+                                StoredFence.class,
                                 Files.readString(file),
-                                stored -> new Stored(
+                                stored -> new StoredFence(
                                         stored.version(),
                                         requireNonNull(stored.job()),
                                         requireNonNull(stored.cgroup()))));
@@ -66,8 +66,8 @@ final class Fences {
         FileWork.attempt("fence this job's GPUs, so it runs without; tell the admin", () -> {
             Optional<DeviceFence> fence = DeviceFence.beneath(process.pid(), jobId.orElse(NO_JOB));
             if (fence.isPresent() && new ProcSnapshot().find(process).isPresent()) {
-                var stored =
-                        new Stored(1, jobId.orElse(NO_JOB), fence.get().cgroup().toString());
+                var stored = new StoredFence(
+                        1, jobId.orElse(NO_JOB), fence.get().cgroup().toString());
                 Path file = dir.resolve(
                         UUID.nameUUIDFromBytes(stored.cgroup().getBytes(UTF_8)).toString());
                 AtomicFile.write(file, Json.write(stored) + "\n");
@@ -81,7 +81,7 @@ final class Fences {
     /** For a job that has gained or lost its GPUs. */
     void update(String jobId, List<Gpu> gpus) {
         removeEmpty();
-        for (Stored stored : fences.values()) {
+        for (StoredFence stored : fences.values()) {
             try {
                 if (stored.job().equals(jobId)) {
                     stored.fence().allowOnly(minors(gpus));

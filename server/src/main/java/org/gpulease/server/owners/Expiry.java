@@ -39,7 +39,7 @@ public final class Expiry implements Conductor.Listener {
 
     private volatile boolean checking;
 
-    private record End(Instant time, Duration span, String reason) {}
+    private record Deadline(Instant time, Duration span, String reason) {}
 
     public Expiry(Node node, Notices notices) {
         this.notices = notices;
@@ -101,22 +101,22 @@ public final class Expiry implements Conductor.Listener {
                         lease
                                 .tenure()
                                 .timeLimit()
-                                .map(span -> new End(
+                                .map(span -> new Deadline(
                                         lease.since().plus(span),
                                         span,
                                         "its time limit of " + TimeSpan.format(span) + " is up"))
                                 .stream(),
                         idleTimeout(lease)
-                                .map(span -> new End(
+                                .map(span -> new Deadline(
                                         lastUse.getOrDefault(lease.id(), now).plus(span),
                                         span,
                                         "it has been idle for " + TimeSpan.format(span)))
                                 .stream())
-                .min(Comparator.comparing(End::time))
+                .min(Comparator.comparing(Deadline::time))
                 .ifPresent(end -> act(lease, end, now));
     }
 
-    private void act(Lease lease, End end, Instant now) {
+    private void act(Lease lease, Deadline end, Instant now) {
         Duration left = Duration.between(now, end.time());
         Duration notice = Collections.min(List.of(end.span().dividedBy(4), LONGEST_NOTICE));
         if (left.compareTo(notice) > 0) {

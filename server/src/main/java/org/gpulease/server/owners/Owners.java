@@ -26,12 +26,12 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.node.holders.Call;
-import org.gpulease.node.holders.Caller;
 import org.gpulease.node.holders.Calls;
+import org.gpulease.node.holders.ReuseCheck;
 import org.gpulease.node.holders.Review;
 import org.gpulease.node.holders.Verdict;
-import org.gpulease.node.proc.Census;
 import org.gpulease.node.proc.ExitWatch;
+import org.gpulease.node.proc.PidCache;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Conductor;
@@ -59,7 +59,7 @@ public final class Owners implements Conductor.Listener {
     private final Hardware hardware;
     private final Duration linger;
     private final ExitWatch exits = new ExitWatch();
-    private final Census census = new Census();
+    private final PidCache pidCache = new PidCache();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final Executor thread = task -> {
         tasks.add(task);
@@ -70,7 +70,7 @@ public final class Owners implements Conductor.Listener {
     private final Calls calls = new Calls();
 
     /** The calls that a lease concerns, or may come to, oldest first. */
-    private final Set<Asking> relatives = new LinkedHashSet<>();
+    private final Set<PendingCall> relatives = new LinkedHashSet<>();
 
     private boolean stopped;
 
@@ -100,7 +100,7 @@ public final class Owners implements Conductor.Listener {
     @Override
     public void granted(Lease lease) {
         if (lease.owner() instanceof Owner.Program owner) {
-            track(lease, Census.markNow(owner.custody().call()));
+            track(lease, PidCache.markNow(owner.custody().call()));
         }
     }
 
@@ -114,7 +114,7 @@ public final class Owners implements Conductor.Listener {
 
     private void track(Lease lease, ProcessId grant) {
         thread.execute(() -> {
-            census.follow(grant);
+            pidCache.follow(grant);
             tracked.putIfAbsent(lease.id(), new Tracked(lease, grant, linger));
         });
     }
@@ -151,8 +151,8 @@ public final class Owners implements Conductor.Listener {
     }
 
     /** Takes note of a call until {@link #depart}. */
-    public CompletableFuture<Standing> arrive(Asking asking) {
-        Call call = asking.call();
+    public CompletableFuture<Standing> arrive(PendingCall pending) {
+        Call call = pending.call();
         return Threads.on(thread, () -> {
             calls.add(call);
             watch(Duration.ZERO);
@@ -165,36 +165,36 @@ public final class Owners implements Conductor.Listener {
                     .flatMap(one -> one.lease().gpus().stream())
                     .toList();
             if (own.isEmpty()) {
-                return completedFuture(standingOf(asking));
+                return completedFuture(standingOf(pending));
             }
             // Whether those are in use decides, and the last program on them has probably only just left.
             return hardware.refresh(own)
                     .thenCompose(read -> conductor.query(table -> true))
-                    .thenCompose(heard -> ask(() -> standingOf(asking)));
+                    .thenCompose(heard -> ask(() -> standingOf(pending)));
         });
     }
 
-    private Standing standingOf(Asking asking) {
-        Call call = asking.call();
+    private Standing standingOf(PendingCall pending) {
+        Call call = pending.call();
         List<Tracked> concerned = concerning(call);
         if (!concerned.isEmpty() || call.workers().isPresent()) {
-            relatives.add(asking);
+            relatives.add(pending);
             concerned.stream().filter(one -> call.follows(one.lease())).forEach(Tracked::stir);
             review(concerned.stream()
-                    .filter(one -> relativesOf(one.lease()).contains(asking))
+                    .filter(one -> relativesOf(one.lease()).contains(pending))
                     .toList());
         }
         return new Standing(
                 call.ownerAfter(concerned.stream().map(Tracked::lease).toList()),
-                poolAbove(call.lineage(), call.owner().uid(), asking.requestId()),
-                asking.holdings());
+                poolAbove(call.lineage(), call.owner().uid(), pending.requestId()),
+                pending.holdings());
     }
 
-    public void depart(Asking asking) {
-        Call call = asking.call();
+    public void depart(PendingCall pending) {
+        Call call = pending.call();
         thread.execute(() -> {
             calls.remove(call);
-            if (relatives.remove(asking)) {
+            if (relatives.remove(pending)) {
                 concerning(call).forEach(Tracked::lookSoon);
             }
         });
@@ -262,11 +262,11 @@ public final class Owners implements Conductor.Listener {
                 .toList();
     }
 
-    private List<Asking> relativesOf(Lease lease) {
+    private List<PendingCall> relativesOf(Lease lease) {
         return Stream.concat(
-                        relatives.stream().filter(asking -> asking.call().follows(lease)),
+                        relatives.stream().filter(pending -> pending.call().follows(lease)),
                         relatives.stream()
-                                .filter(asking -> asking.call().concerns(lease))
+                                .filter(pending -> pending.call().concerns(lease))
                                 .limit(MOST_BORROWERS))
                 .distinct()
                 .toList();
@@ -305,7 +305,7 @@ public final class Owners implements Conductor.Listener {
             return;
         }
         List<Lease> leases = tracked.values().stream().map(Tracked::lease).toList();
-        var review = new Review(new ProcSnapshot(census), leases, calls, linger);
+        var review = new Review(new ProcSnapshot(pidCache), leases, calls, linger);
         for (Tracked one : due) {
             Owner.Program before = one.owner();
             boolean lent = leases.stream()
@@ -325,17 +325,17 @@ public final class Owners implements Conductor.Listener {
         Verdict verdict = one.verdictOf(review);
         Lease lease = one.lease().withOwner(verdict.owner());
         boolean dormant = one.isDormant(verdict, lent);
-        List<Asking> waiting = relativesOf(lease);
+        List<PendingCall> waiting = relativesOf(lease);
         Set<Stat> inTheWay = new LinkedHashSet<>();
-        for (Asking asking : waiting) {
-            Caller caller = review.seenBy(asking.call());
-            boolean follows = asking.call().follows(lease);
+        for (PendingCall pending : waiting) {
+            ReuseCheck caller = review.seenBy(pending.call());
+            boolean follows = pending.call().follows(lease);
             verdict = follows ? caller.withSigns(lease, verdict) : verdict;
             if (follows || caller.isAncestral(verdict)) {
                 inTheWay.addAll(caller.inTheWay(verdict, !follows));
             }
-            if (asking.set(lease, caller.kindOf(lease, verdict, dormant))) {
-                conductor.post(new Event.HoldingsChanged(asking.requestId(), asking.holdings()));
+            if (pending.set(lease, caller.kindOf(lease, verdict, dormant))) {
+                conductor.post(new Event.HoldingsChanged(pending.requestId(), pending.holdings()));
             }
         }
         one.accept(verdict, Optional.of(List.copyOf(inTheWay)).filter(any -> !waiting.isEmpty()));

@@ -15,11 +15,11 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.node.holders.Call;
-import org.gpulease.node.holders.Caller;
 import org.gpulease.node.holders.Calls;
+import org.gpulease.node.holders.ReuseCheck;
 import org.gpulease.node.holders.Review;
 import org.gpulease.node.holders.Verdict;
-import org.gpulease.node.proc.Census;
+import org.gpulease.node.proc.PidCache;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.Conductor;
@@ -34,22 +34,22 @@ public final class ShareTurns implements Conductor.Listener {
 
     private final Duration linger;
     private final Executor thread = Threads.serial("turns");
-    private final Census census = new Census();
-    private final Map<String, Share> shares = new HashMap<>();
+    private final PidCache pidCache = new PidCache();
+    private final Map<String, JobTurns> shares = new HashMap<>();
 
     /** The job's lease with a task as its owner, and the mark of when the task got it. */
     private record Turn(Lease lease, ProcessId grant) {}
 
-    private record Waiter(Call call, Consumer<String> onWait, CompletableFuture<Void> answer) {}
+    private record WaitingTask(Call call, Consumer<String> onWait, CompletableFuture<Void> answer) {}
 
-    private static final class Share {
+    private static final class JobTurns {
         private final List<Turn> turns = new ArrayList<>();
-        private final List<Waiter> waiters = new ArrayList<>();
+        private final List<WaitingTask> waiters = new ArrayList<>();
         private final Lease lease;
         private long usedNanos;
         private boolean polling;
 
-        Share(Lease lease) {
+        JobTurns(Lease lease) {
             this.lease = lease;
         }
     }
@@ -64,9 +64,9 @@ public final class ShareTurns implements Conductor.Listener {
      * @param onWait hears who is in the way, if anyone is
      */
     public CompletableFuture<Void> await(Lease lease, Call call, Consumer<String> onWait) {
-        var waiter = new Waiter(call, onWait, new CompletableFuture<>());
+        var waiter = new WaitingTask(call, onWait, new CompletableFuture<>());
         thread.execute(() -> {
-            Share share = shares.computeIfAbsent(lease.id(), id -> new Share(lease));
+            JobTurns share = shares.computeIfAbsent(lease.id(), id -> new JobTurns(lease));
             share.usedNanos = share.waiters.isEmpty() ? System.nanoTime() : share.usedNanos;
             share.waiters.add(waiter);
             serve(share, List.of(waiter), true);
@@ -93,14 +93,14 @@ public final class ShareTurns implements Conductor.Listener {
         }
     }
 
-    private void onShare(Lease lease, Consumer<Share> action) {
+    private void onShare(Lease lease, Consumer<JobTurns> action) {
         thread.execute(() -> Optional.ofNullable(shares.get(lease.id())).ifPresent(action));
     }
 
-    private void serve(Share share, List<Waiter> waiters, boolean areNew) {
-        var review = new Review(new ProcSnapshot(census), List.of(), new Calls(), linger);
+    private void serve(JobTurns share, List<WaitingTask> waiters, boolean areNew) {
+        var review = new Review(new ProcSnapshot(pidCache), List.of(), new Calls(), linger);
         Map<Turn, Verdict> verdicts = new HashMap<>();
-        for (Waiter waiter : waiters) {
+        for (WaitingTask waiter : waiters) {
             Optional<Verdict> obstacle = List.copyOf(share.turns).stream()
                     .flatMap(turn -> {
                         Verdict verdict = verdicts.computeIfAbsent(
@@ -108,7 +108,7 @@ public final class ShareTurns implements Conductor.Listener {
                         return obstructs(share, turn, verdict, waiter.call(), review.seenBy(waiter.call())).stream();
                     })
                     .findFirst();
-            ProcessId grant = Census.markNow(waiter.call().relay());
+            ProcessId grant = PidCache.markNow(waiter.call().relay());
             if (obstacle.isEmpty() && waiter.answer().complete(null)) {
                 share.turns.add(new Turn(share.lease.withOwner(waiter.call().owner()), grant));
                 share.usedNanos = System.nanoTime();
@@ -130,7 +130,7 @@ public final class ShareTurns implements Conductor.Listener {
     }
 
     /** The verdict, if the turn is in the caller's way. A turn that is over is forgotten. */
-    private Optional<Verdict> obstructs(Share share, Turn turn, Verdict verdict, Call call, Caller caller) {
+    private Optional<Verdict> obstructs(JobTurns share, Turn turn, Verdict verdict, Call call, ReuseCheck caller) {
         boolean own = call.follows(turn.lease().withOwner(verdict.owner()));
         if (!own && caller.isAncestral(verdict)) {
             return Optional.empty();

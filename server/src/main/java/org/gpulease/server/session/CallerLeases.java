@@ -26,8 +26,8 @@ import org.gpulease.node.holders.Call;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Processes;
 import org.gpulease.node.proc.Stat;
-import org.gpulease.server.owners.Asking;
 import org.gpulease.server.owners.Owners;
+import org.gpulease.server.owners.PendingCall;
 import org.gpulease.server.threads.Threads;
 
 /** {@link Leases} for one caller. */
@@ -50,18 +50,18 @@ public final class CallerLeases implements Leases {
     }
 
     @Override
-    public CompletableFuture<Lease> take(Holder holder, Wish wish) {
-        var asking = new Asking(relay.requestId(), call(relay.processes(), holder));
-        relay.issueTicket(wish.patience());
+    public CompletableFuture<Lease> take(Recipient recipient, Spec spec) {
+        var pending = new PendingCall(relay.requestId(), call(relay.processes(), recipient));
+        relay.issueTicket(spec.patience());
         CompletableFuture<Lease> lease = node.hardware()
                 .usable()
-                .thenCompose(usable -> wish.patience().isPresent() ? node.catchUp() : Threads.done())
-                .thenCompose(fresh -> node.owners().arrive(asking))
+                .thenCompose(usable -> spec.patience().isPresent() ? node.catchUp() : Threads.done())
+                .thenCompose(fresh -> node.owners().arrive(pending))
                 .thenCompose(standing ->
-                        jobs.share().thenCompose(share -> request(wish, standing, share.map(Lease::id))));
-        Threads.whenDone(lease, () -> node.owners().depart(asking));
+                        jobs.share().thenCompose(share -> request(spec, standing, share.map(Lease::id))));
+        Threads.whenDone(lease, () -> node.owners().depart(pending));
         return lease.thenApply(granted -> {
-            List<Gpu> reused = asking.reusedOf(granted);
+            List<Gpu> reused = pending.reusedOf(granted);
             if (!reused.isEmpty()) {
                 relay.tell("no other GPU is free, so this is GPU " + Gpu.indices(reused)
                         + " again; if your last use of it is not over, start each program with 'gpulease run' instead");
@@ -71,40 +71,41 @@ public final class CallerLeases implements Leases {
     }
 
     @Override
-    public CompletableFuture<Void> awaitTurn(Lease share, Wish wish) {
+    public CompletableFuture<Void> awaitTurn(Lease share, Spec spec) {
         ProcSnapshot processes = relay.processes();
         if (processes.environment(relay.process().pid()).isRank()) {
             return Threads.done();
         }
-        relay.issueTicket(wish.patience());
+        relay.issueTicket(spec.patience());
         String remedy = "; to give each task a GPU of its own, use gpu-free -n 1";
         var refusal = new CompletableFuture<Failure>();
-        CompletableFuture<Void> turn = node.turns().await(share, call(processes, new Holder.CallingShell()), other -> {
-            String cause = "this job's GPUs, which another of its tasks has (" + other + ")";
-            refusal.complete(new Failure(ExitCode.NONE_FREE, "cannot have " + cause + remedy));
-            if (!wish.patience().equals(Optional.of(Duration.ZERO))) {
-                relay.tellOfWait("waiting for " + cause + remedy);
-            }
-        });
+        CompletableFuture<Void> turn = node.turns()
+                .await(share, call(processes, new Recipient.CallingShell()), other -> {
+                    String cause = "this job's GPUs, which another of its tasks has (" + other + ")";
+                    refusal.complete(new Failure(ExitCode.NONE_FREE, "cannot have " + cause + remedy));
+                    if (!spec.patience().equals(Optional.of(Duration.ZERO))) {
+                        relay.tellOfWait("waiting for " + cause + remedy);
+                    }
+                });
         Threads.whenDone(relay.gone(), () -> turn.cancel(false));
-        relay.timeLeft(wish)
+        relay.timeLeft(spec)
                 .ifPresent(time -> Threads.unlessDoneIn(
                         time, turn, () -> Threads.inBackground(refusal.thenAccept(turn::completeExceptionally))));
         return turn;
     }
 
-    private Call call(Processes processes, Holder holder) {
+    private Call call(Processes processes, Recipient recipient) {
         String carried = relay.variable("CUDA_VISIBLE_DEVICES")
                 .filter(value -> value.length() <= LONGEST_VALUE)
                 .orElse("");
         Stat process = relay.process();
-        return holder instanceof Holder.CallingShell
+        return recipient instanceof Recipient.CallingShell
                 ? Call.ofReader(processes, process, carried, relay.uid())
                 : Call.ofOwner(
                         processes,
                         process,
                         carried,
-                        holder instanceof Holder.Pid named ? ownProcess(processes, named.pid()) : process,
+                        recipient instanceof Recipient.Pid named ? ownProcess(processes, named.pid()) : process,
                         relay.uid());
     }
 
@@ -120,7 +121,7 @@ public final class CallerLeases implements Leases {
         return process;
     }
 
-    private CompletableFuture<Lease> request(Wish wish, Owners.Standing standing, Optional<String> share) {
+    private CompletableFuture<Lease> request(Spec spec, Owners.Standing standing, Optional<String> share) {
         Optional<String> pool = standing.pool().or(() -> share);
         if (pool.isEmpty()) {
             jobs.allowLeaseFromNode();
@@ -130,27 +131,27 @@ public final class CallerLeases implements Leases {
                     ExitCode.NOT_ALLOWED,
                     "a cgroup keeps this process from the node's GPUs; submit a job that asks for GPUs, or in a job call gpu-free with no options");
         }
-        boolean waits = !wish.patience().equals(Optional.of(Duration.ZERO));
+        boolean waits = !spec.patience().equals(Optional.of(Duration.ZERO));
         var request = new Request(
                 relay.requestId(),
                 relay.user(),
                 standing.owner(),
-                wish.count(),
-                wish.filter(),
+                spec.count(),
+                spec.filter(),
                 pool.isPresent()
-                        ? wish.mode()
-                        : wish.mode().or(() -> node.settings().modeFor(wish.count())),
+                        ? spec.mode()
+                        : spec.mode().or(() -> node.settings().modeFor(spec.count())),
                 pool,
                 jobs.current().map(Job::id),
                 waits ? Request.Manner.WAIT : Request.Manner.NO_WAIT,
                 relay.since(),
-                pool.isPresent() ? wish.tenure() : limits.tenure(wish),
+                pool.isPresent() ? spec.tenure() : limits.tenure(spec),
                 pool.isPresent() ? Request.NO_QUOTA : limits.quota(),
                 relay.cpus());
         CompletableFuture<Lease> lease =
                 node.conductor().request(request, standing.holdings(), relay.gone(), relay::tellOfWait);
         if (waits) {
-            relay.timeLeft(wish)
+            relay.timeLeft(spec)
                     .ifPresent(time -> Threads.unlessDoneIn(
                             time, lease, () -> node.conductor().post(new Event.TimedOut(request.id()))));
         }

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
 import org.gpulease.node.accounts.Accounts;
@@ -34,19 +34,19 @@ public final class Dispatcher {
 
     private static final int LONGEST_OUT_RECORD = 1024;
 
-    private final FairTurns workers = new FairTurns(Threads.pool("worker", 4));
+    private final FairQueue workers = new FairQueue(Threads.pool("worker", 4));
 
     /** The characters of long answers, until their callers have gone. */
     private final UserTally unread = new UserTally(
             new UserTally.Bounds(256 << 10, 16 << 20, 48 << 20),
             "your earlier calls have yet to read their answers; let them end first");
 
-    private final Map<String, Program> programs;
+    private final Map<String, RelayedProgram> programs;
     private final Function<Relay, Session> sessions;
     private final SteadyClock clock;
     private final Instant start;
 
-    public Dispatcher(Map<String, Program> programs, Function<Relay, Session> sessions, SteadyClock clock) {
+    public Dispatcher(Map<String, RelayedProgram> programs, Function<Relay, Session> sessions, SteadyClock clock) {
         this.clock = clock;
         this.start = clock.now();
         this.programs = programs;
@@ -57,7 +57,7 @@ public final class Dispatcher {
     public CompletableFuture<Void> dispatch(Connection connection, Frame frame) {
         Instant arrival = clock.now();
         var takenUp = new CompletableFuture<Void>();
-        Threads.inBackground(Threads.on(turnOf(connection.peer().uid()), () -> {
+        Threads.inBackground(Threads.on(turnOf(connection.client().uid()), () -> {
                     takenUp.complete(null);
                     return run(connection, frame, arrival);
                 })
@@ -73,7 +73,7 @@ public final class Dispatcher {
     }
 
     private CompletableFuture<List<String>> run(Connection connection, Frame frame, Instant arrival) {
-        Program program = programs.get(frame.program());
+        RelayedProgram program = programs.get(frame.program());
         if (program == null) {
             throw new Failure(ExitCode.USAGE, "this gpuleased has no such program; use the commands that came with it");
         }

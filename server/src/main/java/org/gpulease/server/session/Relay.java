@@ -19,9 +19,9 @@ import org.gpulease.node.proc.CpuList;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.SteadyClock;
+import org.gpulease.server.socket.Client;
 import org.gpulease.server.socket.Connection;
 import org.gpulease.server.socket.Frame;
-import org.gpulease.server.socket.Peer;
 
 /** A caller: the relay at the far end of a connection, as the kernel knows it. */
 public final class Relay implements Caller {
@@ -49,9 +49,9 @@ public final class Relay implements Caller {
         this.clock = clock;
         this.connection = connection;
         this.frame = frame;
-        this.credentials = connection.peer().credentials();
+        this.credentials = connection.client().credentials();
         var processes = new ProcSnapshot();
-        Stat peer = processes
+        Stat client = processes
                 .stat(credentials.pid())
                 .filter(stat -> processes.belongsTo(stat.pid(), credentials.uid()))
                 .orElseThrow(
@@ -60,10 +60,10 @@ public final class Relay implements Caller {
                                 "the daemon cannot see your process in /proc; ask the admin to run it as root, outside any container"));
 
         lineage = processes.lineage(processes
-                .stat(peer.parent())
-                .filter(parent -> connection.peer() instanceof Peer.AtSocket
+                .stat(client.parent())
+                .filter(parent -> connection.client() instanceof Client.AtSocket
                         && processes.belongsTo(parent.pid(), credentials.uid()))
-                .orElse(peer));
+                .orElse(client));
         cpuList = processes.cpuList(process().pid());
         since = DAEMON.startedAfter(process().id()) ? arrival.withTicket(frame.ticket()) : arrival.time();
     }
@@ -109,8 +109,8 @@ public final class Relay implements Caller {
     }
 
     /** What is left of a wish's patience. */
-    public Optional<Duration> timeLeft(Leases.Wish wish) {
-        return wish.patience().map(time -> time.minus(waited()));
+    public Optional<Duration> timeLeft(Leases.Spec spec) {
+        return spec.patience().map(time -> time.minus(waited()));
     }
 
     @Override

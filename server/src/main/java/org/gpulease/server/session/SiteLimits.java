@@ -32,19 +32,19 @@ final class SiteLimits {
     }
 
     /** The terms for a wish from the node's pool. The caller is told of those that it did not choose. */
-    Tenure tenure(Leases.Wish wish) {
+    Tenure tenure(Leases.Spec spec) {
         if (relay.uid() == 0) {
-            return wish.tenure();
+            return spec.tenure();
         } else if (!inAllowedGroup) {
             throw new Failure(
                     ExitCode.NOT_ALLOWED,
                     "only members of " + settings.allowedGroups.orElse("")
                             + " may lease GPUs here; ask the admin to add you, and log in again");
-        } else if (wish.count() > quota()) {
+        } else if (spec.count() > quota()) {
             throw new Failure(
                     ExitCode.NOT_ALLOWED, "a user may hold at most " + Text.gpus(quota()) + " here; ask for fewer");
         }
-        Optional<Duration> asked = wish.tenure().timeLimit();
+        Optional<Duration> asked = spec.tenure().timeLimit();
         Optional<Duration> longest = settings.maxTime;
         if (asked.isPresent() && longest.isPresent() && asked.get().compareTo(longest.get()) > 0) {
             throw new Failure(
@@ -61,7 +61,7 @@ final class SiteLimits {
                                 .stream())
                 .reduce((one, other) -> one + ", or " + other)
                 .ifPresent(when -> relay.tell("at this site, such a lease ends " + when));
-        return new Tenure(wish.tenure().shared(), limit);
+        return new Tenure(spec.tenure().shared(), limit);
     }
 
     int quota() {

@@ -32,7 +32,7 @@ public final class Connection {
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
 
     private final CompletableFuture<Void> forgotten = new CompletableFuture<>();
-    private final Peer peer;
+    private final Client client;
     private volatile boolean finished;
 
     /**
@@ -41,11 +41,11 @@ public final class Connection {
      * @param io where the public methods use the channels. The others are for the selector's thread.
      */
     <I extends SelectableChannel & ReadableByteChannel, O extends SelectableChannel & WritableByteChannel> Connection(
-            Selector selector, I in, O out, Peer peer, Executor io) throws IOException {
+            Selector selector, I in, O out, Client client, Executor io) throws IOException {
         this.io = io;
         this.in = in;
         this.out = out;
-        this.peer = peer;
+        this.client = client;
         outKey = out.configureBlocking(false).register(selector, 0, this);
         in.configureBlocking(false).register(selector, SelectionKey.OP_READ, this);
     }
@@ -54,8 +54,8 @@ public final class Connection {
         return in.read(ByteBuffer.wrap(buffer));
     }
 
-    public Peer peer() {
-        return peer;
+    public Client client() {
+        return client;
     }
 
     /** Completes when the relay has gone. */

@@ -108,7 +108,7 @@ final class Doorkeeper {
         try {
             Pipe pipes = door.open(pid, request, answer, held);
             var connection =
-                    new Connection(selector, pipes.source(), pipes.sink(), new Peer.AtDoor(door, pid), this::execute);
+                    new Connection(selector, pipes.source(), pipes.sink(), new Client.AtDoor(door, pid), this::execute);
             connectedPids.add(pid);
             Threads.whenDone(connection.closed(), () -> connectedPids.remove(pid));
             intake.greet(connection);

@@ -51,9 +51,9 @@ final class Doors {
             keepers.add(keeper);
             CompletableFuture<Void> left = keeper.start();
             Threads.whenDone(left, () -> keepers.remove(keeper));
-            Keys.ignoreUntil(key, left);
+            SelectionKeys.ignoreUntil(key, left);
         } catch (IOException noDescriptors) {
-            Keys.rest(key);
+            SelectionKeys.rest(key);
         }
     }
 

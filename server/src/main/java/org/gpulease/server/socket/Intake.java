@@ -46,7 +46,7 @@ final class Intake {
 
     void greet(Connection connection) {
         try {
-            calls.takeUntil(connection.peer().uid(), 1, connection.forgotten());
+            calls.takeUntil(connection.client().uid(), 1, connection.forgotten());
         } catch (Failure refusal) {
             connection.sendNow("hello");
             refuse(connection, refusal);
@@ -109,7 +109,7 @@ final class Intake {
         if (reader == null) {
             return;
         }
-        int uid = connection.peer().uid();
+        int uid = connection.client().uid();
         long extra = extra(reader.size() + length);
         if (extra > 0) {
             extraBytes.take(uid, extra - extra(reader.size()));
@@ -131,7 +131,7 @@ final class Intake {
     private synchronized void drop(Connection connection) {
         FrameReader reader = unfinished.remove(connection);
         if (reader != null) {
-            extraBytes.giveBack(connection.peer().uid(), extra(reader.size()));
+            extraBytes.giveBack(connection.client().uid(), extra(reader.size()));
             Threads.whenDone(connection.closed(), () -> connection.forgotten().complete(null));
         }
     }

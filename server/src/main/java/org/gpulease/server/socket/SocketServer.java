@@ -119,12 +119,12 @@ public final class SocketServer {
             if (channel != null) {
                 int uid = Credentials.uidOf(channel);
                 intake.greet(
-                        new Connection(selector, channel, channel, new Peer.AtSocket(channel, uid), Runnable::run));
+                        new Connection(selector, channel, channel, new Client.AtSocket(channel, uid), Runnable::run));
                 doors.makeFor(uid);
             }
         } catch (IOException e) {
             LOG.warn("cannot accept a caller ({}); raise the daemon's limit on open files", e.getMessage());
-            Keys.rest(serverKey);
+            SelectionKeys.rest(serverKey);
         }
     }
 }

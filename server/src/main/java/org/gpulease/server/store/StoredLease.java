@@ -24,7 +24,7 @@ public record StoredLease(
         int version,
         String id,
         String user,
-        List<Card> gpus,
+        List<StoredGpu> gpus,
         String pool,
         String mode,
         String since,
@@ -32,13 +32,13 @@ public record StoredLease(
         String timeLimit,
         String job,
         @Nullable String jobName,
-        @Nullable Holder holder) {
+        @Nullable StoredOwner holder) {
     private static final int VERSION = 1;
 
-    public record Card(int index, String uuid) {}
+    public record StoredGpu(int index, String uuid) {}
 
     /** Those that may be null are not in files that 0.2.0 wrote. Those have one {@code heir} for all readers. */
-    public record Holder(
+    public record StoredOwner(
             String process,
             int uid,
             String name,
@@ -55,9 +55,9 @@ public record StoredLease(
             @Nullable List<String> holders,
             @Nullable String ownerEnd) {
 
-        static Holder of(Owner.Program owner) {
+        static StoredOwner of(Owner.Program owner) {
             Custody custody = owner.custody();
-            return new Holder(
+            return new StoredOwner(
                     owner.process().toString(),
                     owner.uid(),
                     owner.name(),
@@ -118,7 +118,7 @@ public record StoredLease(
                 lease.id(),
                 lease.user(),
                 lease.gpus().stream()
-                        .map(gpu -> new Card(gpu.index(), gpu.uuid()))
+                        .map(gpu -> new StoredGpu(gpu.index(), gpu.uuid()))
                         .toList(),
                 lease.pool().orElse(""),
                 lease.mode().map(ComputeMode::toString).orElse(""),
@@ -127,7 +127,7 @@ public record StoredLease(
                 lease.tenure().timeLimit().map(Duration::toString).orElse(""),
                 lease.owner() instanceof Owner.Job job ? job.jobId() : "",
                 lease.owner() instanceof Owner.Job job ? job.name() : "",
-                lease.owner() instanceof Owner.Program program ? Holder.of(program) : null);
+                lease.owner() instanceof Owner.Program program ? StoredOwner.of(program) : null);
     }
 
     /** Its GPUs have only index and UUID until the driver describes them. */

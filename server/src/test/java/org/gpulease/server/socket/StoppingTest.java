@@ -18,11 +18,11 @@ class StoppingTest {
         Pipe door = Pipe.open();
         Pipe pipe = Pipe.open();
         try (Selector selector = Selector.open();
-                SocketChannel peer = SocketChannel.open()) {
+                SocketChannel client = SocketChannel.open()) {
             var connection =
-                    new Connection(selector, pipe.source(), pipe.sink(), new Peer.AtSocket(peer, 1), Runnable::run);
+                    new Connection(selector, pipe.source(), pipe.sink(), new Client.AtSocket(client, 1), Runnable::run);
             var keeperLeft = new CompletableFuture<Void>();
-            Keys.ignoreUntil(
+            SelectionKeys.ignoreUntil(
                     door.source().configureBlocking(false).register(selector, SelectionKey.OP_READ), keeperLeft);
 
             synchronized (selector) {

@@ -25,7 +25,7 @@ public final class PlacementBench {
         Map<Integer, Map<Integer, Integer>> scores = new HashMap<>();
         gpus.forEach(one -> gpus.forEach(
                 other -> scores.computeIfAbsent(one, row -> new HashMap<>()).put(other, 10 + 100 * random.nextInt(3))));
-        var sites = Map.of("n1", new Placement.Site(8, gpus, new Topology(scores, Map.of()), Set.of()));
+        var sites = Map.of("n1", new Placement.HostOffer(8, gpus, new Topology(scores, Map.of()), Set.of()));
         long start = System.nanoTime();
         return Placement.acrossHosts(sites, true)
                 .map(chosen -> (System.nanoTime() - start) / 1000)

@@ -12,7 +12,7 @@ import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.Scratch;
 
 /** A job on the real cluster. */
-record BatchJob(Cluster cluster, String id) {
+record BatchJob(TorqueCluster cluster, String id) {
     /** A script that reports what it was given, for {@link #awaitReport}, and runs until it is {@link #finish}ed. */
     static final String PROBE = """
         echo "host=$(hostname);devices=${CUDA_VISIBLE_DEVICES-unset};order=$CUDA_DEVICE_ORDER;limit=$(ulimit -f);\
@@ -42,7 +42,7 @@ record BatchJob(Cluster cluster, String id) {
 
     BatchJob await(String name, String part) {
         Eventually.holds(() -> assertThat(attribute(name))
-                .as(() -> cluster.root(Cluster.HEAD, "qstat", "-f", "-1", id)
+                .as(() -> cluster.root(TorqueCluster.HEAD, "qstat", "-f", "-1", id)
                         .run()
                         .out())
                 .contains(part));
@@ -64,7 +64,7 @@ record BatchJob(Cluster cluster, String id) {
     /** Waits for the report of its first run, its second and so on. */
     Report awaitReport(int run) {
         Eventually.holds(() -> assertThat(Scratch.read(file(".report")).lines())
-                .as(() -> cluster.root(Cluster.HEAD, "qstat", "-f", "-1", id)
+                .as(() -> cluster.root(TorqueCluster.HEAD, "qstat", "-f", "-1", id)
                         .run()
                         .out())
                 .hasSize(run));
@@ -105,11 +105,11 @@ record BatchJob(Cluster cluster, String id) {
     }
 
     /** Checks that the lines of a $PBS_GPUFILE, and no other GPUs of the cluster, are leased and in that mode. */
-    static void assertLeased(Cluster cluster, Collection<String> gpuFile, String mode) {
-        for (String host : Cluster.NODES) {
+    static void assertLeased(TorqueCluster cluster, Collection<String> gpuFile, String mode) {
+        for (String host : TorqueCluster.NODES) {
             List<String> states = cluster.node(host).states();
             List<String> modes = cluster.node(host).gpus().modes();
-            for (int index = 0; index < Cluster.GPUS; index++) {
+            for (int index = 0; index < TorqueCluster.GPUS; index++) {
                 assertThat(states.get(index) + " " + modes.get(index))
                         .as("GPU %d of %s", index, host)
                         .isEqualTo(gpuFile.contains(host + "-gpu" + index) ? "leased " + mode : "free default");

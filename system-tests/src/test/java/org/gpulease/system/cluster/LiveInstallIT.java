@@ -2,8 +2,8 @@ package org.gpulease.system.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.gpulease.system.cluster.BatchJob.PROBE;
-import static org.gpulease.system.cluster.Cluster.HEAD;
-import static org.gpulease.system.cluster.Cluster.NODES;
+import static org.gpulease.system.cluster.TorqueCluster.HEAD;
+import static org.gpulease.system.cluster.TorqueCluster.NODES;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -38,10 +38,10 @@ class LiveInstallIT {
             sort "$HOME/$PBS_JOBID.tasks"
             """;
 
-    private final Path spool = Cluster.torqueHome();
-    private final Cluster cluster = new Cluster(LiveInstallIT::overlay, this::startNode);
+    private final Path spool = TorqueCluster.torqueHome();
+    private final TorqueCluster cluster = new TorqueCluster(LiveInstallIT::overlay, this::startNode);
 
-    private static void overlay(Cluster cluster, String host) {
+    private static void overlay(TorqueCluster cluster, String host) {
         Map<String, String> gpus =
                 cluster.node(host.equals(HEAD) ? "n1" : host).gpus().environment();
         Path environment = Scratch.write(
@@ -64,7 +64,7 @@ class LiveInstallIT {
                         gpus.get("LD_LIBRARY_PATH")));
     }
 
-    private void startNode(Cluster starting, String name) {
+    private void startNode(TorqueCluster starting, String name) {
         Path priv = starting.machines.spool(name).resolve("mom_priv");
         Path log = Scratch.permit(Scratch.write(starting.machines.home.resolve("site.log"), ""), "rw-rw-rw-");
         String note = "#!/bin/sh\necho %s >>" + log + "\n";

@@ -23,9 +23,9 @@ class LongQueueIT {
 
     @Test
     void everyGpuJobIsRewrittenAndTheCostIsMeasured() {
-        try (var cluster = new Cluster(true)) {
+        try (var cluster = new TorqueCluster(true)) {
             cluster.startMaui();
-            cluster.submit("sleep 3000\n", "-l", "nodes=2:ppn=" + Cluster.PROCESSORS + ",walltime=1:00:00")
+            cluster.submit("sleep 3000\n", "-l", "nodes=2:ppn=" + TorqueCluster.PROCESSORS + ",walltime=1:00:00")
                     .await("job_state", "R");
             submit(cluster, QUEUED - BURST);
             double start = Figures.now();
@@ -49,7 +49,7 @@ class LongQueueIT {
         }
     }
 
-    private static List<String> submit(Cluster cluster, int count) {
+    private static List<String> submit(TorqueCluster cluster, int count) {
         String pair = "qsub -l nodes=1:ppn=2:gpus=1 <<<true; qsub -l nodes=1:ppn=2 <<<true";
         List<String> ids = cluster.user("bash", "-ec", "for _ in {1.." + count / 2 + "}; do " + pair + "; done")
                 .start()
@@ -60,19 +60,21 @@ class LongQueueIT {
     }
 
     /** Waits by the gate's log, which costs pbs_server nothing, and then asks pbs_server. */
-    private static void awaitRewritten(Cluster cluster, int jobs) {
+    private static void awaitRewritten(TorqueCluster cluster, int jobs) {
         Eventually.holds(Duration.ofMinutes(5), () -> {
             Figures.pass(0.5);
-            assertThat(cluster.gate().err().split("\\." + Cluster.HEAD, -1).length)
+            assertThat(cluster.gate().err().split("\\." + TorqueCluster.HEAD, -1).length)
                     .isGreaterThan(jobs / 2);
         });
         assertThat(cluster.head("sh", "-c", "qstat -f | grep -c 'List.nodes = 1:ppn=2:gpulease'"))
                 .isEqualTo(Integer.toString(jobs / 2));
     }
 
-    private static void measure(Cluster cluster, String what, int seconds, Runnable work) {
-        long server =
-                cluster.machines.processes(Cluster.HEAD, "pbs_server").get(0).pid();
+    private static void measure(TorqueCluster cluster, String what, int seconds, Runnable work) {
+        long server = cluster.machines
+                .processes(TorqueCluster.HEAD, "pbs_server")
+                .get(0)
+                .pid();
         long gate = cluster.gate().pid();
         double start = Figures.now();
         double serverBefore = cpuSeconds(server);

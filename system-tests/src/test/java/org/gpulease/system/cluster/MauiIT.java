@@ -36,11 +36,11 @@ class MauiIT {
     private static final String AMBER = "mpirun -np 4 $AMBERHOME/bin/pmemd.cuda.MPI -O -i mdin\n";
     private static final Pattern RANK = Pattern.compile("rank=\\d of=4 host=(\\S+) gpu=(\\d) ");
 
-    private static Cluster cluster;
+    private static TorqueCluster cluster;
 
     @BeforeAll
     static void startCluster() {
-        cluster = new Cluster(true);
+        cluster = new TorqueCluster(true);
         cluster.startMaui();
         cluster.startGate();
     }
@@ -88,7 +88,7 @@ class MauiIT {
     }
 
     private static void awaitMaui(BatchJob job, String state) {
-        Eventually.holds(() -> assertThat(cluster.root(Cluster.HEAD, "checkjob", job.number())
+        Eventually.holds(() -> assertThat(cluster.root(TorqueCluster.HEAD, "checkjob", job.number())
                         .run()
                         .out())
                 .contains(state));
@@ -246,7 +246,7 @@ class MauiIT {
     @ParameterizedTest
     @ValueSource(ints = {44, 1000})
     void aJobThatMustWaitGetsAReservationAmongManyGpus(int total) {
-        String size = DiskStandIn.size(new GpuCount(total - Cluster.GPUS, total - Cluster.GPUS));
+        String size = DiskStandIn.size(new GpuCount(total - TorqueCluster.GPUS, total - TorqueCluster.GPUS));
         String often = "$status_update_time 2\n";
         cluster.reconfigureMom("n10", often + "gpulease up,size=" + size + "\n");
         try {
@@ -258,9 +258,9 @@ class MauiIT {
             first.finish();
             job.awaitReport();
         } finally {
-            cluster.reconfigureMom("n10", often + Cluster.CAPACITY_LINE);
+            cluster.reconfigureMom("n10", often + TorqueCluster.CAPACITY_LINE);
             cluster.awaitStatus("n10", ":4500000mb");
-            cluster.reconfigureMom("n10", Cluster.CAPACITY_LINE);
+            cluster.reconfigureMom("n10", TorqueCluster.CAPACITY_LINE);
         }
     }
 

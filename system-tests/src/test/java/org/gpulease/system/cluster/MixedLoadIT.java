@@ -40,7 +40,7 @@ class MixedLoadIT {
         List<Kind> kinds = new ArrayList<>();
         MIX.forEach(kind -> kinds.addAll(Collections.nCopies(kind.jobs(), kind)));
         Collections.shuffle(kinds, new Random(1));
-        try (var cluster = new Cluster(true)) {
+        try (var cluster = new TorqueCluster(true)) {
             cluster.startMaui();
             cluster.startGate();
             double start = Figures.now();
@@ -90,7 +90,7 @@ class MixedLoadIT {
     }
 
     /** In the order of submission. */
-    private static List<Schedule.Run> runs(Cluster cluster) {
+    private static List<Schedule.Run> runs(TorqueCluster cluster) {
         return Scratch.read(cluster.machines.home.resolve("runs"))
                 .lines()
                 .map(line -> List.of(line.split(" ", -1)))
@@ -105,7 +105,7 @@ class MixedLoadIT {
     }
 
     /** Fails if no job ends for five minutes. */
-    private static void awaitRuns(Cluster cluster, int count) {
+    private static void awaitRuns(TorqueCluster cluster, int count) {
         for (int ended = runs(cluster).size();
                 ended < count;
                 ended = runs(cluster).size()) {

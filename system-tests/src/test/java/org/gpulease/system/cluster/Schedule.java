@@ -50,7 +50,7 @@ record Schedule(List<Run> runs) {
                         .mapToInt(gpusAt)
                         .average()
                         .orElseThrow()
-                / (Cluster.NODES.size() * Cluster.GPUS);
+                / (TorqueCluster.NODES.size() * TorqueCluster.GPUS);
     }
 
     double usedShare(double from) {
@@ -73,8 +73,8 @@ record Schedule(List<Run> runs) {
      */
     private int startableAt(double time) {
         List<Integer> idle = new ArrayList<>();
-        for (String node : Cluster.NODES) {
-            idle.add(Cluster.GPUS
+        for (String node : TorqueCluster.NODES) {
+            idle.add(TorqueCluster.GPUS
                     - (int) runs.stream()
                             .filter(run -> run.holdsAt(time))
                             .flatMap(run -> run.gpus().stream())

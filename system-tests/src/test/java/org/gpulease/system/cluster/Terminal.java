@@ -14,7 +14,7 @@ final class Terminal {
     private final Running qsub;
     private final BatchJob job;
 
-    Terminal(Cluster cluster, String resources) {
+    Terminal(TorqueCluster cluster, String resources) {
         qsub = cluster.user("script", "-qefc", "qsub -I -l " + resources, "/dev/null")
                 .start();
         Matcher waiting = WAITING.matcher(qsub.awaitLines(1).get(0));

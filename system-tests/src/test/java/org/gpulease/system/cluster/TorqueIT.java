@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Real jobs through the hooks on a real Torque, with the test as its scheduler. */
 @EnabledIfEnvironmentVariable(named = "TORQUE_PREFIX", matches = ".+")
 class TorqueIT {
-    private static Cluster cluster;
+    private static TorqueCluster cluster;
 
     /** The two ways in which schedulers start a job. */
     enum Start {
@@ -64,7 +64,7 @@ class TorqueIT {
 
     @BeforeAll
     static void startCluster() {
-        cluster = new Cluster(false);
+        cluster = new TorqueCluster(false);
     }
 
     @AfterEach
@@ -169,7 +169,7 @@ class TorqueIT {
         start.check(job, 1, 2);
         cluster.head("qrerun", job.id());
         job.await("job_state", "Q");
-        Cluster.NODES.forEach(name -> cluster.node(name).awaitClean());
+        TorqueCluster.NODES.forEach(name -> cluster.node(name).awaitClean());
         assertLeased(cluster, start.check(start.run(job, "n10"), 2, 2).gpuFile(), "exclusive_process");
         job.finish();
     }

@@ -16,13 +16,13 @@ public final class SetupPlan {
     }
 
     /** One whose summary is "" is bookkeeping, which is neither shown nor a reason to run. */
-    private record Step(String summary, List<String> diff, Work work) {}
+    private record PlannedChange(String summary, List<String> diff, Work work) {}
 
-    private final List<Step> steps = new ArrayList<>();
+    private final List<PlannedChange> steps = new ArrayList<>();
     private final Set<String> advice = new LinkedHashSet<>();
 
     public void add(String summary, Work work) {
-        steps.add(new Step(summary, List.of(), work));
+        steps.add(new PlannedChange(summary, List.of(), work));
     }
 
     /** Adds work that turns a file's text from one into another. */
@@ -34,7 +34,7 @@ public final class SetupPlan {
         List<String> diff = new ArrayList<>(List.of("--- " + file, "+++ " + file));
         removed.forEach(line -> diff.add("-" + line));
         added.forEach(line -> diff.add("+" + line));
-        steps.add(new Step(summary, diff, work));
+        steps.add(new PlannedChange(summary, diff, work));
     }
 
     /** Adds the step that makes the file this text, unless it is already. */
@@ -50,7 +50,7 @@ public final class SetupPlan {
 
     /** Bookkeeping that comes before all steps so far. */
     public void prepend(Work work) {
-        steps.add(0, new Step("", List.of(), work));
+        steps.add(0, new PlannedChange("", List.of(), work));
     }
 
     public void append(SetupPlan later) {
@@ -68,20 +68,20 @@ public final class SetupPlan {
     }
 
     public void show() {
-        for (Step step : steps) {
+        for (PlannedChange step : steps) {
             announce(step);
             step.diff().forEach(line -> say("    " + line.replace('\t', ' ')));
         }
     }
 
     public void carryOut() throws IOException {
-        for (Step step : steps) {
+        for (PlannedChange step : steps) {
             announce(step);
             step.work().run();
         }
     }
 
-    private static void announce(Step step) {
+    private static void announce(PlannedChange step) {
         if (!step.summary().isEmpty()) {
             say("* " + step.summary());
         }

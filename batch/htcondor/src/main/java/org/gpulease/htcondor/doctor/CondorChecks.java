@@ -111,23 +111,23 @@ public final class CondorChecks implements BatchChecks {
         if (!isSetUp()) {
             return List.of(Finding.fail("HTCondor's jobs do not go through gpulease", SETUP));
         }
-        var wiring = new CondorFiles(site, gpuleaseConfig, settings);
+        var files = new CondorFiles(site, gpuleaseConfig, settings);
         List<Finding> faults = new ArrayList<>();
-        for (CondorFiles.Link link : wiring.links()) {
-            Optional<String> fault = wiring.fault(link);
+        for (CondorFiles.Link link : files.links()) {
+            Optional<String> fault = files.fault(link);
             if (fault.isPresent()) {
                 faults.add(Finding.fail(fault.get()));
             } else if (site.value("STARTER." + link.setting()).isEmpty()) {
                 faults.add(Finding.fail(link.setting() + " does not lead to gpulease's", SETUP));
-            } else if (!Disk.read(link.script()).equals(wiring.script(link)) || !Files.isExecutable(link.script())) {
+            } else if (!Disk.read(link.script()).equals(files.script(link)) || !Files.isExecutable(link.script())) {
                 faults.add(Finding.fail(
                         link.script() + " is missing, edited, or older than your " + link.setting() + " or settings",
                         SETUP));
             }
         }
-        if (faults.isEmpty() && !Disk.read(wiring.config()).equals(wiring.configText())) {
+        if (faults.isEmpty() && !Disk.read(files.config()).equals(files.configText())) {
             faults.add(
-                    Finding.fail(wiring.config() + " is edited, or older than your hook keyword or inventory", SETUP));
+                    Finding.fail(files.config() + " is edited, or older than your hook keyword or inventory", SETUP));
         }
         if (faults.isEmpty()) {
             Installation.requireOpenToUsers(CondorFiles.libexec());

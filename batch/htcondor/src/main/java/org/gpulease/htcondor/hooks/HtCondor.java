@@ -19,8 +19,8 @@ import org.gpulease.api.Jobs;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.LocalRun;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Withheld;
 import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Hooks;
@@ -53,7 +53,7 @@ public final class HtCondor implements BatchSystem {
     }
 
     @Override
-    public Map<String, Program> hooks() {
+    public Map<String, RelayedProgram> hooks() {
         return Map.of(
                 "htcondor-prepare",
                 new PrepareJob(starters, offline, Executors.newCachedThreadPool(Hooks.threads("htcondor"))),

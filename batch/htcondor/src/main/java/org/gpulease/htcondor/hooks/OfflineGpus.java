@@ -23,9 +23,9 @@ import org.gpulease.api.KeptFiles;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.Withheld;
+import org.gpulease.batch.FaultLog;
 import org.gpulease.batch.Hooks;
 import org.gpulease.batch.RunningProgram;
-import org.gpulease.batch.Trouble;
 import org.gpulease.htcondor.site.Condor;
 import org.gpulease.htcondor.site.CondorConfig;
 
@@ -75,7 +75,7 @@ public final class OfflineGpus {
     private Optional<ProcessHandle> process = Optional.empty();
     private Optional<Told> told = Optional.empty();
     private Optional<ScheduledFuture<?>> next = Optional.empty();
-    private final Trouble trouble = new Trouble("HTCondor hears of offline GPUs again");
+    private final FaultLog faults = new FaultLog("HTCondor hears of offline GPUs again");
 
     OfflineGpus(Path runDir, BooleanSupplier isSetUp) {
         file = file(runDir);
@@ -121,10 +121,10 @@ public final class OfflineGpus {
         Duration pause = SEARCH_PAUSE;
         try {
             done = !isSetUp.getAsBoolean() || (tell(ids()) && withheld.isEmpty() && unknownSinceNs.isEmpty());
-            trouble.set(Optional.empty());
+            faults.set(Optional.empty());
             pause = process.isPresent() ? ROUND : SEARCH_PAUSE;
         } catch (IOException | Failure e) {
-            trouble.set(
+            faults.set(
                     Optional.of("cannot tell HTCondor which GPUs are offline, and will keep trying: " + Text.cause(e)));
         }
         next = done

@@ -14,7 +14,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
 import org.gpulease.batch.Hooks;
@@ -28,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Leases the GPUs that HTCondor gave a starting job. The arguments are its id, AssignedGPUs, and lines of its ad. */
-record PrepareJob(Starters starters, OfflineGpus offline, Executor thread) implements Program {
+record PrepareJob(Starters starters, OfflineGpus offline, Executor thread) implements RelayedProgram {
     private static final Logger LOG = LoggerFactory.getLogger(PrepareJob.class);
 
     /** Tells the hook that stdout has its answer for the starter. After any other failure the job runs. */

@@ -69,13 +69,13 @@ public final class CondorSetup implements BatchSetup {
         if (site.isEmpty() || gpus.isEmpty()) {
             return;
         }
-        var wiring = new CondorFiles(site.get(), run.config(), run.settings());
+        var files = new CondorFiles(site.get(), run.config(), run.settings());
         refuseIf(site.get().inventoryFault());
-        for (CondorFiles.Link link : wiring.links()) {
-            refuseIf(wiring.fault(link));
+        for (CondorFiles.Link link : files.links()) {
+            refuseIf(files.fault(link));
         }
         Installation.requireOpenToUsers(CondorFiles.libexec());
-        SetupPlan changes = planFiles(wiring, gpus.get());
+        SetupPlan changes = planFiles(files, gpus.get());
         if (changes.isEmpty() && !run.journal().has(UNFINISHED)) {
             run.daemon().planCurrent(plan, settingsChanged);
             return;
@@ -90,10 +90,10 @@ public final class CondorSetup implements BatchSetup {
             run.daemon().planCurrent(plan, settingsChanged);
         }
         plan.quietly(() -> run.journal().drop(UNFINISHED));
-        if (!wiring.hasOurInventory()) {
+        if (!files.hasOurInventory()) {
             plan.advise("HTCondor goes on finding its GPUs as you have set it to; see 'gpuleased generate --help' for"
                     + " gpulease's inventory");
-        } else if (!Files.exists(wiring.inventory())
+        } else if (!Files.exists(files.inventory())
                 && site.get().value(CondorConfig.INVENTORY).isEmpty()) {
             plan.advise("the startd reads gpulease's inventory when it next starts: condor_restart -peaceful -startd");
         }
@@ -106,9 +106,9 @@ public final class CondorSetup implements BatchSetup {
     }
 
     /** Each file comes after those that it names. */
-    private SetupPlan planFiles(CondorFiles wiring, Inventory found) throws IOException {
+    private SetupPlan planFiles(CondorFiles files, Inventory found) throws IOException {
         var plan = new SetupPlan();
-        Path dropIn = wiring.dropIn();
+        Path dropIn = files.dropIn();
         if (!Files.exists(dir)) {
             plan.add("make " + dir, () -> {
                 run.stored().makeDir();
@@ -116,25 +116,24 @@ public final class CondorSetup implements BatchSetup {
             });
         }
         plan.quietly(() -> Installation.requireOpenToUsers(dir));
-        for (CondorFiles.Link link : wiring.links()) {
+        for (CondorFiles.Link link : files.links()) {
             SignedScript.plan(
                     plan,
                     "write a " + link.setting() + " that runs gpulease's"
                             + link.sites().map(own -> " and then " + own).orElse(""),
                     link.script(),
-                    wiring.script(link));
+                    files.script(link));
         }
-        if (wiring.hasOurInventory()) {
+        if (files.hasOurInventory()) {
             plan.write(
                     "keep the list of GPUs, for a start at which the driver fails",
-                    wiring.keptInventory(),
+                    files.keptInventory(),
                     String.join("\n", InventoryAd.of(found)) + "\n");
-            SignedScript.plan(
-                    plan, "write the startd's inventory program", wiring.inventory(), wiring.inventoryScript());
+            SignedScript.plan(plan, "write the startd's inventory program", files.inventory(), files.inventoryScript());
         }
-        plan.write("write HTCondor's settings", wiring.config(), wiring.configText());
+        plan.write("write HTCondor's settings", files.config(), files.configText());
         plan.quietly(() -> run.journal().note(DROP_IN, dropIn.toString()));
-        plan.write("have HTCondor read them", dropIn, wiring.dropInText());
+        plan.write("have HTCondor read them", dropIn, files.dropInText());
         plan.write("tell gpuleased that HTCondor hands out this node's GPUs", marker, "GPULEASE_FORMAT=1\n");
         return plan;
     }

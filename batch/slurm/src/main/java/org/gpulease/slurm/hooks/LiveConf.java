@@ -10,8 +10,8 @@ import java.util.Optional;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.FaultLog;
 import org.gpulease.batch.Hooks;
-import org.gpulease.batch.Trouble;
 import org.gpulease.batch.setup.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.slurm.site.SlurmCommands;
@@ -26,7 +26,7 @@ final class LiveConf {
     private String host;
     private Optional<SlurmConf> conf = Optional.empty();
     private boolean callsOurHooks;
-    private final Trouble trouble = new Trouble("Slurm's configuration can be read again");
+    private final FaultLog faults = new FaultLog("Slurm's configuration can be read again");
     private volatile boolean ownsGpus;
 
     LiveConf(Settings settings, String host) {
@@ -67,10 +67,10 @@ final class LiveConf {
                 datesRead.put(path, date(path));
                 return Disk.read(path);
             }));
-            trouble.set(Optional.empty());
+            faults.set(Optional.empty());
         } catch (IOException | Failure e) {
             conf = Optional.empty();
-            trouble.set(Optional.of(
+            faults.set(Optional.of(
                             "cannot read Slurm's configuration (" + Text.cause(e) + "); check the setting slurm-conf")
                     .filter(fault -> callsOurHooks));
         }

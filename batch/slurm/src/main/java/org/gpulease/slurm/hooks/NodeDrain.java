@@ -14,7 +14,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.Withheld;
-import org.gpulease.batch.Trouble;
+import org.gpulease.batch.FaultLog;
 import org.gpulease.lease.Gpu;
 import org.gpulease.slurm.site.NodeGres;
 import org.gpulease.slurm.site.SlurmCommands;
@@ -43,7 +43,7 @@ final class NodeDrain {
     private volatile int inService = -1;
     private boolean knownClear;
     private boolean recheckPlanned;
-    private final Trouble trouble = new Trouble("Slurm hears of this node's GPUs again");
+    private final FaultLog faults = new FaultLog("Slurm hears of this node's GPUs again");
 
     /** @param thread a single one */
     NodeDrain(LiveConf site, ScheduledExecutorService thread) {
@@ -91,10 +91,10 @@ final class NodeDrain {
     private void align() {
         try {
             knownClear = site.confIfOwner().map(this::align).orElse(true);
-            trouble.set(Optional.empty());
+            faults.set(Optional.empty());
         } catch (Failure e) {
             knownClear = false;
-            trouble.set(Optional.of("cannot tell Slurm of this node's GPUs yet: " + e.getMessage()));
+            faults.set(Optional.of("cannot tell Slurm of this node's GPUs yet: " + e.getMessage()));
         }
         if (!knownClear && !recheckPlanned) {
             recheckPlanned = true;

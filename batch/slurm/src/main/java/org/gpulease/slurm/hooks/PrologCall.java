@@ -72,8 +72,8 @@ record PrologCall(
 
     /** The job as far as these variables describe it. */
     JobDetails details() {
-        Map<String, JobDetails.Part> parts = new LinkedHashMap<>();
-        nodes.forEach(host -> parts.put(host, new JobDetails.Part(cpus.orElse(1), List.of())));
+        Map<String, JobDetails.NodeShare> parts = new LinkedHashMap<>();
+        nodes.forEach(host -> parts.put(host, new JobDetails.NodeShare(cpus.orElse(1), List.of())));
         return new JobDetails(name, user, parts);
     }
 

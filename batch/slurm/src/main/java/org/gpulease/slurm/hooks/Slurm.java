@@ -24,8 +24,8 @@ import org.gpulease.api.JobVariables;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.LocalRun;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
 import org.gpulease.api.PublicFile;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.api.Withheld;
 import org.gpulease.api.config.Settings;
@@ -69,11 +69,11 @@ public final class Slurm implements BatchSystem {
     }
 
     @Override
-    public Map<String, Program> hooks() {
+    public Map<String, RelayedProgram> hooks() {
         return Map.of("slurm-prolog", forRoot(prolog), "slurm-epilog", forRoot(this::epilog));
     }
 
-    private static Program forRoot(Program hook) {
+    private static RelayedProgram forRoot(RelayedProgram hook) {
         return Hooks.forRoot("slurmd", "ask sbatch or srun for GPUs", hook);
     }
 

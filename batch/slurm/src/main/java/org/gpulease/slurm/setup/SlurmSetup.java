@@ -163,7 +163,7 @@ public final class SlurmSetup implements BatchSetup {
             throws IOException {
         Set<String> keys = hooks.stream().map(SlurmHook::lowerKey).collect(toSet());
         Set<Path> files = new LinkedHashSet<>(List.of(sites.file()));
-        for (ConfLines.Line line : sites.lines().lines()) {
+        for (ConfLines.ConfLine line : sites.lines().lines()) {
             if (!Collections.disjoint(line.values().keySet(), keys)) {
                 if (line.isContinued() || !keys.containsAll(line.values().keySet())) {
                     throw new Failure(line.file()

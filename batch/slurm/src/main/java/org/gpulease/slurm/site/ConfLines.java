@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import org.gpulease.api.Failure;
 
 /** One of Slurm's configuration files, with those that it includes. Keys are in lower case. */
-public record ConfLines(List<Line> lines) {
+public record ConfLines(List<ConfLine> lines) {
     private static final int DEEPEST_INCLUDE = 16;
     private static final Pattern COMMENT = Pattern.compile("(?d)(?<!\\\\)#.*");
     private static final Pattern CONTINUATION = Pattern.compile("\\\\[ \\t\\r]*+\\n");
@@ -23,13 +23,13 @@ public record ConfLines(List<Line> lines) {
     private static final Pattern PAIR = Pattern.compile("(\\w++)\\s*=\\s*(?:\"([^\"]*)\"|(\\S+))");
 
     @FunctionalInterface
-    public interface Reader {
+    public interface FileSource {
         /** The text, or "" if there is no such file. */
         String read(Path file) throws IOException;
     }
 
     /** A logical line, which is continued if it takes several of the file's. */
-    public record Line(Path file, Map<String, String> values, boolean isContinued) {
+    public record ConfLine(Path file, Map<String, String> values, boolean isContinued) {
         public Optional<String> get(String key) {
             return Optional.ofNullable(values.get(key));
         }
@@ -39,13 +39,13 @@ public record ConfLines(List<Line> lines) {
         }
     }
 
-    public static ConfLines read(Path file, Reader reader) throws IOException {
-        List<Line> lines = new ArrayList<>();
+    public static ConfLines read(Path file, FileSource reader) throws IOException {
+        List<ConfLine> lines = new ArrayList<>();
         read(file, reader, 0, lines);
         return new ConfLines(lines);
     }
 
-    private static void read(Path file, Reader reader, int depth, List<Line> lines) throws IOException {
+    private static void read(Path file, FileSource reader, int depth, List<ConfLine> lines) throws IOException {
         if (depth > DEEPEST_INCLUDE) {
             throw new Failure(file + " includes itself; take that Include out");
         }
@@ -65,7 +65,7 @@ public record ConfLines(List<Line> lines) {
                     read(included, reader, depth + 1, lines);
                 }
             } else if (!line.isBlank()) {
-                lines.add(new Line(file, pairs(line), written.group().contains("\n")));
+                lines.add(new ConfLine(file, pairs(line), written.group().contains("\n")));
             }
         }
     }

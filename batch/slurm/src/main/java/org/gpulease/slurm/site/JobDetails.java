@@ -15,7 +15,7 @@ import org.gpulease.api.Ranges;
  *
  * @param parts by node, in Slurm's order
  */
-public record JobDetails(String name, String user, Map<String, Part> parts) {
+public record JobDetails(String name, String user, Map<String, NodeShare> parts) {
     /** The name may have several lines, and users' text comes before the nodes nowhere else. */
     private static final Pattern HEAD = Pattern.compile("(?s)JobName=(.*)\n +UserId=([^\\s(]+)\\([0-9]+\\) GroupId=");
 
@@ -27,7 +27,7 @@ public record JobDetails(String name, String user, Map<String, Part> parts) {
     private static final Pattern GPUS = Pattern.compile("(?:^|,)gpu(?::[^,(]*)?\\(IDX:([0-9,-]+)\\)");
 
     /** A node's processors, and Slurm's numbers for its GPUs. */
-    public record Part(int cpus, List<Integer> gpus) {}
+    public record NodeShare(int cpus, List<Integer> gpus) {}
 
     /** For the id of an array, scontrol describes all of its tasks. */
     static JobDetails parse(String id, String text) {
@@ -38,10 +38,10 @@ public record JobDetails(String name, String user, Map<String, Part> parts) {
         int end = own.indexOf("\n   MinCPUsNode=");
         String upToNodes = end < 0 ? own : own.substring(0, end);
         Matcher head = HEAD.matcher(upToNodes);
-        Map<String, Part> parts = new LinkedHashMap<>();
+        Map<String, NodeShare> parts = new LinkedHashMap<>();
         if (head.find()) {
             PART.matcher(upToNodes.substring(head.end())).results().forEach(line -> {
-                var part = new Part(
+                var part = new NodeShare(
                         Ranges.numbers(line.group(2)).size(),
                         GPUS.matcher(line.group(3))
                                 .results()
@@ -59,6 +59,6 @@ public record JobDetails(String name, String user, Map<String, Part> parts) {
     }
 
     public List<Integer> gpusOn(String node) {
-        return Optional.ofNullable(parts.get(node)).map(Part::gpus).orElse(List.of());
+        return Optional.ofNullable(parts.get(node)).map(NodeShare::gpus).orElse(List.of());
     }
 }

@@ -42,7 +42,7 @@ public record NodeGres(
     private static final Pattern DEVICE = Pattern.compile("(?:.*/)?nvidia([0-9]{1,4})");
     private static final Pattern COUNT = Pattern.compile("[0-9]{1,4}");
 
-    private record Device(String type, String file, int linkPlace) {
+    private record DeviceFile(String type, String file, int linkPlace) {
         Optional<Integer> minor() {
             return Optional.of(DEVICE.matcher(file))
                     .filter(Matcher::matches)
@@ -69,7 +69,7 @@ public record NodeGres(
     /** @param declared the node's {@code Gres=} in slurm.conf */
     static NodeGres of(String node, String declared, ConfLines gresConf) {
         List<Item> items = Stream.of(declared.split(",", -1)).map(Item::of).toList();
-        List<ConfLines.Line> lines = gresConf.lines().stream()
+        List<ConfLines.ConfLine> lines = gresConf.lines().stream()
                 .filter(line -> line.get("nodename")
                         .map(list -> Ranges.expand(list).contains(node))
                         .orElse(true))
@@ -89,7 +89,7 @@ public record NodeGres(
         boolean detected = detection != Detection.OFF;
         List<Item> gpus =
                 items.stream().filter(item -> item.name().equals("gpu")).toList();
-        List<Device> files = inSlurmsOrder(gpus, devices(lines), detected);
+        List<DeviceFile> files = inSlurmsOrder(gpus, devices(lines), detected);
         List<Integer> minors =
                 files.stream().flatMap(device -> device.minor().stream()).toList();
         Map<Integer, Integer> linkPlaces = new HashMap<>();
@@ -114,13 +114,13 @@ public record NodeGres(
                 .sum();
     }
 
-    private static List<Device> devices(List<ConfLines.Line> lines) {
+    private static List<DeviceFile> devices(List<ConfLines.ConfLine> lines) {
         return lines.stream()
                 .filter(line -> line.has("name", "gpu"))
                 .flatMap(line -> Ranges.expand(
                                 line.get("file").or(() -> line.get("files")).orElse(""))
                         .stream()
-                        .map(file -> new Device(
+                        .map(file -> new DeviceFile(
                                 line.get("type").orElse(""),
                                 file,
                                 List.of(line.get("links").orElse("").split(",", -1))
@@ -128,7 +128,7 @@ public record NodeGres(
                 .toList();
     }
 
-    private static List<Device> inSlurmsOrder(List<Item> gpus, List<Device> devices, boolean detected) {
+    private static List<DeviceFile> inSlurmsOrder(List<Item> gpus, List<DeviceFile> devices, boolean detected) {
         return gpus.stream()
                 .flatMap(item -> devices.stream()
                         .filter(device ->

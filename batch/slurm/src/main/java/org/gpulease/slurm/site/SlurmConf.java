@@ -47,7 +47,7 @@ public record SlurmConf(Path file, ConfLines lines, String node, Optional<NodeGr
     }
 
     /** Reads it for the host, which is given by its name in Slurm or by its host name. */
-    public static SlurmConf read(Path file, String host, ConfLines.Reader reader) throws IOException {
+    public static SlurmConf read(Path file, String host, ConfLines.FileSource reader) throws IOException {
         if (!Files.exists(file)) {
             throw new NoSuchFileException(file.toString());
         }
@@ -55,7 +55,7 @@ public record SlurmConf(Path file, ConfLines lines, String node, Optional<NodeGr
         Map<String, String> gresByNode = new HashMap<>();
         Map<String, String> nodeByHost = new HashMap<>();
         String defaultGres = "";
-        for (ConfLines.Line line : lines.lines()) {
+        for (ConfLines.ConfLine line : lines.lines()) {
             String gres = line.get("gres").orElse(defaultGres);
             if (line.has("nodename", "default")) {
                 defaultGres = gres;

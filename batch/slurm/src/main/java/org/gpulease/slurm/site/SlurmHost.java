@@ -60,7 +60,7 @@ public final class SlurmHost {
         return conf(Disk::read);
     }
 
-    public SlurmConf conf(ConfLines.Reader reader) {
+    public SlurmConf conf(ConfLines.FileSource reader) {
         try {
             return SlurmConf.read(
                     file.orElseThrow(() -> new NoSuchFileException("slurm.conf")),

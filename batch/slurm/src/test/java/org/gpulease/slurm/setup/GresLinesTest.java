@@ -39,7 +39,7 @@ class GresLinesTest {
                 SlurmConfTest.gpu(1, 0, "Tesla T4"),
                 SlurmConfTest.gpu(2, 1, "Tesla V100-SXM2-16GB"));
         var topology = new Topology(
-                Map.of(0, Map.of(1, Topology.Route.PIX.scoreWith(0), 2, Topology.Route.SYS.scoreWith(2))),
+                Map.of(0, Map.of(1, Topology.PciRoute.PIX.scoreWith(0), 2, Topology.PciRoute.SYS.scoreWith(2))),
                 Map.of(0, Set.of(0, 4), 2, Set.of(1, 3, 5, 7)));
 
         assertThat(GresLines.lines(new Inventory(gpus, gpus, topology, Optional.empty()), sockets(), "n1", false))

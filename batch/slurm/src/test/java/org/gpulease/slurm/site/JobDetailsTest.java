@@ -27,12 +27,12 @@ class JobDetailsTest {
                      Nodes=elsewhere CPU_IDs=0 Mem=0 GRES=gpu:1(IDX:0)
                 """);
 
-        var three = new JobDetails.Part(3, List.of(0, 2, 3));
+        var three = new JobDetails.NodeShare(3, List.of(0, 2, 3));
         assertThat(job)
                 .isEqualTo(new JobDetails(
                         "two words",
                         "ann",
-                        Map.of("n08", three, "n09", three, "m1", new JobDetails.Part(1, List.of()))));
+                        Map.of("n08", three, "n09", three, "m1", new JobDetails.NodeShare(1, List.of()))));
         assertThat(job.parts().keySet()).containsExactly("n08", "n09", "m1");
     }
 

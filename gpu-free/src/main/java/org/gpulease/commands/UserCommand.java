@@ -1,0 +1,10 @@
+package org.gpulease.commands;
+
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.api.Outcome;
+import org.gpulease.api.Session;
+
+/** A command whose options have been parsed into it. All who type the same line share it, so a run must not change it. */
+interface UserCommand {
+    CompletableFuture<Outcome> run(Session session);
+}
