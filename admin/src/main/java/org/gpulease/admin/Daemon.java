@@ -100,7 +100,7 @@ final class Daemon {
         for (Conductor.Listener listener : List.of(
                 owners,
                 turns,
-                new Expiry(node, notices),
+                new Expiry(conductor, hardware, clock, settings.idleTimeout, notices),
                 new Waiters(conductor, clock, notices),
                 new Intruders(settings),
                 history)) {

@@ -33,7 +33,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which module may use which, and what the two that must stay pure may not touch. */
 class ArchitectureIT {
@@ -100,13 +99,9 @@ class ArchitectureIT {
                 .check(PRODUCT);
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"batch", "torque", "slurm", "htcondor", "gpufile"})
-    void noPackageOfABatchModuleIsOnACycle(String module) {
-        slices().matching("org.gpulease.(**)")
-                .should()
-                .beFreeOfCycles()
-                .check(PRODUCT.that(resideInAnyPackage(packages(Stream.of(module)))));
+    @Test
+    void noPackageIsOnACycle() {
+        slices().matching("org.gpulease.(**)").should().beFreeOfCycles().check(PRODUCT);
     }
 
     @Test

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.gpulease.api.Text;
 import org.gpulease.api.usage.Account;
 import org.gpulease.api.usage.Use;
 
@@ -46,7 +45,7 @@ final class EntryLines {
         json.writeStringField("user", account.user());
         if (!account.job().isEmpty()) {
             json.writeStringField("job", account.job());
-            json.writeStringField("jobName", Text.printable(account.jobName()));
+            json.writeStringField("jobName", account.jobName());
         }
         json.writeNumberField("leasedMs", Math.round(use.leasedSeconds() * 1000));
         json.writeNumberField("measuredMs", Math.round(use.measuredSeconds() * 1000));

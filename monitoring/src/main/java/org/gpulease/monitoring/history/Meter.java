@@ -119,7 +119,7 @@ final class Meter {
             if (!leases.containsKey(pools.getOrDefault(lease.id(), ""))) {
                 for (Gpu gpu : lease.gpus()) {
                     holders.computeIfAbsent(gpu.uuid(), uuid -> new ArrayList<>())
-                            .add(Account.of(gpu, lease));
+                            .add(UsageHistory.accountOf(gpu, lease));
                 }
             }
         }

@@ -18,11 +18,13 @@ import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
+import org.gpulease.api.usage.Account;
 import org.gpulease.api.usage.History;
 import org.gpulease.api.usage.Timeline;
 import org.gpulease.api.usage.UsageQuery;
 import org.gpulease.api.usage.UsageReport;
 import org.gpulease.api.usage.Use;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.server.core.Conductor;
@@ -251,5 +253,12 @@ public final class UsageHistory implements Conductor.Listener {
                     ExitCode.FAILED,
                     "cannot read the usage history (" + Text.cause(e) + "); ask the admin to mend or delete that file");
         }
+    }
+
+    /** Whom a lease's time on one of its GPUs is charged to. */
+    public static Account accountOf(Gpu gpu, Lease lease) {
+        return lease.owner() instanceof Owner.Job job
+                ? new Account(gpu.index(), gpu.uuid(), lease.user(), job.jobId(), Text.printable(job.name()))
+                : new Account(gpu.index(), gpu.uuid(), lease.user(), "", "");
     }
 }

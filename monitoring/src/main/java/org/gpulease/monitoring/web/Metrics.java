@@ -27,10 +27,10 @@ import java.util.stream.Stream;
 import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Text;
 import org.gpulease.api.Version;
-import org.gpulease.api.usage.Account;
 import org.gpulease.api.usage.Use;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Request;
+import org.gpulease.monitoring.history.UsageHistory;
 
 /** The node for Prometheus. Sites' alerts and dashboards read these names. A figure that a GPU lacks has no series. */
 final class Metrics {
@@ -101,7 +101,7 @@ final class Metrics {
     private static Stream<Labels> holders(GpuStatus gpu) {
         return gpu.leases().stream()
                 .filter(lease -> lease.pool().isEmpty())
-                .map(lease -> Account.of(gpu.gpu(), lease))
+                .map(lease -> UsageHistory.accountOf(gpu.gpu(), lease))
                 .map(holder -> labels(gpu, "user", holder.user(), "job_id", holder.job(), "job_name", holder.jobName()))
                 .distinct();
     }

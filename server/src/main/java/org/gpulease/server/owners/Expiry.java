@@ -17,7 +17,8 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.Reading;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.session.Node;
+import org.gpulease.server.core.SteadyClock;
+import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.threads.Threads;
 
 /**
@@ -28,7 +29,10 @@ public final class Expiry implements Conductor.Listener {
     private static final Duration TICK = Duration.ofMillis(500);
     private static final Duration LONGEST_NOTICE = Duration.ofMinutes(10);
 
-    private final Node node;
+    private final Conductor conductor;
+    private final Hardware hardware;
+    private final SteadyClock clock;
+    private final Optional<Duration> idleTimeout;
     private final Notices notices;
 
     /** When each lease that can expire was last seen in use. */
@@ -41,16 +45,24 @@ public final class Expiry implements Conductor.Listener {
 
     private record Deadline(Instant time, Duration span, String reason) {}
 
-    public Expiry(Node node, Notices notices) {
+    public Expiry(
+            Conductor conductor,
+            Hardware hardware,
+            SteadyClock clock,
+            Optional<Duration> idleTimeout,
+            Notices notices) {
         this.notices = notices;
-        this.node = node;
+        this.conductor = conductor;
+        this.hardware = hardware;
+        this.clock = clock;
+        this.idleTimeout = idleTimeout;
     }
 
     /** It goes on only while there is a lease that can expire. */
     private void checkSoon() {
         checking = true;
         Threads.inBackground(Threads.delay(TICK)
-                .thenCompose(elapsed -> node.conductor().query(table -> {
+                .thenCompose(elapsed -> conductor.query(table -> {
                     lastUse.keySet().forEach(id -> table.lease(id).ifPresent(lease -> check(lease, table.gpus())));
                     checking = false;
                     if (!lastUse.isEmpty()) {
@@ -63,7 +75,7 @@ public final class Expiry implements Conductor.Listener {
     @Override
     public void granted(Lease lease) {
         if (lease.tenure().timeLimit().isPresent() || idleTimeout(lease).isPresent()) {
-            lastUse.putIfAbsent(lease.id(), node.clock().now());
+            lastUse.putIfAbsent(lease.id(), clock.now());
             if (!checking) {
                 checkSoon();
             }
@@ -83,14 +95,12 @@ public final class Expiry implements Conductor.Listener {
     }
 
     private Optional<Duration> idleTimeout(Lease lease) {
-        return node.settings()
-                .idleTimeout
-                .filter(time ->
-                        lease.pool().isEmpty() && lease.owner() instanceof Owner.Program owner && owner.uid() != 0);
+        return idleTimeout.filter(
+                time -> lease.pool().isEmpty() && lease.owner() instanceof Owner.Program owner && owner.uid() != 0);
     }
 
     private void check(Lease lease, List<GpuStatus> gpus) {
-        Instant now = node.clock().now();
+        Instant now = clock.now();
         // A GPU that cannot be read is not known to be idle.
         if (gpus.stream()
                 .anyMatch(gpu -> lease.holds(gpu.gpu().uuid())
@@ -127,11 +137,11 @@ public final class Expiry implements Conductor.Listener {
                     lease,
                     "ends in " + TimeSpan.format(left.isNegative() ? Duration.ZERO : left) + ", when " + end.reason());
             // So that a program that has just started is seen before an idle lease ends.
-            Threads.inBackground(node.hardware().refresh(lease.gpus()));
+            Threads.inBackground(hardware.refresh(lease.gpus()));
         } else if (left.isNegative()) {
             notices.tell(lease, "has ended, since " + end.reason() + "; lease again before you start another program");
             lastUse.remove(lease.id());
-            node.conductor().post(new Event.Ended(lease.id()));
+            conductor.post(new Event.Ended(lease.id()));
         }
     }
 }
