@@ -13,7 +13,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.Tool;
 import org.gpulease.lease.Gpu;
@@ -83,7 +82,7 @@ public final class GpuProbe implements Tool.Gpus {
                     .join();
         } catch (CompletionException e) {
             if (e.getCause() instanceof TimeoutException) {
-                throw new Failure(ExitCode.FAILED, "the NVIDIA driver does not answer; look in dmesg");
+                throw new Failure("the NVIDIA driver does not answer; look in dmesg");
             }
             throw Failure.within(e).orElseThrow(() -> e);
         }
@@ -93,7 +92,7 @@ public final class GpuProbe implements Tool.Gpus {
         try {
             return question.answer();
         } catch (DriverException e) {
-            throw new Failure(ExitCode.FAILED, e.getMessage());
+            throw new Failure(e.getMessage());
         } finally {
             driver.shutDown();
         }

@@ -21,11 +21,6 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
  * must delete and move such files through this class, or a wipe would bring them back. For any thread.
  */
 public final class KeptFiles {
-    /** A change to a file. */
-    @FunctionalInterface
-    public interface Change {
-        void make() throws IOException;
-    }
 
     private static final Set<Path> DIRS = ConcurrentHashMap.newKeySet();
     private static final Map<Path, byte[]> COPIES = new ConcurrentHashMap<>();
@@ -48,9 +43,9 @@ public final class KeptFiles {
     }
 
     /** Makes the change, which must leave the file with this text. */
-    public static void write(Path file, String text, Change writing) throws IOException {
+    public static void write(Path file, String text, FileWork writing) throws IOException {
         change(file, () -> {
-            writing.make();
+            writing.run();
             if (isKept(file)) {
                 COPIES.put(key(file), text.getBytes(UTF_8));
             }
@@ -97,10 +92,10 @@ public final class KeptFiles {
         }
     }
 
-    private static void change(Path file, Change change) throws IOException {
+    private static void change(Path file, FileWork change) throws IOException {
         // Other files may be on a network file system, where a change would hold the lock for long.
         if (!isKept(file)) {
-            change.make();
+            change.run();
             return;
         }
         try {
@@ -111,10 +106,10 @@ public final class KeptFiles {
         }
     }
 
-    private static void betweenRestores(Change change) throws IOException {
+    private static void betweenRestores(FileWork change) throws IOException {
         LOCK.readLock().lock();
         try {
-            change.make();
+            change.run();
         } finally {
             LOCK.readLock().unlock();
         }

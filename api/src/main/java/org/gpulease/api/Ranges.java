@@ -47,7 +47,7 @@ public final class Ranges {
         int close = rest.indexOf(']');
         if (open < 0) {
             if (names.size() == MOST_NAMES) {
-                throw new Failure(ExitCode.FAILED, "a list has over " + MOST_NAMES + " names; check its ranges");
+                throw new Failure("a list has over " + MOST_NAMES + " names; check its ranges");
             }
             names.add(head + rest);
             return;
@@ -71,7 +71,6 @@ public final class Ranges {
     }
 
     public static Failure malformed(String item) {
-        return new Failure(
-                ExitCode.FAILED, "'" + item + "' is not a name or a series of names; write, say, login,gpu[01-16,20]");
+        return new Failure("'" + item + "' is not a name or a series of names; write, say, login,gpu[01-16,20]");
     }
 }

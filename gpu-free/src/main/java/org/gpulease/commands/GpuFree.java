@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Outcome;
@@ -77,7 +76,6 @@ final class GpuFree implements UserCommand {
             Lease lease = share.get();
             if (!lease.gpus().stream().allMatch(spec.filter()::matches)) {
                 throw new Failure(
-                        ExitCode.FAILED,
                         "this job's GPUs here (%s) are not all of the kind asked for; add -n to choose among them, or submit to other nodes"
                                 .formatted(lease.gpus().stream()
                                         .map(Gpu::name)

@@ -45,7 +45,6 @@ final class GpuList {
                 .filter(gpu -> gpu.isNamed(name))
                 .findAny()
                 .orElseThrow(() -> new Failure(
-                        ExitCode.FAILED,
                         "this node has no GPU '%s'; give --gpus indices or UUIDs from 'gpulease status' (%s)"
                                 .formatted(name, all.isEmpty() ? "it has none" : Gpu.indices(all))));
     }

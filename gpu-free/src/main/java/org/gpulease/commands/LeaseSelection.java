@@ -46,10 +46,8 @@ final class LeaseSelection {
                     } else if (pid == null && session.jobs().current().isPresent()) {
                         return onJob.get();
                     }
-                    throw new Failure(
-                            ExitCode.FAILED,
-                            (pid == null ? "this shell" : "pid " + pid)
-                                    + " holds no lease; see 'gpulease status', and name one of yours with --gpu");
+                    throw new Failure((pid == null ? "this shell" : "pid " + pid)
+                            + " holds no lease; see 'gpulease status', and name one of yours with --gpu");
                 })
                 .thenApply(done -> Outcome.SUCCESS);
     }

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.gpulease.api.Json;
 import org.gpulease.api.Text;
 import org.gpulease.api.usage.Account;
 import org.gpulease.api.usage.Grouping;
@@ -42,7 +43,7 @@ final class UsageData {
         all.put("rows", rows);
         report.others().ifPresent(others -> all.put("others", figures(others)));
         all.put("total", figures(report.total()));
-        return JsonText.of(all);
+        return Json.pretty(all);
     }
 
     /** Each row names the node and none is a total, so that the files of several nodes can be put together. */

@@ -2,8 +2,8 @@ package org.gpulease.commands;
 
 import java.util.function.Consumer;
 import org.gpulease.api.Caller;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Json;
 import org.gpulease.api.Outcome;
 import org.gpulease.commands.view.Sheet;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ final class ViewOptions {
     Outcome show(Caller caller, Record report, Consumer<Sheet> view, @Nullable String fault) {
         boolean terminal = caller.isTerminal(1);
         if (json) {
-            caller.print(JsonText.of(report));
+            caller.print(Json.pretty(report));
         } else {
             var sheet =
                     new Sheet(terminal && caller.variable("NO_COLOR").orElse("").isEmpty());
@@ -43,7 +43,7 @@ final class ViewOptions {
         if (watch) {
             return new Outcome.Again(WATCH_SECONDS);
         } else if (fault != null) {
-            throw new Failure(ExitCode.FAILED, fault);
+            throw new Failure(fault);
         }
         return Outcome.SUCCESS;
     }

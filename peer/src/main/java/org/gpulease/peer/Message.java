@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.gpulease.api.Json;
 import org.gpulease.lease.job.Answer;
 import org.gpulease.lease.job.Order;
 
@@ -47,9 +48,9 @@ public sealed interface Message {
 
     default String text() {
         if (this instanceof JobOrder job) {
-            return Wire.toJson(job.order());
+            return Json.write(job.order());
         } else if (this instanceof GetJobUse use) {
-            return "job-use " + Wire.toJson(use);
+            return "job-use " + Json.write(use);
         }
         return this instanceof Ping ? "ping" : this instanceof GetStatus ? "status" : "day";
     }
@@ -60,8 +61,8 @@ public sealed interface Message {
             case "ping" -> new Ping();
             case "status" -> new GetStatus();
             case "day" -> new GetDay();
-            case "job-use" -> Wire.fromJson(GetJobUse.class, words[words.length - 1]);
-            default -> new JobOrder(Wire.fromJson(Order.class, text));
+            case "job-use" -> Json.read(GetJobUse.class, words[words.length - 1]);
+            default -> new JobOrder(Json.read(Order.class, text));
         };
     }
 
@@ -70,9 +71,9 @@ public sealed interface Message {
             Function<Message, CompletableFuture<? extends Record>> handler) {
         return text -> {
             try {
-                return handler.apply(parse(text)).thenApply(Wire::toJson);
+                return handler.apply(parse(text)).thenApply(Json::write);
             } catch (IOException e) {
-                return completedFuture(Wire.toJson(Answer.failed("a daemon's message was not understood ("
+                return completedFuture(Json.write(Answer.failed("a daemon's message was not understood ("
                         + e.getMessage() + "); install the same gpulease on all nodes")));
             }
         };

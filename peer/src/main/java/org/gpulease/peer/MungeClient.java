@@ -144,6 +144,6 @@ public final class MungeClient implements PeerClient {
     }
 
     private static Failure failure(String explanation) {
-        return new Failure(ExitCode.FAILED, Text.printable(explanation));
+        return new Failure(Text.printable(explanation));
     }
 }

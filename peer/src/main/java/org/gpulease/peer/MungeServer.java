@@ -16,7 +16,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.slf4j.Logger;
@@ -124,7 +123,7 @@ public final class MungeServer implements Runnable {
     private static Reply explain(Throwable thrown) {
         Failure failure = Failure.within(thrown).orElseGet(() -> {
             LOG.error("a peer's request failed", thrown);
-            return new Failure(ExitCode.FAILED, "gpuleased failed there; ask the admin to read its log");
+            return new Failure("gpuleased failed there; ask the admin to read its log");
         });
         return new Reply(failure.code().name(), failure.getMessage().getBytes(UTF_8));
     }

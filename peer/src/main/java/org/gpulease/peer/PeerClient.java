@@ -3,8 +3,8 @@ package org.gpulease.peer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.Json;
 
 /** Sends messages to other hosts' daemons. */
 public interface PeerClient {
@@ -16,12 +16,10 @@ public interface PeerClient {
             String host, Message message, Class<R> reply, Duration allowed) {
         return send(host, message.text(), allowed).thenApply(text -> {
             try {
-                return Wire.fromJson(reply, text);
+                return Json.read(reply, text);
             } catch (IOException e) {
-                throw new Failure(
-                        ExitCode.FAILED,
-                        "the answer from " + host
-                                + " was not understood; ask the admin to install the same gpulease on all nodes");
+                throw new Failure("the answer from " + host
+                        + " was not understood; ask the admin to install the same gpulease on all nodes");
             }
         });
     }

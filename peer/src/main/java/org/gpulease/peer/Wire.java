@@ -1,25 +1,19 @@
 package org.gpulease.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.jr.ob.JSON;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.SocketChannel;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.api.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,32 +33,11 @@ final class Wire {
         return PROTOCOL + " " + UUID.randomUUID();
     }
 
-    static String toJson(Record value) {
-        try {
-            return JSON.std.asString(value);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    /** Whatever is wrong with the text, the result is an IOException. The records check their own fields. */
-    static <R extends Record> R fromJson(Class<R> type, String text) throws IOException {
-        try {
-            return requireNonNull(JSON.std.beanFrom(type, text));
-        } catch (IOException | RuntimeException e) {
-            Throwable cause = e;
-            while (cause.getCause() != null) {
-                cause = cause.getCause();
-            }
-            throw new IOException(Text.printable(Objects.toString(cause.getMessage(), "a field is missing")), e);
-        }
-    }
-
     /** @param what names the text, should it be too long */
     static byte[] bytesOf(String text, String what) {
         byte[] bytes = text.getBytes(UTF_8);
         if (bytes.length > MOST_MESSAGE_BYTES) {
-            throw new Failure(ExitCode.FAILED, what + " is over the limit of 1 MiB; ask for less at a time");
+            throw new Failure(what + " is over the limit of 1 MiB; ask for less at a time");
         }
         return bytes;
     }

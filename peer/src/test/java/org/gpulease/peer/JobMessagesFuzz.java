@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.gpulease.api.Json;
 import org.gpulease.lease.job.Answer;
 import org.gpulease.lease.job.Demand;
 import org.gpulease.lease.job.GpuChooser;
@@ -56,11 +57,11 @@ public final class JobMessagesFuzz {
     private static <R extends Record> Optional<R> reread(Class<R> type, String text) throws IOException {
         R read;
         try {
-            read = Wire.fromJson(type, text);
+            read = Json.read(type, text);
         } catch (IOException refused) {
             return Optional.empty();
         }
-        assertThat(Wire.fromJson(type, Wire.toJson(read))).isEqualTo(read);
+        assertThat(Json.read(type, Json.write(read))).isEqualTo(read);
         return Optional.of(read);
     }
 }

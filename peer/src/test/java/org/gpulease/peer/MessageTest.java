@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import java.io.IOException;
 import java.util.List;
+import org.gpulease.api.Json;
 import org.gpulease.lease.job.Answer;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRun;
@@ -85,14 +86,13 @@ class MessageTest {
     void aRunIsCheckedInOrdersAndRecords(String from, String to) {
         String damaged = RUN_TEXT.replace(from, to);
         assertThatIOException().isThrownBy(() -> Message.parse(ORDER_TEXT.replace(RUN_TEXT, damaged)));
-        assertThatIOException()
-                .isThrownBy(() -> Wire.fromJson(JobRecord.class, RECORD_TEXT.replace(RUN_TEXT, damaged)));
+        assertThatIOException().isThrownBy(() -> Json.read(JobRecord.class, RECORD_TEXT.replace(RUN_TEXT, damaged)));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"0", "-1"})
     void eachOfferedGpuHasAnIndexOfItsOwn(String index) {
-        assertThatIOException().isThrownBy(() -> Wire.fromJson(Answer.class, OFFER_TEXT.replace("7", index)));
+        assertThatIOException().isThrownBy(() -> Json.read(Answer.class, OFFER_TEXT.replace("7", index)));
     }
 
     @Test
@@ -100,7 +100,7 @@ class MessageTest {
         String reply = Message.serving(message -> completedFuture(Answer.DONE))
                 .apply(ORDER_TEXT.replace("\"version\":1", "\"version\":2"))
                 .join();
-        assertThat(Wire.fromJson(Answer.class, reply).problem()).contains("version 2", "install the same gpulease");
+        assertThat(Json.read(Answer.class, reply).problem()).contains("version 2", "install the same gpulease");
     }
 
     private static void assertSent(Message message, String text) throws IOException {
@@ -109,7 +109,7 @@ class MessageTest {
     }
 
     private static void assertJson(Record value, String text) throws IOException {
-        assertThat(Wire.toJson(value)).isEqualTo(text);
-        assertThat(Wire.fromJson(value.getClass(), text)).isEqualTo(value);
+        assertThat(Json.write(value)).isEqualTo(text);
+        assertThat(Json.read(value.getClass(), text)).isEqualTo(value);
     }
 }

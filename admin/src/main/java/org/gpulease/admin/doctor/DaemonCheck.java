@@ -81,7 +81,7 @@ record DaemonCheck(Path runDir, Path tree) {
         List<String> command = new ArrayList<>(List.of(
                 "GPULEASE_RUN_DIR=" + runDir, tree.resolve("bin/gpulease").toString()));
         command.addAll(List.of(words));
-        return new Programs(Optional.empty(), Programs.USUAL_DEADLINE).run("env", command);
+        return new Programs(Optional.empty()).run("env", command);
     }
 
     private Finding silence(String complaint) {

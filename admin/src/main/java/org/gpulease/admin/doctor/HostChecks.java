@@ -71,7 +71,7 @@ final class HostChecks implements DoctorRun {
         List<Check> checks = new ArrayList<>(ofGpus());
         if (Credentials.isRoot()) {
             checks.addAll(ofCluster());
-            var commands = new Programs(Optional.of(Path.of("/usr/sbin")), Programs.USUAL_DEADLINE);
+            var commands = new Programs(Optional.of(Path.of("/usr/sbin")));
             checks.add(new Check("selinux", new SelinuxCheck(SelinuxCheck.SWITCH, commands, tree)::run));
         }
         var path = new PathCheck(tree.resolve("bin/gpu-free"));

@@ -24,7 +24,7 @@ class SelinuxCheckTest {
     private Finding check(String enforce, String ausearch) throws IOException {
         Path script = Files.writeString(dir.resolve("ausearch"), "#!/bin/sh\n" + ausearch + "\n");
         Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
-        var commands = new Programs(Optional.of(dir), Programs.USUAL_DEADLINE);
+        var commands = new Programs(Optional.of(dir));
         return new SelinuxCheck(Files.writeString(dir.resolve("enforce"), enforce), commands, Path.of("/opt/g"))
                 .run()
                 .get(0);

@@ -33,6 +33,7 @@ public record JobRecord(
     }
 
     public JobRecord {
+        Order.requireVersion(version, VERSION);
         requireNonNull(run);
         requireNonNull(host);
         requireNonNull(stage);
@@ -47,12 +48,6 @@ public record JobRecord(
     public static JobRecord ofRunning(JobRun run, boolean seen, long nowMillis) {
         String host = run.motherSuperior();
         return new JobRecord(VERSION, run, host, Stage.CONFIRMED, 0, List.of(host), true, seen, nowMillis);
-    }
-
-    /** Refuses a later release's record. */
-    public JobRecord checked() {
-        Order.requireVersion(version, VERSION);
-        return this;
     }
 
     public boolean onMotherSuperior() {

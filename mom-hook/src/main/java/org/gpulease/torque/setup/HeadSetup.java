@@ -10,11 +10,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
 import org.gpulease.api.Failure;
+import org.gpulease.api.FileWork;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.HostNames;
 import org.gpulease.batch.Installation;
 import org.gpulease.batch.Polling;
 import org.gpulease.batch.Programs;
-import org.gpulease.batch.setup.Disk;
 import org.gpulease.batch.setup.Journal;
 import org.gpulease.batch.setup.SetupPlan;
 import org.gpulease.batch.setup.SystemService;
@@ -253,7 +254,7 @@ final class HeadSetup {
         }
     }
 
-    private void planQmgr(SetupPlan plan, String command, SetupPlan.Work noting) {
+    private void planQmgr(SetupPlan plan, String command, FileWork noting) {
         plan.add("qmgr -c '" + command + "'", () -> {
             noting.run();
             answer("qmgr", "-c", command);

@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.Optional;
 import org.gpulease.api.EarlierJob;
 import org.gpulease.api.PublicFile;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.RunningProgram;
-import org.gpulease.batch.setup.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
 

@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpulease.api.Failure;
-import org.gpulease.batch.setup.Disk;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.setup.SetupPlan;
 import org.gpulease.batch.setup.SignedScript;
 

@@ -7,8 +7,8 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.Matches;
-import org.gpulease.batch.setup.Disk;
 
 /** The text of pbs_mom's configuration file, read as pbs_mom reads it. Each character stands for one byte. */
 public record MomConfig(String text) {

@@ -42,7 +42,7 @@ class HeadChecksTest {
     private Programs scripted(String program, String script) throws IOException {
         Path file = Files.writeString(dir.resolve(program), "#!/bin/sh\n" + script + "\n");
         Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
-        return new Programs(Optional.of(dir), Programs.USUAL_DEADLINE);
+        return new Programs(Optional.of(dir));
     }
 
     @ParameterizedTest

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpulease.server.store.RunDir;
+import org.gpulease.batch.Disk;
 
 /**
  * The history on disk. Closed entries are appended to a file named for their day in UTC, and the oldest files go when
@@ -56,7 +56,7 @@ final class HistoryFiles {
     /** Newest first. */
     List<Segment> parts() throws IOException {
         List<Segment> parts = new ArrayList<>();
-        for (Path file : Files.isDirectory(dir) ? RunDir.list(dir) : List.<Path>of()) {
+        for (Path file : Files.isDirectory(dir) ? Disk.list(dir) : List.<Path>of()) {
             Matcher name = NAME.matcher(file.getFileName().toString());
             try {
                 if (name.matches()) {

@@ -15,7 +15,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.usage.Account;
@@ -250,7 +249,6 @@ public final class UsageHistory implements Conductor.Listener {
             return reader.read(from);
         } catch (IOException e) {
             throw new Failure(
-                    ExitCode.FAILED,
                     "cannot read the usage history (" + Text.cause(e) + "); ask the admin to mend or delete that file");
         }
     }

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.gpulease.api.Json;
 import org.gpulease.monitoring.reports.Views;
-import org.gpulease.server.store.Json;
 
 /** The web page's files, and the data that it asks for. */
 public final class Page {

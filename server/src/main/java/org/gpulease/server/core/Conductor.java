@@ -11,6 +11,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.gpulease.api.FileWork;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Effect;
 import org.gpulease.lease.Event;
@@ -21,7 +22,6 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Request;
 import org.gpulease.server.hardware.Hardware;
-import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.LeaseStore;
 import org.gpulease.server.threads.Threads;
 

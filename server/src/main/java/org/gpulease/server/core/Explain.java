@@ -36,10 +36,9 @@ public final class Explain {
         Obstacles obstacles = refusal.obstacles();
         String cannot = "cannot lease " + wanted(obstacles) + ": ";
         return switch (refusal.reason()) {
-            case NEVER -> new Failure(ExitCode.FAILED, cannot + tooFew(obstacles));
+            case NEVER -> new Failure(cannot + tooFew(obstacles));
             case WAITS_FOR_ITSELF ->
                 new Failure(
-                        ExitCode.FAILED,
                         cannot + "this program would wait for its own unused leases, or those of an idle part of it ("
                                 + inTheWay(obstacles)
                                 + "); ask for all at once with -n, run 'gpulease release' first, or start each task with 'gpulease run'");
@@ -59,10 +58,7 @@ public final class Explain {
                 new Failure(
                         ExitCode.NONE_FREE,
                         cannot + "timed out (" + inTheWay(obstacles) + "); try later, or give a longer --timeout");
-            case ENDED ->
-                new Failure(
-                        ExitCode.FAILED,
-                        cannot + "the job or process that it was for has ended; ask from one that runs");
+            case ENDED -> new Failure(cannot + "the job or process that it was for has ended; ask from one that runs");
             case QUEUE_FULL ->
                 new Failure(
                         ExitCode.NONE_FREE,
@@ -70,15 +66,12 @@ public final class Explain {
                                 + "the queue is full (%d a user, %d a node); start fewer at once"
                                         .formatted(LeaseTable.MOST_WAITERS_PER_USER, LeaseTable.MOST_WAITERS_PER_NODE));
             case STEP_FAILED ->
-                new Failure(
-                        ExitCode.FAILED,
-                        cannot + refusal.detail() + "; ask the admin to make room in the daemon's run dir");
+                new Failure(cannot + refusal.detail() + "; ask the admin to make room in the daemon's run dir");
         };
     }
 
     Failure modeUnchanged(List<Gpu> gpus, ComputeMode mode) {
         return new Failure(
-                ExitCode.FAILED,
                 "GPU %s on %s is not in mode %s: the daemon may not set modes, or a lease inside this one has its own; see 'gpulease status'"
                         .formatted(Gpu.indices(gpus), node, mode));
     }

@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import org.gpulease.api.FileWork;
+import org.gpulease.api.Json;
 import org.gpulease.server.store.AtomicFile;
-import org.gpulease.server.store.FileWork;
-import org.gpulease.server.store.Json;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.server.threads.Threads;
 

@@ -15,7 +15,6 @@ import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Numbering;
 import org.gpulease.api.config.Settings;
@@ -159,7 +158,7 @@ public final class Hardware {
     /** Like {@link #settled}, but fails while the driver cannot be used. */
     public CompletableFuture<Void> usable() {
         return settled.thenRun(() -> fault.ifPresent(text -> {
-            throw new Failure(ExitCode.FAILED, text);
+            throw new Failure(text);
         }));
     }
 
@@ -253,9 +252,7 @@ public final class Hardware {
     private static CompletableFuture<Void> inTime(CompletableFuture<Void> work) {
         return Threads.atMost(DETACH_PATIENCE, work).thenRun(() -> {
             if (!work.isDone()) {
-                throw new Failure(
-                        ExitCode.FAILED,
-                        "a call to the driver is hung, so it cannot be let go; stop gpuleased, or reboot");
+                throw new Failure("a call to the driver is hung, so it cannot be let go; stop gpuleased, or reboot");
             }
         });
     }

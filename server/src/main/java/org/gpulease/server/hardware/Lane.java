@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Activity;
@@ -171,8 +170,8 @@ final class Lane {
                     false);
         } catch (IOException e) {
             stalled = false;
-            done.completeExceptionally(new Failure(
-                    ExitCode.FAILED, "cannot store the mode of GPU " + gpu.index() + " (" + Text.cause(e) + ")"));
+            done.completeExceptionally(
+                    new Failure("cannot store the mode of GPU " + gpu.index() + " (" + Text.cause(e) + ")"));
         }
     }
 

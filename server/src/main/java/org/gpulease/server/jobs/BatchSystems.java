@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import org.gpulease.api.BatchSystem;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.FileWork;
 import org.gpulease.api.Job;
 import org.gpulease.api.LocalRun;
 import org.gpulease.lease.ProcessId;
@@ -17,7 +17,6 @@ import org.gpulease.lease.job.JobRun;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Processes;
 import org.gpulease.node.proc.Stat;
-import org.gpulease.server.store.FileWork;
 
 /** Puts the daemon's questions about a job to that job's batch system. These calls may block. */
 record BatchSystems(List<BatchSystem> all) {
@@ -64,10 +63,8 @@ record BatchSystems(List<BatchSystem> all) {
 
     BatchSystem of(JobRun run) {
         return find(run)
-                .orElseThrow(() -> new Failure(
-                        ExitCode.FAILED,
-                        "job %s belongs to %s, which this gpuleased does not know; upgrade it"
-                                .formatted(run.id(), run.system())));
+                .orElseThrow(() -> new Failure("job %s belongs to %s, which this gpuleased does not know; upgrade it"
+                        .formatted(run.id(), run.system())));
     }
 
     void publish(JobRun run, Map<String, List<Integer>> indices) {

@@ -301,7 +301,6 @@ final class CallerJobs implements Jobs {
     private Failure noGpus() {
         String remedy = record().map(record -> systems.of(record.run()).howToAskForGpus() + ", or ")
                 .orElse("");
-        return new Failure(
-                ExitCode.FAILED, "this job has no GPUs on this host; " + remedy + "lease some with gpu-free -n");
+        return new Failure("this job has no GPUs on this host; " + remedy + "lease some with gpu-free -n");
     }
 }

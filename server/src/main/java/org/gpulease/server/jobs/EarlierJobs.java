@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.gpulease.api.EarlierJob;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
@@ -34,7 +35,7 @@ public final class EarlierJobs {
 
     public EarlierJobs(RunDir runDir) throws IOException {
         this.runDir = runDir.path();
-        for (Path file : RunDir.list(runDir.jobs())) {
+        for (Path file : Disk.list(runDir.jobs())) {
             if (file.toString().endsWith(EarlierJob.SUFFIX)) {
                 EarlierJob.parse(Files.readString(file, ISO_8859_1))
                         .ifPresentOrElse(job -> jobs.put(job.id(), job), () -> LOG.warn("cannot read {}", file));

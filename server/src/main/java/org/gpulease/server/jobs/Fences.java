@@ -13,15 +13,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.gpulease.api.FileWork;
+import org.gpulease.api.Json;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.node.fence.DeviceFence;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.store.AtomicFile;
-import org.gpulease.server.store.FileWork;
-import org.gpulease.server.store.Json;
 import org.gpulease.server.store.RunDir;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,6 +36,11 @@ final class Fences {
 
     /** A fence, in the form in which it is stored, so that a later daemon can change and remove it. */
     public record StoredFence(int version, String job, String cgroup) {
+        public StoredFence {
+            requireNonNull(job);
+            requireNonNull(cgroup);
+        }
+
         DeviceFence fence() {
             return new DeviceFence(Path.of(cgroup));
         }
@@ -45,17 +51,9 @@ final class Fences {
 
     Fences(RunDir runDir) throws IOException {
         dir = runDir.fences();
-        for (Path file : RunDir.list(dir)) {
+        for (Path file : Disk.list(dir)) {
             try {
-                fences.put(
-                        file,
-                        Json.read(
-                                StoredFence.class,
-                                Files.readString(file),
-                                stored -> new StoredFence(
-                                        stored.version(),
-                                        requireNonNull(stored.job()),
-                                        requireNonNull(stored.cgroup()))));
+                fences.put(file, Json.read(StoredFence.class, Files.readString(file)));
             } catch (IOException e) {
                 LOG.warn("cannot read {} ({}); remove that fence's cgroup by hand", file, Text.cause(e));
             }

@@ -8,14 +8,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.gpulease.api.Failure;
+import org.gpulease.api.FileWork;
 import org.gpulease.api.JobVariables;
+import org.gpulease.api.Json;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRun;
 import org.gpulease.server.store.AtomicFile;
-import org.gpulease.server.store.FileWork;
-import org.gpulease.server.store.Json;
 import org.gpulease.server.store.RunDir;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,10 +34,10 @@ final class JobFiles {
     }
 
     void load() throws IOException {
-        for (Path file : RunDir.list(runDir.jobs())) {
+        for (Path file : Disk.list(runDir.jobs())) {
             if (file.toString().endsWith(RECORD)) {
                 try {
-                    remember(Json.read(JobRecord.class, Files.readString(file), JobRecord::checked));
+                    remember(Json.read(JobRecord.class, Files.readString(file)));
                 } catch (IOException e) {
                     LOG.warn("cannot read {} ({}); the job keeps its GPUs", file, Text.cause(e));
                 }

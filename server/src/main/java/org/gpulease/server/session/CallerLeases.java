@@ -112,8 +112,8 @@ public final class CallerLeases implements Leases {
     private Stat ownProcess(Processes processes, int pid) {
         Stat process = processes
                 .stat(pid)
-                .orElseThrow(() -> new Failure(
-                        ExitCode.FAILED, "there is no process " + pid + "; give --pid one that runs, such as $$"));
+                .orElseThrow(
+                        () -> new Failure("there is no process " + pid + "; give --pid one that runs, such as $$"));
         if (!processes.belongsTo(pid, relay.uid())) {
             throw new Failure(
                     ExitCode.NOT_ALLOWED, "process " + pid + " is another user's; give --pid one of your own");

@@ -13,13 +13,13 @@ import java.util.function.UnaryOperator;
 import org.gpulease.api.Describe;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.FileWork;
 import org.gpulease.api.Maintenance;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Reading;
-import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.Marks;
 import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
@@ -84,7 +84,7 @@ public final class CallerMaintenance implements Maintenance {
                             .filter(status -> status.state() == GpuStatus.State.FAILED)
                             .toList();
                     if (!out.isEmpty()) {
-                        throw new Failure(ExitCode.FAILED, "not all are back: " + Describe.unavailable(out));
+                        throw new Failure("not all are back: " + Describe.unavailable(out));
                     }
                 });
     }
@@ -138,10 +138,8 @@ public final class CallerMaintenance implements Maintenance {
                         .map(GpuStatus::gpu)
                         .filter(gpu -> gpu.isNamed(name))
                         .findAny()
-                        .orElseThrow(() -> new Failure(
-                                ExitCode.FAILED,
-                                node.name() + " has no GPU '" + name
-                                        + "'; give an index or UUID from 'gpulease status'"))
+                        .orElseThrow(() -> new Failure(node.name() + " has no GPU '" + name
+                                + "'; give an index or UUID from 'gpulease status'"))
                         .index())
                 .collect(toSet());
         return all.stream()

@@ -81,7 +81,7 @@ public final class Dispatcher {
         try {
             relay = new Relay(connection, frame, new Arrival(arrival, start), clock);
         } catch (IOException e) {
-            throw new Failure(ExitCode.FAILED, "cannot tell who you are (" + Text.cause(e) + "); try again");
+            throw new Failure("cannot tell who you are (" + Text.cause(e) + "); try again");
         }
         return program.run(sessions.apply(relay), frame.arguments())
                 .handle((outcome, thrown) -> thrown == null ? records(frame, outcome) : failed(frame, thrown))
@@ -125,7 +125,7 @@ public final class Dispatcher {
             if (!(thrown.getCause() instanceof CancellationException)) {
                 LOG.error("internal fault in {}", Text.printable(frame.program()), thrown);
             }
-            return new Failure(ExitCode.FAILED, Threads.INTERNAL_FAULT);
+            return new Failure(Threads.INTERNAL_FAULT);
         });
         return List.of(
                 "err " + Relay.message(frame, failure.getMessage()),

@@ -12,8 +12,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
+import org.gpulease.api.Json;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Lease;
 import org.slf4j.Logger;
@@ -36,7 +38,7 @@ public final class LeaseStore {
     /** The stored leases, oldest first. */
     public List<Lease> load(IntFunction<Optional<ComputeMode>> usualMode) throws IOException {
         List<Lease> leases = new ArrayList<>();
-        for (Path file : RunDir.list(dir)) {
+        for (Path file : Disk.list(dir)) {
             Optional<Lease> named = LeaseFileName.parse(file.getFileName().toString(), usualMode);
             if (named.isEmpty()) {
                 LOG.warn("{} is not a lease file, and is ignored", Text.printable(file.toString()));

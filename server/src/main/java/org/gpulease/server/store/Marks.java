@@ -9,7 +9,9 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
+import org.gpulease.api.Json;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.job.Order;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,10 +35,11 @@ public final class Marks {
             @Nullable Long idleBytes) {
         static final Mark NONE = new Mark(VERSION, "", "", "", null);
 
-        Mark checked() {
-            Json.requireVersion(version, VERSION);
-            return new Mark(
-                    version, requireNonNull(drain), requireNonNull(quarantine), requireNonNull(excused), idleBytes);
+        public Mark {
+            Order.requireVersion(version, VERSION);
+            requireNonNull(drain);
+            requireNonNull(quarantine);
+            requireNonNull(excused);
         }
 
         public Mark drained(String reason) {
@@ -73,7 +76,7 @@ public final class Marks {
 
     private static Mark load(Path file) {
         try {
-            return Json.read(Mark.class, Files.readString(file), Mark::checked);
+            return Json.read(Mark.class, Files.readString(file));
         } catch (IOException e) {
             return Mark.NONE.quarantined("it was drained or had failed, and " + file + " cannot be read");
         }

@@ -5,10 +5,12 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.gpulease.api.Json;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.job.Order;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,7 +22,7 @@ public final class ModeStore {
     /** A mode file's content. */
     public record StoredMode(int version, String mode) {
         ComputeMode toMode() {
-            Json.requireVersion(version, VERSION);
+            Order.requireVersion(version, VERSION);
             return ComputeMode.named(mode);
         }
     }

@@ -18,6 +18,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 
 /** The directory that outlasts the daemon but not a reboot. Opening it takes the lock that allows one daemon. */
 public final class RunDir implements AutoCloseable {
@@ -57,10 +58,8 @@ public final class RunDir implements AutoCloseable {
             dir.forgetEarlierBoot();
             return dir;
         } catch (IOException e) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "cannot use the run dir " + path + " (" + Text.cause(e)
-                            + "); run as root, or name a directory of yours with --run-dir");
+            throw new Failure("cannot use the run dir " + path + " (" + Text.cause(e)
+                    + "); run as root, or name a directory of yours with --run-dir");
         }
     }
 
@@ -71,10 +70,8 @@ public final class RunDir implements AutoCloseable {
                 Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS),
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
         if (channel.tryLock() == null) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "another gpuleased (pid %s) holds %s; stop it, or name another --run-dir"
-                            .formatted(Files.readString(file).strip(), file));
+            throw new Failure("another gpuleased (pid %s) holds %s; stop it, or name another --run-dir"
+                    .formatted(Files.readString(file).strip(), file));
         }
         // Written over in place, which a full disk allows.
         channel.write(ByteBuffer.wrap(
@@ -89,7 +86,7 @@ public final class RunDir implements AutoCloseable {
         String then = Files.exists(file) ? Files.readString(file, ISO_8859_1) : "";
         if (then.length() == now.length() && !then.equals(now)) {
             for (String part : PARTS) {
-                for (Path stale : list(path.resolve(part))) {
+                for (Path stale : Disk.list(path.resolve(part))) {
                     Files.delete(stale);
                 }
             }
@@ -102,7 +99,7 @@ public final class RunDir implements AutoCloseable {
     /** Copies what is there into memory, for {@link #restore}. Later writes are copied as they are made. */
     public void keepCopy() throws IOException {
         keepCopy(path);
-        for (Path part : list(path)) {
+        for (Path part : Disk.list(path)) {
             if (Files.isDirectory(part) && Files.isReadable(part) && !part.endsWith(WARM_UP)) {
                 keepCopy(part);
             }
@@ -114,7 +111,7 @@ public final class RunDir implements AutoCloseable {
                 dir,
                 dir.endsWith(DRAFTS)
                         ? List.of()
-                        : list(dir).stream().filter(RunDir::isToCopy).toList());
+                        : Disk.list(dir).stream().filter(RunDir::isToCopy).toList());
     }
 
     /** A large file is not one of ours, and reading a lock file would drop this process's lock on it. */
@@ -157,14 +154,8 @@ public final class RunDir implements AutoCloseable {
 
     /** Those that hooks wrote, and those that a wipe has just taken, are among them. */
     public List<Path> jobFiles() throws IOException {
-        return Stream.concat(KeptFiles.in(jobs()).stream(), list(Files.createDirectories(jobs())).stream())
+        return Stream.concat(KeptFiles.in(jobs()).stream(), Disk.list(jobs()).stream())
                 .toList();
-    }
-
-    public static List<Path> list(Path dir) throws IOException {
-        try (Stream<Path> files = Files.list(dir)) {
-            return files.sorted().toList();
-        }
     }
 
     @Override

@@ -17,6 +17,7 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
+import org.gpulease.lease.job.Order;
 import org.jspecify.annotations.Nullable;
 
 /** A lease file's content. "" stands for none; a job's lease has no holder, and a process's no job. */
@@ -132,7 +133,7 @@ public record StoredLease(
 
     /** Its GPUs have only index and UUID until the driver describes them. */
     Lease toLease() {
-        Json.requireVersion(version, VERSION);
+        Order.requireVersion(version, VERSION);
         return new Lease(
                 requireNonNull(id),
                 requireNonNull(user),

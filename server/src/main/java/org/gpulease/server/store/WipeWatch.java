@@ -8,6 +8,7 @@ import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
 import java.time.Duration;
 import org.gpulease.api.Failure;
+import org.gpulease.api.FileWork;
 import org.gpulease.api.Text;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

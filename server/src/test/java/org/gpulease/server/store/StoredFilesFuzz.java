@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertNotNull;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Function;
+import org.gpulease.api.Json;
 
 /** A lease's file and its name, a GPU's saved mode, and its marks. */
 public final class StoredFilesFuzz {
@@ -22,7 +23,7 @@ public final class StoredFilesFuzz {
                 ModeStore.StoredMode.class,
                 text,
                 stored -> new ModeStore.StoredMode(1, stored.toMode().toString()));
-        reread(Marks.Mark.class, text, Marks.Mark::checked);
+        reread(Marks.Mark.class, text, Function.identity());
         if (input.length <= LONGEST_FILE_NAME) {
             renamed(text).ifPresent(name -> assertEquals(Optional.of(name), renamed(name)));
         }

@@ -9,8 +9,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.gpulease.api.Json;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Custody;
 import org.gpulease.lease.Gpu;
@@ -151,7 +151,7 @@ class StoredFormatsTest {
                 "/t/aux/7.headgpu",
                 "/t/mom_priv/jobs/7.head.JB",
                 "39@5");
-        JobRecord record = Json.read(JobRecord.class, text, Function.identity());
+        JobRecord record = Json.read(JobRecord.class, text);
         assertThat(record)
                 .isEqualTo(
                         new JobRecord(1, run, "n2", JobRecord.Stage.CONFIRMED, 12, List.of("n1", "n2"), true, true, 3));
@@ -169,7 +169,7 @@ class StoredFormatsTest {
                 "since":"2027-01-02T10:00:00Z","shared":false,"timeLimit":"","job":"7","jobName":"melt"}
                 """);
 
-        JobRun run = Json.read(JobRun.class, text, Function.identity());
+        JobRun run = Json.read(JobRun.class, text);
 
         assertThat(run)
                 .isEqualTo(new JobRun(

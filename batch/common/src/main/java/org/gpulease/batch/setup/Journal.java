@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.TreeMap;
 import org.gpulease.api.Failure;
+import org.gpulease.batch.Disk;
 
 /**
  * Notes on what set-up has changed, for undoing it. Each is stored before its change is made, so after a crash there may

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.doctor.Finding;
 
 /**

@@ -6,27 +6,25 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.gpulease.api.FileWork;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 
 /** What a run is going to do, worked out before anything is done, and what the admin should know of it. */
 public final class SetupPlan {
-    @FunctionalInterface
-    public interface Work {
-        void run() throws IOException;
-    }
 
     /** One whose summary is "" is bookkeeping, which is neither shown nor a reason to run. */
-    private record PlannedChange(String summary, List<String> diff, Work work) {}
+    private record PlannedChange(String summary, List<String> diff, FileWork work) {}
 
     private final List<PlannedChange> steps = new ArrayList<>();
     private final Set<String> advice = new LinkedHashSet<>();
 
-    public void add(String summary, Work work) {
+    public void add(String summary, FileWork work) {
         steps.add(new PlannedChange(summary, List.of(), work));
     }
 
     /** Adds work that turns a file's text from one into another. */
-    public void add(String summary, Path file, String before, String after, Work work) {
+    public void add(String summary, Path file, String before, String after, FileWork work) {
         List<String> removed = new ArrayList<>(before.lines().toList());
         List<String> added = new ArrayList<>(after.lines().toList());
         after.lines().forEach(removed::remove);
@@ -44,12 +42,12 @@ public final class SetupPlan {
         }
     }
 
-    public void quietly(Work work) {
+    public void quietly(FileWork work) {
         add("", work);
     }
 
     /** Bookkeeping that comes before all steps so far. */
-    public void prepend(Work work) {
+    public void prepend(FileWork work) {
         steps.add(0, new PlannedChange("", List.of(), work));
     }
 

@@ -10,6 +10,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32;
+import org.gpulease.batch.Disk;
 
 /** A bash script that set-up writes. It carries a checksum, which tells if someone has edited it. */
 public final class SignedScript {

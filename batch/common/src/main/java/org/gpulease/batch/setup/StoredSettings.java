@@ -11,6 +11,7 @@ import java.util.TreeMap;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.ConfigFile;
+import org.gpulease.batch.Disk;
 
 /**
  * Stores the settings that set-up was given or found, for the services to read. They have a file of their own, because

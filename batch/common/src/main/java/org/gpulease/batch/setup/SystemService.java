@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.Optional;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.ConfigFile;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.Installation;
 import org.gpulease.batch.Polling;
 import org.gpulease.batch.Programs;

@@ -20,8 +20,8 @@ import org.gpulease.api.JobVariables;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.RunningProgram;
-import org.gpulease.batch.setup.Disk;
 import org.gpulease.htcondor.site.Condor;
 import org.gpulease.lease.Gpu;
 

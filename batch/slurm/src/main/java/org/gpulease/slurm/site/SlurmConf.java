@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpulease.api.Ranges;
 import org.gpulease.api.config.Settings;
-import org.gpulease.batch.setup.Disk;
+import org.gpulease.batch.Disk;
 
 /**
  * What slurm.conf, gres.conf and cgroup.conf say of this host.

@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.RunningProgram;
-import org.gpulease.batch.setup.Disk;
 
 /** What this host is to Slurm, for set-up and doctor, as its running daemons and the settings tell. */
 public final class SlurmHost {

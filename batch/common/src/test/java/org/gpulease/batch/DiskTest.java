@@ -1,4 +1,4 @@
-package org.gpulease.batch.setup;
+package org.gpulease.batch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

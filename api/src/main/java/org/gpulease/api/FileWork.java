@@ -1,11 +1,8 @@
-package org.gpulease.server.store;
+package org.gpulease.api;
 
 import java.io.IOException;
-import org.gpulease.api.ExitCode;
-import org.gpulease.api.Failure;
-import org.gpulease.api.Text;
 
-/** Work on the run dir. */
+/** A change to files. */
 @FunctionalInterface
 public interface FileWork {
     void run() throws IOException;
@@ -15,7 +12,7 @@ public interface FileWork {
         try {
             work.run();
         } catch (IOException e) {
-            throw new Failure(ExitCode.FAILED, "cannot " + purpose + " (" + Text.cause(e) + ")");
+            throw new Failure("cannot " + purpose + " (" + Text.cause(e) + ")");
         }
     }
 }

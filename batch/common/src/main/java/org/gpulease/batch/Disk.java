@@ -1,4 +1,4 @@
-package org.gpulease.batch.setup;
+package org.gpulease.batch;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
