@@ -8,8 +8,9 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.Version;
+import org.gpulease.api.config.Arguments;
 import org.gpulease.api.config.ConfigFile;
-import org.gpulease.api.config.Mistake;
+import org.gpulease.api.config.HelpOptions;
 import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.Tool;
 import org.gpulease.batch.generate.Generator;
@@ -19,7 +20,6 @@ import org.gpulease.node.os.Umask;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 
 @Command(
@@ -43,17 +43,8 @@ public final class Gpuleased {
     @Mixin
     Settings settings = new Settings();
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Shows this help.")
-    boolean help;
-
-    @Option(
-            names = {"-V", "--version"},
-            versionHelp = true,
-            description = "Shows the version.")
-    boolean version;
+    @Mixin
+    HelpOptions help = new HelpOptions();
 
     public static void main(String[] arguments) {
         var main = new Gpuleased();
@@ -67,7 +58,7 @@ public final class Gpuleased {
                 runTool(tool, Arrays.copyOfRange(arguments, 1, arguments.length));
             }
         } catch (ParameterException e) {
-            fail(ExitCode.USAGE, Mistake.explain(e));
+            fail(ExitCode.USAGE, Arguments.explain(e));
         } catch (Failure e) {
             fail(e.code(), e.getMessage());
         } catch (IOException e) {
@@ -110,9 +101,9 @@ public final class Gpuleased {
             String name = late.commandSpec().name();
             throw new Failure(ExitCode.USAGE, "'" + name + "' must come first; write gpuleased " + name + " OPTIONS");
         }
-        if (help) {
+        if (command.isUsageHelpRequested()) {
             command.usage(System.out);
-        } else if (version) {
+        } else if (command.isVersionHelpRequested()) {
             System.out.println(Version.LINE);
         } else {
             Service.run(settings);

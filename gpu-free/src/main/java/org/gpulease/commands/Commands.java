@@ -9,7 +9,9 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
 import org.gpulease.api.Version;
-import org.gpulease.api.config.Mistake;
+import org.gpulease.api.config.Arguments;
+import org.gpulease.api.config.HelpOptions;
+import org.gpulease.lease.Capability;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
@@ -24,57 +26,63 @@ public final class Commands {
     private static final List<String> SUBCOMMANDS =
             List.of("run", "status", "nodes", "usage", "release", "mode", "drain", "resume", "detach", "attach");
 
-    private static final RecentParses GPU_FREE =
-            new RecentParses(arguments -> parse(new CommandLine(new GpuFree()), arguments));
-    private static final RecentParses GPULEASE = new RecentParses(arguments -> {
-        // Building a subcommand's model is much of a parse's cost, so build only the one that is named.
-        boolean named = !arguments.isEmpty() && SUBCOMMANDS.contains(arguments.get(0));
-        return parse(gpulease(named ? arguments.subList(0, 1) : SUBCOMMANDS), arguments);
-    });
-
     private Commands() {}
 
     public static CompletableFuture<Outcome> gpuFree(Session session, List<String> arguments) {
-        return GPU_FREE.of(arguments).run(session);
+        // Building a parser takes a millisecond, which a call without options is spared.
+        return (arguments.isEmpty() ? new GpuFree() : parse(model(new GpuFree()), arguments)).run(session);
     }
 
     public static CompletableFuture<Outcome> gpulease(Session session, List<String> arguments) {
-        return GPULEASE.of(arguments).run(session);
+        if (arguments.equals(List.of("run"))) {
+            return new Run().run(session);
+        }
+        // Building a subcommand's model is much of a parse's cost, so build only the one that is named.
+        boolean named = !arguments.isEmpty() && SUBCOMMANDS.contains(arguments.get(0));
+        return parse(gpulease(named ? arguments.subList(0, 1) : SUBCOMMANDS), arguments)
+                .run(session);
     }
 
     /** Both programs with all their subcommands, for man pages and completion. */
     public static List<CommandLine> models() {
-        return List.of(new CommandLine(new GpuFree()), gpulease(SUBCOMMANDS));
+        return List.of(model(new GpuFree()), gpulease(SUBCOMMANDS));
     }
 
     private static CommandLine gpulease(List<String> subcommands) {
-        var command = new CommandLine(new Gpulease());
+        var command = model(new Gpulease());
         for (String name : subcommands) {
             command.addSubcommand(
                     switch (name) {
-                        case "run" -> new CommandLine(new Run()).setStopAtPositional(true);
-                        case "status" -> new CommandLine(new Status());
-                        case "nodes" -> new CommandLine(new Nodes());
-                        case "usage" -> new CommandLine(new Usage());
-                        case "release" -> new CommandLine(new Release());
-                        case "mode" -> new CommandLine(new Mode());
-                        case "drain" -> new CommandLine(new Drain());
-                        case "resume" -> new CommandLine(new Resume());
-                        case "detach" -> new CommandLine(new Detach());
-                        default -> new CommandLine(new Attach());
+                        case "run" -> model(new Run()).setStopAtPositional(true);
+                        case "status" -> model(new Status());
+                        case "nodes" -> model(new Nodes());
+                        case "usage" -> model(new Usage());
+                        case "release" -> model(new Release());
+                        case "mode" -> model(new Mode());
+                        case "drain" -> model(new AdminCommands.Drain());
+                        case "resume" -> model(new AdminCommands.Resume());
+                        case "detach" -> model(new AdminCommands.Detach());
+                        default -> model(new AdminCommands.Attach());
                     });
         }
         return command;
     }
 
+    private static CommandLine model(UserCommand command) {
+        return new CommandLine(command).addMixin("help", new HelpOptions());
+    }
+
     private static UserCommand parse(CommandLine command, List<String> arguments) {
-        command.setExpandAtFiles(false).setInterpolateVariables(false).setCaseInsensitiveEnumValuesAllowed(true);
+        Arguments.strict(command)
+                .registerConverter(long.class, Values::bytes)
+                .registerConverter(Capability.class, Values::capability)
+                .registerConverter(Moment.class, Moment::parse);
         List<CommandLine> parsed;
         try {
             parsed = command.parseArgs(arguments.stream().map(Commands::cut).toArray(String[]::new))
                     .asCommandLineList();
         } catch (ParameterException e) {
-            throw new Failure(ExitCode.USAGE, Mistake.explain(e));
+            throw new Failure(ExitCode.USAGE, Arguments.explain(e));
         }
         for (CommandLine part : parsed) {
             for (OptionSpec option : part.getParseResult().matchedOptions()) {

@@ -13,14 +13,12 @@ final class FilterOptions {
     @Option(
             names = "--min-memory",
             paramLabel = "SIZE",
-            converter = Values.Bytes.class,
             description = "Only GPUs with at least this much memory, as in 10G.")
     long minMemoryBytes;
 
     @Option(
             names = "--min-capability",
             paramLabel = "X.Y",
-            converter = Values.ComputeCapability.class,
             description = "Only GPUs of at least this compute capability.")
     Capability minCapability = Capability.UNKNOWN;
 

@@ -37,9 +37,6 @@ final class GpuFree implements UserCommand {
     @Mixin
     LeaseOptions options = new LeaseOptions();
 
-    @Mixin
-    HelpOptions helpOptions = new HelpOptions();
-
     @Override
     public CompletableFuture<Outcome> run(Session session) {
         boolean pciOrder = session.caller().variable("CUDA_DEVICE_ORDER").equals(Optional.of("PCI_BUS_ID"));

@@ -11,8 +11,6 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Numbering;
 import org.gpulease.api.Session;
-import org.gpulease.api.config.AtLeastOne;
-import org.gpulease.api.config.TimeSpan;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
@@ -31,7 +29,6 @@ final class LeaseOptions {
     @Option(
             names = {"-n", "--count"},
             paramLabel = "N",
-            converter = AtLeastOne.class,
             description = "How many GPUs: all of them or none.")
     @Nullable
     Integer count;
@@ -39,11 +36,7 @@ final class LeaseOptions {
     @Option(names = "--no-wait", description = "Fails at once if they are not free.")
     boolean noWait;
 
-    @Option(
-            names = "--timeout",
-            paramLabel = "TIME",
-            converter = TimeSpan.class,
-            description = "Waits at most this long, as in 30s, 10m or 2h.")
+    @Option(names = "--timeout", paramLabel = "TIME", description = "Waits at most this long, as in 30s, 10m or 2h.")
     @Nullable
     Duration timeout;
 
@@ -74,7 +67,6 @@ final class LeaseOptions {
     @Option(
             names = "--time",
             paramLabel = "TIME",
-            converter = TimeSpan.class,
             description = "Ends the lease after this long, in place of the site's default.")
     @Nullable
     Duration time;
@@ -87,11 +79,7 @@ final class LeaseOptions {
     @Nullable
     Format format;
 
-    @Option(
-            names = "--pid",
-            paramLabel = "PID",
-            converter = AtLeastOne.class,
-            description = "Holds the lease for this process of yours.")
+    @Option(names = "--pid", paramLabel = "PID", description = "Holds the lease for this process of yours.")
     @Nullable
     Integer pid;
 

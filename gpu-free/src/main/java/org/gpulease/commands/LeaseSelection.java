@@ -11,18 +11,13 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
-import org.gpulease.api.config.AtLeastOne;
 import org.gpulease.lease.Lease;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options that say which of the caller's leases are meant. */
 final class LeaseSelection {
-    @Option(
-            names = "--pid",
-            paramLabel = "PID",
-            converter = AtLeastOne.class,
-            description = "The leases of this process of yours.")
+    @Option(names = "--pid", paramLabel = "PID", description = "The leases of this process of yours.")
     @Nullable
     Integer pid;
 

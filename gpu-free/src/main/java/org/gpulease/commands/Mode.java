@@ -27,9 +27,6 @@ final class Mode implements UserCommand {
     @Mixin
     LeaseSelection selection = new LeaseSelection();
 
-    @Mixin
-    HelpOptions helpOptions = new HelpOptions();
-
     @Override
     public CompletableFuture<Outcome> run(Session session) {
         return selection.apply(

@@ -26,9 +26,6 @@ final class Nodes implements UserCommand {
     @Mixin
     ViewOptions view = new ViewOptions();
 
-    @Mixin
-    HelpOptions helpOptions = new HelpOptions();
-
     @Override
     public CompletableFuture<Outcome> run(Session session) {
         return session.cluster()

@@ -19,9 +19,6 @@ final class Release implements UserCommand {
     @Mixin
     LeaseSelection selection = new LeaseSelection();
 
-    @Mixin
-    HelpOptions helpOptions = new HelpOptions();
-
     @Override
     public CompletableFuture<Outcome> run(Session session) {
         return selection.apply(session, session.leases()::release, session.jobs()::releaseShares);

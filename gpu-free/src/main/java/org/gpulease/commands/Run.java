@@ -31,9 +31,6 @@ final class Run implements UserCommand {
     @Mixin
     LeaseOptions options = new LeaseOptions();
 
-    @Mixin
-    HelpOptions helpOptions = new HelpOptions();
-
     /** Only what was typed without {@code --}: the relay keeps back what follows that. */
     @Parameters(paramLabel = "COMMAND", description = "The program and its arguments.")
     List<String> command = new ArrayList<>();

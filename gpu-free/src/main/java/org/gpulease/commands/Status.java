@@ -15,9 +15,6 @@ final class Status implements UserCommand {
     @Mixin
     ViewOptions view = new ViewOptions();
 
-    @Mixin
-    HelpOptions helpOptions = new HelpOptions();
-
     @Override
     public CompletableFuture<Outcome> run(Session session) {
         return session.leases()

@@ -11,7 +11,6 @@ import org.gpulease.api.usage.UsageQuery;
 import org.gpulease.api.usage.UsageReport;
 import org.gpulease.commands.view.UsageView;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -33,7 +32,6 @@ final class Usage implements UserCommand {
     @Option(
             names = "--since",
             paramLabel = "WHEN",
-            converter = Moment.Converter.class,
             description = "The period's start, as in 2027-01-31, 2027-01-31T08:00 or 7d (ago). The default is 30 days"
                     + " before its end.")
     Optional<Moment> since = Optional.empty();
@@ -41,7 +39,6 @@ final class Usage implements UserCommand {
     @Option(
             names = "--until",
             paramLabel = "WHEN",
-            converter = Moment.Converter.class,
             description = "Its end, if not now. A date means the start of that day.")
     Optional<Moment> until = Optional.empty();
 
@@ -56,9 +53,6 @@ final class Usage implements UserCommand {
 
     @Option(names = "--json", description = "Prints JSON.")
     boolean json;
-
-    @Mixin
-    HelpOptions helpOptions = new HelpOptions();
 
     @Override
     public CompletableFuture<Outcome> run(Session session) {

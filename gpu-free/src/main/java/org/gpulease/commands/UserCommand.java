@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
 
-/** A command whose options have been parsed into it. All who type the same line share it, so a run must not change it. */
+/** A command whose options have been parsed into it.  */
 interface UserCommand {
     CompletableFuture<Outcome> run(Session session);
 }

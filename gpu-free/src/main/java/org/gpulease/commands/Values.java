@@ -12,6 +12,9 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Reads option values as people write them. */
 final class Values {
+    private static final Pattern DOTTED = Pattern.compile("(\\d{1,2})(?:\\.(\\d))?");
+    private static final Pattern SIZE = Pattern.compile("(\\d{1,6}(?:\\.\\d{1,6})?) ?([mgt])(?:i?b)?");
+
     private Values() {}
 
     private static Matcher match(Pattern pattern, String text, String what, String examples) {
@@ -27,29 +30,19 @@ final class Values {
         return digits == null ? 0 : Double.parseDouble(digits);
     }
 
-    static final class Bytes implements ITypeConverter<Long> {
-        private static final Pattern SIZE = Pattern.compile("(\\d{1,6}(?:\\.\\d{1,6})?) ?([mgt])(?:i?b)?");
-
-        @Override
-        public Long convert(String text) {
-            Matcher parts = match(SIZE, text, "a size with a unit", "10G or 512M");
-            double size = number(parts, 1);
-            // An "80 GB" card reports 79.6 GiB, so whole gigabytes count to the nearest one.
-            if (parts.group(2).equals("g") && size == Math.rint(size)) {
-                size = Math.max(0, size - 0.5);
-            }
-            return Math.round(size * (1L << (20 + 10 * "mgt".indexOf(parts.group(2)))));
+    static Long bytes(String text) {
+        Matcher parts = match(SIZE, text, "a size with a unit", "10G or 512M");
+        double size = number(parts, 1);
+        // An "80 GB" card reports 79.6 GiB, so whole gigabytes count to the nearest one.
+        if (parts.group(2).equals("g") && size == Math.rint(size)) {
+            size = Math.max(0, size - 0.5);
         }
+        return Math.round(size * (1L << (20 + 10 * "mgt".indexOf(parts.group(2)))));
     }
 
-    static final class ComputeCapability implements ITypeConverter<Capability> {
-        private static final Pattern DOTTED = Pattern.compile("(\\d{1,2})(?:\\.(\\d))?");
-
-        @Override
-        public Capability convert(String text) {
-            Matcher parts = match(DOTTED, text, "a compute capability", "7.0 or 8.6");
-            return new Capability((int) number(parts, 1), (int) number(parts, 2));
-        }
+    static Capability capability(String text) {
+        Matcher parts = match(DOTTED, text, "a compute capability", "7.0 or 8.6");
+        return new Capability((int) number(parts, 1), (int) number(parts, 2));
     }
 
     static final class LeaseMode implements ITypeConverter<ComputeMode>, Iterable<String> {

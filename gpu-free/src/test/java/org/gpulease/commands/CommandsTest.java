@@ -3,7 +3,7 @@ package org.gpulease.commands;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import org.gpulease.api.config.Mistake;
+import org.gpulease.api.config.Arguments;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import picocli.CommandLine;
@@ -26,6 +26,6 @@ class CommandsTest {
                 .findAny()
                 .orElseThrow();
         var refusal = catchThrowableOfType(ParameterException.class, () -> command.parseArgs(arguments.split(" ")));
-        assertThat(Mistake.explain(refusal)).startsWith(message);
+        assertThat(Arguments.explain(refusal)).startsWith(message);
     }
 }

@@ -14,7 +14,7 @@ class MomentTest {
     static final Instant NOW = Instant.parse("2027-02-10T12:00:00Z");
 
     static Instant at(String text) {
-        return new Moment.Converter().convert(text).at(NOW);
+        return Moment.parse(text).at(NOW);
     }
 
     @ParameterizedTest

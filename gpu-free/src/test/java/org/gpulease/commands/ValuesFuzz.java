@@ -5,19 +5,15 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
-import org.gpulease.api.config.AtLeastOne;
+import org.gpulease.api.config.Arguments;
 import org.gpulease.api.config.TimeSpan;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** The values of options. */
 public final class ValuesFuzz {
-    private static final List<ITypeConverter<?>> CONVERTERS = List.of(
-            new Values.Bytes(),
-            new Values.ComputeCapability(),
-            new Values.LeaseMode(),
-            new AtLeastOne(),
-            new TimeSpan());
+    private static final List<ITypeConverter<?>> CONVERTERS =
+            List.of(Values::bytes, Values::capability, new Values.LeaseMode(), Arguments::count, TimeSpan::parse);
 
     private ValuesFuzz() {}
 

@@ -24,13 +24,13 @@ class ValuesTest {
         "1:00:00:05, PT24H5S"
     })
     void times(String text, Duration time) {
-        assertThat(new TimeSpan().convert(text)).isEqualTo(time);
+        assertThat(TimeSpan.parse(text)).isEqualTo(time);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "-1", "1:30", "10ms", "m", "1e9"})
     void whatIsNoTimeOrIsAmbiguous(String text) {
-        assertThatThrownBy(() -> new TimeSpan().convert(text)).isInstanceOf(TypeConversionException.class);
+        assertThatThrownBy(() -> TimeSpan.parse(text)).isInstanceOf(TypeConversionException.class);
     }
 
     @ParameterizedTest
@@ -43,17 +43,16 @@ class ValuesTest {
         "11442MB, 11441, false"
     })
     void memoryIsCountedAsCardsAreSold(String asked, long cardMib, boolean enough) {
-        assertThat(new Values.Bytes().convert(asked) <= cardMib << 20).isEqualTo(enough);
+        assertThat(Values.bytes(asked) <= cardMib << 20).isEqualTo(enough);
     }
 
     @Test
     void capabilitiesCompareAsNumbers() {
-        assertThat(new Values.ComputeCapability().convert("10"))
-                .isGreaterThan(new Values.ComputeCapability().convert("8.6"));
+        assertThat(Values.capability("10")).isGreaterThan(Values.capability("8.6"));
     }
 
     @Test
     void noMemoryIsNotANegativeSize() {
-        assertThat(new Values.Bytes().convert("0G")).isZero();
+        assertThat(Values.bytes("0G")).isZero();
     }
 }

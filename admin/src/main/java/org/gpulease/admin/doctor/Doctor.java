@@ -10,7 +10,6 @@ import java.util.concurrent.CompletableFuture;
 import org.gpulease.admin.plugins.BatchPlugins;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.api.config.AtLeastOne;
 import org.gpulease.api.config.Tool;
 import org.gpulease.batch.doctor.BatchChecks;
 import org.gpulease.batch.doctor.Check;
@@ -22,8 +21,6 @@ import picocli.CommandLine.Option;
 /** gpuleased doctor. */
 @Command(
         name = "doctor",
-        sortOptions = false,
-        abbreviateSynopsis = true,
         header = "Checks this host, and says how to fix what is wrong.",
         description = {
             "Checks what applies to this host: the driver, the daemon, the batch system's hooks and settings, MUNGE, the gate,"
@@ -49,7 +46,6 @@ public final class Doctor extends Tool {
     @Option(
             names = "--timeout",
             paramLabel = "SECONDS",
-            converter = AtLeastOne.class,
             description = "A check that has not ended by then fails. Default: 45.")
     private int timeoutSeconds = 45;
 

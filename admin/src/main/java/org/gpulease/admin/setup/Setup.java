@@ -32,8 +32,6 @@ import picocli.CommandLine.Option;
 /** gpuleased setup. */
 @Command(
         name = "setup",
-        sortOptions = false,
-        abbreviateSynopsis = true,
         modelTransformer = Setup.PluginOptions.class,
         description = {
             "Connects gpulease to each batch system of this host, while jobs run. Run it as root on each GPU node and,"

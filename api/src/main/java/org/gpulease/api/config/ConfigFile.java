@@ -44,7 +44,7 @@ public final class ConfigFile {
      * from the file what they leave out.
      */
     public CommandLine.ParseResult parse(CommandLine command, String... arguments) {
-        CommandLine.ParseResult flags = lenient(command).parseArgs(arguments);
+        CommandLine.ParseResult flags = forSettings(command).parseArgs(arguments);
         if (flags.isUsageHelpRequested() || flags.isVersionHelpRequested()) {
             return flags;
         }
@@ -70,11 +70,13 @@ public final class ConfigFile {
         return Files.exists(file) ? read(file) : Map.of();
     }
 
-    private static CommandLine lenient(CommandLine command) {
-        return command.setCaseInsensitiveEnumValuesAllowed(true)
+    private static CommandLine forSettings(CommandLine command) {
+        return Arguments.strict(command)
                 .registerConverter(boolean.class, ConfigFile::truth)
-                .setExpandAtFiles(false)
-                .setInterpolateVariables(false);
+                .registerConverter(Endpoint.class, Endpoint::parse)
+                .registerConverter(HostList.class, HostList::parse)
+                .registerConverter(ImpliedGpus.class, ImpliedGpus::parse)
+                .registerConverter(Xids.class, Xids::parse);
     }
 
     private static boolean truth(String text) {
@@ -118,7 +120,7 @@ public final class ConfigFile {
         }
         String key = entry.group(1).toLowerCase(Locale.ROOT);
         String flag = "--" + key;
-        CommandLine probe = lenient(new CommandLine(new Settings()));
+        CommandLine probe = forSettings(new CommandLine(new Settings()));
         if (!probe.getCommandSpec().optionsMap().containsKey(flag)) {
             String nearest = Collections.min(
                     probe.getCommandSpec().optionsMap().keySet(),

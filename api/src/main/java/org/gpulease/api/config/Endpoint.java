@@ -2,7 +2,6 @@ package org.gpulease.api.config;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /**
@@ -18,15 +17,12 @@ public record Endpoint(String host, int port) {
         return host + ":" + port;
     }
 
-    static final class Converter implements ITypeConverter<Endpoint> {
-        @Override
-        public Endpoint convert(String text) {
-            Matcher parts = FORM.matcher(text.strip());
-            if (!parts.matches()) {
-                throw new TypeConversionException("'" + text + "' is not HOST:PORT; write localhost:15013 for this"
-                        + " host alone, or 0.0.0.0:15013 for all who can reach it");
-            }
-            return new Endpoint(parts.group(1), new Settings.Port().convert(parts.group(2)));
+    static Endpoint parse(String text) {
+        Matcher parts = FORM.matcher(text.strip());
+        if (!parts.matches()) {
+            throw new TypeConversionException("'" + text + "' is not HOST:PORT; write localhost:15013 for this"
+                    + " host alone, or 0.0.0.0:15013 for all who can reach it");
         }
+        return new Endpoint(parts.group(1), new Settings.Port().convert(parts.group(2)));
     }
 }

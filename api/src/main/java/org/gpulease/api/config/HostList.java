@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Ranges;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Host names, which may be given as {@link Ranges}. */
@@ -17,20 +16,17 @@ public record HostList(List<String> names) {
         names = List.copyOf(names);
     }
 
-    static final class Converter implements ITypeConverter<HostList> {
-        @Override
-        public HostList convert(String text) {
-            try {
-                List<String> names = Ranges.expand(text);
-                if (names.isEmpty() || !names.stream().allMatch(NAME.asMatchPredicate())) {
-                    throw Ranges.malformed(text);
-                } else if (names.size() > MOST_HOSTS) {
-                    throw new TypeConversionException("that is over " + MOST_HOSTS + " hosts; check the ranges");
-                }
-                return new HostList(names);
-            } catch (Failure e) {
-                throw new TypeConversionException(e.getMessage());
+    static HostList parse(String text) {
+        try {
+            List<String> names = Ranges.expand(text);
+            if (names.isEmpty() || !names.stream().allMatch(NAME.asMatchPredicate())) {
+                throw Ranges.malformed(text);
+            } else if (names.size() > MOST_HOSTS) {
+                throw new TypeConversionException("that is over " + MOST_HOSTS + " hosts; check the ranges");
             }
+            return new HostList(names);
+        } catch (Failure e) {
+            throw new TypeConversionException(e.getMessage());
         }
     }
 }

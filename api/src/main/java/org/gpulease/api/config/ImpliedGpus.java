@@ -5,11 +5,12 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** How many GPUs per host a job is given that asks for none, by its queue or a node property that it requests. */
 public record ImpliedGpus(Map<String, Integer> byQueue, Map<String, Integer> byProperty) {
+    private static final Pattern RULE =
+            Pattern.compile("\\s*(queue|property)\\s*:\\s*([^\\s=]+)\\s*=(.*)", Pattern.CASE_INSENSITIVE);
     public static final ImpliedGpus NONE = new ImpliedGpus(Map.of(), Map.of());
 
     public ImpliedGpus {
@@ -24,25 +25,19 @@ public record ImpliedGpus(Map<String, Integer> byQueue, Map<String, Integer> byP
                 .reduce(byQueue.getOrDefault(queue, 0), Math::max);
     }
 
-    static final class Converter implements ITypeConverter<ImpliedGpus> {
-        private static final Pattern RULE =
-                Pattern.compile("\\s*(queue|property)\\s*:\\s*([^\\s=]+)\\s*=(.*)", Pattern.CASE_INSENSITIVE);
-
-        @Override
-        public ImpliedGpus convert(String text) {
-            Map<String, Integer> queues = new HashMap<>();
-            Map<String, Integer> properties = new HashMap<>();
-            for (String rule : text.split(",", -1)) {
-                Matcher parts = RULE.matcher(rule);
-                if (parts.matches()) {
-                    (parts.group(1).equalsIgnoreCase("queue") ? queues : properties)
-                            .put(parts.group(2), new AtLeastOne().convert(parts.group(3)));
-                } else if (!rule.isBlank()) {
-                    throw new TypeConversionException(
-                            "'" + rule.strip() + "' is not a rule; write queue:NAME=COUNT or property:NAME=COUNT");
-                }
+    static ImpliedGpus parse(String text) {
+        Map<String, Integer> queues = new HashMap<>();
+        Map<String, Integer> properties = new HashMap<>();
+        for (String rule : text.split(",", -1)) {
+            Matcher parts = RULE.matcher(rule);
+            if (parts.matches()) {
+                (parts.group(1).equalsIgnoreCase("queue") ? queues : properties)
+                        .put(parts.group(2), Arguments.count(parts.group(3)));
+            } else if (!rule.isBlank()) {
+                throw new TypeConversionException(
+                        "'" + rule.strip() + "' is not a rule; write queue:NAME=COUNT or property:NAME=COUNT");
             }
-            return new ImpliedGpus(queues, properties);
         }
+        return new ImpliedGpus(queues, properties);
     }
 }

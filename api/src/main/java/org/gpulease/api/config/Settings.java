@@ -103,7 +103,6 @@ public final class Settings {
     @Option(
             names = "--cores-per-gpu",
             paramLabel = "N",
-            converter = AtLeastOne.class,
             description = "In a job that asked for no GPU, gpu-free takes one GPU for this many of its processors.")
     public int coresPerGpu = 1;
 
@@ -125,7 +124,6 @@ public final class Settings {
     @Option(
             names = "--implied-gpus",
             paramLabel = "RULES",
-            converter = ImpliedGpus.Converter.class,
             description = "GPUs per host for Torque jobs that ask for none, by queue or requested node property, as in"
                     + " queue:gpu=1,property:v100=2.")
     public ImpliedGpus impliedGpus = ImpliedGpus.NONE;
@@ -152,14 +150,12 @@ public final class Settings {
     @Option(
             names = "--cluster-hosts",
             paramLabel = "LIST",
-            converter = HostList.Converter.class,
             description = "The hosts that 'gpulease nodes' asks, in place of the batch system's, as in big,gpu[01-16].")
     public Optional<HostList> clusterHosts = Optional.empty();
 
     @Option(
             names = "--cluster-timeout",
             paramLabel = "TIME",
-            converter = TimeSpan.class,
             description = "How long 'gpulease nodes' waits for each host.")
     public Duration clusterTimeout = Duration.ofSeconds(3);
 
@@ -173,7 +169,6 @@ public final class Settings {
     @Option(
             names = "--fatal-xids",
             paramLabel = "LIST",
-            converter = Xids.Converter.class,
             description = "The driver's Xid errors that take a GPU out of service until it is resumed, or none.")
     public Xids fatalXids = Xids.FATAL;
 
@@ -201,49 +196,39 @@ public final class Settings {
     @Option(
             names = "--max-gpus-per-user",
             paramLabel = "N",
-            converter = AtLeastOne.class,
             description = "The most GPUs that a user may hold on a node, those of jobs aside. Further requests wait.")
     public Optional<Integer> maxGpusPerUser = Optional.empty();
 
     @Option(
             names = "--default-time",
             paramLabel = "TIME",
-            converter = TimeSpan.class,
             description = "How long a lease lasts without --time, as in 8h. It does not apply to a job's GPUs.")
     public Optional<Duration> defaultTime = Optional.empty();
 
-    @Option(
-            names = "--max-time",
-            paramLabel = "TIME",
-            converter = TimeSpan.class,
-            description = "The longest that such a lease may last.")
+    @Option(names = "--max-time", paramLabel = "TIME", description = "The longest that such a lease may last.")
     public Optional<Duration> maxTime = Optional.empty();
 
     @Option(
             names = "--idle-timeout",
             paramLabel = "TIME",
-            converter = TimeSpan.class,
             description = "Ends such a lease when no process has been on its GPUs for this long.")
     public Optional<Duration> idleTimeout = Optional.empty();
 
     @Option(
             names = "--linger",
             paramLabel = "TIME",
-            converter = TimeSpan.class,
             description = "How long a lease outlasts its script for a process that may be about to use it.")
     public Duration linger = Duration.ofSeconds(30);
 
     @Option(
             names = "--http",
             paramLabel = "HOST:PORT",
-            converter = Endpoint.Converter.class,
             description = "Serves the web page and /metrics there, read-only, to anyone who can reach it.")
     public Optional<Endpoint> http = Optional.empty();
 
     @Option(
             names = "--history-mib",
             paramLabel = "N",
-            converter = AtLeastOne.class,
             description = "The most MiB of usage history in the state dir. The oldest goes first.")
     public int historyMib = 256;
 

@@ -5,18 +5,18 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads a length of time as people write it. A bare number is seconds. */
-public final class TimeSpan implements ITypeConverter<Duration> {
+public final class TimeSpan {
     private static final String NUMBER = "(\\d{1,6}(?:\\.\\d{1,6})?)";
     private static final Pattern UNITS =
             Pattern.compile("(?:%1$s ?d ?)?(?:%1$s ?h ?)?(?:%1$s ?m(?:in)? ?)?(?:%1$s ?s?)?".formatted(NUMBER));
     private static final Pattern WALLTIME = Pattern.compile("(?:(\\d{1,4}):)??(\\d{1,6}):(\\d\\d):(\\d\\d)");
 
-    @Override
-    public Duration convert(String text) {
+    private TimeSpan() {}
+
+    public static Duration parse(String text) {
         Matcher parts =
                 (text.contains(":") ? WALLTIME : UNITS).matcher(text.strip().toLowerCase(Locale.ROOT));
         if (text.isBlank() || !parts.matches()) {

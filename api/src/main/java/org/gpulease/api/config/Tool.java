@@ -10,10 +10,12 @@ import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Inventory;
 import org.gpulease.lease.Reading;
 import picocli.CommandLine;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** A subcommand of gpuleased. It needs no daemon, and reads the same settings. */
+@Command(sortOptions = false, abbreviateSynopsis = true)
 public abstract class Tool {
     @Mixin
     protected ConfigFile configFile = new ConfigFile();

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toSet;
 
 import java.util.Set;
 import java.util.stream.Stream;
-import picocli.CommandLine.ITypeConverter;
 
 /** A set of the NVIDIA driver's error numbers. */
 public record Xids(Set<Integer> numbers) {
@@ -17,15 +16,12 @@ public record Xids(Set<Integer> numbers) {
         return numbers.stream().sorted().map(String::valueOf).collect(joining(","));
     }
 
-    static final class Converter implements ITypeConverter<Xids> {
-        @Override
-        public Xids convert(String text) {
-            return new Xids(
-                    text.strip().equalsIgnoreCase("none")
-                            ? Set.of()
-                            : Stream.of(text.strip().split("[\\s,]+"))
-                                    .map(new AtLeastOne()::convert)
-                                    .collect(toSet()));
-        }
+    static Xids parse(String text) {
+        return new Xids(
+                text.strip().equalsIgnoreCase("none")
+                        ? Set.of()
+                        : Stream.of(text.strip().split("[\\s,]+"))
+                                .map(Arguments::count)
+                                .collect(toSet()));
     }
 }

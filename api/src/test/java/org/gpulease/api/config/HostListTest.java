@@ -10,7 +10,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class HostListTest {
     private static List<String> names(String text) {
-        return new HostList.Converter().convert(text).names();
+        return HostList.parse(text).names();
     }
 
     @ParameterizedTest

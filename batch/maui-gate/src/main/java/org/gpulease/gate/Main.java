@@ -6,8 +6,8 @@ import java.time.InstantSource;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
+import org.gpulease.api.config.Arguments;
 import org.gpulease.api.config.ConfigFile;
-import org.gpulease.api.config.Mistake;
 import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Programs;
 import org.slf4j.LoggerFactory;
@@ -66,7 +66,7 @@ public final class Main {
         try {
             main.config.parse(command, arguments);
         } catch (ParameterException e) {
-            fail(ExitCode.USAGE, Mistake.explain(e));
+            fail(ExitCode.USAGE, Arguments.explain(e));
         } catch (Failure e) {
             fail(ExitCode.USAGE, e.getMessage() + " (see gpulease-gate --help)");
         }

@@ -13,8 +13,6 @@ import picocli.CommandLine.Mixin;
 /** gpuleased generate torque-nodes. */
 @Command(
         name = "torque-nodes",
-        sortOptions = false,
-        abbreviateSynopsis = true,
         description = "Prints this host's line of Torque's server_priv/nodes, with each GPU model as a property.%n",
         footer = {"%nExample:", "  gpuleased generate torque-nodes --cpus 16"})
 public final class NodesLine extends Generator {

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
-import org.gpulease.api.config.AtLeastOne;
 import picocli.CommandLine.Option;
 
 /** The option that says how many processors the batch system may use. */
@@ -12,7 +11,6 @@ public final class CpusOption {
     @Option(
             names = "--cpus",
             paramLabel = "N",
-            converter = AtLeastOne.class,
             description = "The processors that jobs may use. Default: all that are online, hardware threads included.")
     private Optional<Integer> given = Optional.empty();
 

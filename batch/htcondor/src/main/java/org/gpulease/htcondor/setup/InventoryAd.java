@@ -18,8 +18,6 @@ import picocli.CommandLine.Command;
 /** gpuleased generate htcondor-inventory. */
 @Command(
         name = InventoryAd.NAME,
-        sortOptions = false,
-        abbreviateSynopsis = true,
         description = "Prints the startd's inventory of GPUs, with full UUIDs. It has both the nested properties that"
                 + " require_gpus reads and the older attributes, such as CUDAGlobalMemoryMb.%n",
         footer = {

@@ -9,7 +9,6 @@ import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
-import org.gpulease.api.config.AtLeastOne;
 import org.gpulease.batch.Installation;
 import org.gpulease.batch.generate.CpusOption;
 import org.gpulease.batch.generate.Generator;
@@ -24,8 +23,6 @@ import picocli.CommandLine.Option;
 /** gpuleased generate htcondor-slots. */
 @Command(
         name = "htcondor-slots",
-        sortOptions = false,
-        abbreviateSynopsis = true,
         description = "Prints the startd's configuration for GPU slots beside CPU slots. Only jobs that request a GPU"
                 + " get a GPU slot, and each slot has the same share of the memory as of the processors.%n",
         footer = {
@@ -46,14 +43,12 @@ public final class Slots extends Generator {
     @Option(
             names = "--cpus-per-gpu",
             paramLabel = "N",
-            converter = AtLeastOne.class,
             description = "The processors that are kept for each GPU. Default: 1.")
     private int cpusPerGpu = 1;
 
     @Option(
             names = "--cpus-per-slot",
             paramLabel = "N",
-            converter = AtLeastOne.class,
             description = "The size of a static CPU slot. What is left over makes a smaller one. Default: 1.")
     private int cpusPerSlot = 1;
 

@@ -20,8 +20,6 @@ import picocli.CommandLine.Option;
 /** gpuleased generate slurm-gres. */
 @Command(
         name = "slurm-gres",
-        sortOptions = false,
-        abbreviateSynopsis = true,
         description =
                 "Prints this host's gres.conf for Slurm and, as comments, what its slurm.conf needs. Each GPU model is"
                         + " a type and a feature.%n",

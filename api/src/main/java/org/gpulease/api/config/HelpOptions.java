@@ -1,9 +1,9 @@
-package org.gpulease.commands;
+package org.gpulease.api.config;
 
 import picocli.CommandLine.Option;
 
 /** The options of every command. */
-final class HelpOptions {
+public final class HelpOptions {
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
