@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.gpulease.lease.job.JobRun;
+import org.gpulease.lease.job.JobRun.HostSlots;
 
 /**
  * One run of a batch job.
@@ -21,7 +22,7 @@ public record Job(
         String id,
         String name,
         String user,
-        List<Host> hosts,
+        List<HostSlots> hosts,
         String motherSuperior,
         Path gpuFile,
         Path jobFile) {
@@ -29,9 +30,6 @@ public record Job(
     public static final Path NO_FILE = Path.of("");
 
     private static final int LONGEST_NAME = 128;
-
-    /** A host, and how many of its processors the job has. */
-    public record Host(String name, int slots) {}
 
     public Job {
         hosts = List.copyOf(hosts);
@@ -48,7 +46,7 @@ public record Job(
     /** A job that has this host alone, as far as is known. */
     public static Job onOneHost(
             String system, String id, String name, String user, String host, Path gpuFile, Path jobFile) {
-        return new Job(system, id, name, user, List.of(new Host(host, 1)), host, gpuFile, jobFile);
+        return new Job(system, id, name, user, List.of(new HostSlots(host, 1)), host, gpuFile, jobFile);
     }
 
     /** The indices of each of its hosts, in node-file order. */

@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
+import org.gpulease.lease.job.Demand;
 
 /** Batch jobs and their GPUs, on all of their hosts. */
 public interface Jobs {
@@ -22,7 +23,7 @@ public interface Jobs {
      * @param shares by host; empty for a job that asks for no GPU
      * @param mode empty for the site's setting
      */
-    CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode);
+    CompletableFuture<Void> start(Job job, Map<String, Demand> shares, Optional<ComputeMode> mode);
 
     /** Like {@link #start}, for this host alone. */
     CompletableFuture<Void> adopt(Adoption adoption, Optional<ComputeMode> mode);

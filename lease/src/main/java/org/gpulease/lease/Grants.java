@@ -95,8 +95,7 @@ final class Grants {
     /** Whether one of the attempt's GPUs has turned out to be unfit. */
     boolean isObstructed(Attempt attempt) {
         Lease lease = leaseOf(attempt.request());
-        return allocations.view(lease.pool()).stream()
-                .filter(status -> lease.holds(status.gpu().uuid()))
+        return lease.among(allocations.view(lease.pool())).stream()
                 .anyMatch(status -> attempt.step() == Phase.INSPECT
                         ? !isFit(status, lease.owner())
                         : status.state() == GpuStatus.State.FAILED);

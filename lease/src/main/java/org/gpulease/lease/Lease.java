@@ -32,6 +32,16 @@ public record Lease(
         }
     }
 
+    /** For a job that is found already running on these GPUs. */
+    public static Lease ofJob(Owner.Job job, String user, List<Gpu> gpus, Optional<ComputeMode> mode, Instant since) {
+        return new Lease(job.leaseId(), user, job, gpus, Optional.empty(), mode, since, Tenure.PLAIN);
+    }
+
+    /** The statuses of its own GPUs. */
+    public List<GpuStatus> among(List<GpuStatus> statuses) {
+        return statuses.stream().filter(status -> holds(status.gpu().uuid())).toList();
+    }
+
     public boolean holds(String uuid) {
         for (Gpu gpu : gpus) {
             if (gpu.uuid().equals(uuid)) {

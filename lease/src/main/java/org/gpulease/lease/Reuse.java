@@ -95,8 +95,7 @@ final class Reuse {
 
     private boolean isVacant(Lease lease, Request waiter) {
         return lease.tenure().shared()
-                || allocations.view(lease.pool()).stream()
-                        .filter(status -> lease.holds(status.gpu().uuid()))
+                || lease.among(allocations.view(lease.pool())).stream()
                         .allMatch(status -> waiter.owner().isAloneAmong(status.processes()));
     }
 

@@ -9,6 +9,14 @@ import java.util.List;
  * @param byMinor whether those are the numbers of device files rather than NVML's indices
  */
 public record Demand(int count, List<Integer> numbers, boolean byMinor) {
+    public Demand {
+        numbers = List.copyOf(numbers);
+    }
+
+    public static Demand of(List<Integer> numbers, boolean byMinor) {
+        return new Demand(numbers.size(), numbers, byMinor);
+    }
+
     public static Demand any(int count) {
         return new Demand(count, List.of(), false);
     }

@@ -23,8 +23,7 @@ public record ServerView(String printed, List<PbsNode> nodes) {
         String remedy =
                 "systemctl restart trqauthd  # or restart pbs_server on the head, or set torque-bin if qmgr was not found";
         String printed = commands.run("qmgr", "-c", "print server").outOrFail(cause, remedy);
-        Programs.Result listed = commands.run("pbsnodes", "-x");
-        return new ServerView(printed, PbsNode.listed(listed).orElseThrow(() -> listed.failure(cause, remedy)));
+        return new ServerView(printed, PbsNode.list(commands, cause, remedy));
     }
 
     /** The node of this name, or else the one whose name differs only by a domain. */

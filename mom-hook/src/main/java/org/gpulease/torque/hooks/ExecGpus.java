@@ -7,31 +7,32 @@ import java.util.function.BiFunction;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
-import org.gpulease.api.Share;
 import org.gpulease.batch.HostNames;
 import org.gpulease.batch.Programs;
 import org.gpulease.gpufile.GpuFile;
 import org.gpulease.gpufile.GpuFileException;
+import org.gpulease.lease.job.Demand;
+import org.gpulease.lease.job.JobRun.HostSlots;
 import org.gpulease.torque.site.TorqueVersion;
 
 /** The GPUs that pbs_server chose for a job, which pbs_mom writes to $PBS_GPUFILE before the prologue. */
 record ExecGpus(BiFunction<String, List<String>, Programs.Result> torque) {
 
     /** Blocks. */
-    Map<String, Share> shares(PrologueCall call, Job job) {
+    Map<String, Demand> shares(PrologueCall call, Job job) {
         Map<String, List<Integer>> chosen;
         try {
             chosen = GpuFile.read(job.gpuFile()).indicesByHost();
         } catch (GpuFileException e) {
             throw new Failure(ExitCode.NONE_FREE, e.getMessage());
         }
-        List<String> hosts = job.hosts().stream().map(Job.Host::name).toList();
+        List<String> hosts = job.hosts().stream().map(HostSlots::name).toList();
         // A MOM's $nodefile_suffix is added to the node file's names only.
         String suffix = !call.motherSuperior().isEmpty() && job.motherSuperior().startsWith(call.motherSuperior())
                 ? job.motherSuperior().substring(call.motherSuperior().length())
                 : "";
         boolean byMinor = readsMinors(call);
-        Map<String, Share> shares = new LinkedHashMap<>();
+        Map<String, Demand> shares = new LinkedHashMap<>();
         chosen.forEach((name, numbers) -> shares.put(
                 HostNames.find(name + suffix, hosts)
                         .or(() -> HostNames.find(name, hosts))
@@ -39,7 +40,7 @@ record ExecGpus(BiFunction<String, List<String>, Programs.Result> torque) {
                                 ExitCode.NONE_FREE,
                                 job.gpuFile() + " names " + name + ", which is not a host of the job; ask the admin to"
                                         + " check the node names")),
-                new Share.Adopted(numbers.stream().sorted().toList(), byMinor)));
+                Demand.of(numbers.stream().sorted().toList(), byMinor)));
         return shares;
     }
 

@@ -9,7 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import org.gpulease.api.Job;
+import org.gpulease.lease.job.JobRun.HostSlots;
 
 /** $PBS_NODEFILE: a line for each of a job's processors, the mother superior's first. */
 final class NodeFile {
@@ -17,7 +17,7 @@ final class NodeFile {
 
     private NodeFile() {}
 
-    static List<Job.Host> read(Path file) throws IOException {
+    static List<HostSlots> read(Path file) throws IOException {
         Map<String, Integer> slots = new LinkedHashMap<>();
         for (String line : Files.readAllLines(file, ISO_8859_1)) {
             if (HOST.matcher(line.strip()).matches()) {
@@ -30,7 +30,7 @@ final class NodeFile {
             throw new IOException(file + " is empty");
         }
         return slots.entrySet().stream()
-                .map(host -> new Job.Host(host.getKey(), host.getValue()))
+                .map(host -> new HostSlots(host.getKey(), host.getValue()))
                 .toList();
     }
 }

@@ -19,9 +19,9 @@ import org.gpulease.api.Job;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
-import org.gpulease.api.Share;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.job.Demand;
 import org.gpulease.torque.request.GpuRequest;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,8 +57,8 @@ record Prologue(Settings settings, Spool spool, ExecGpus choice, BackOff backOff
             });
         }
         Job job = spool.job(call);
-        Map<String, Share> shares = new LinkedHashMap<>();
-        request.shares(job.hosts()).forEach((host, count) -> shares.put(host, new Share.Allocated(count)));
+        Map<String, Demand> shares = new LinkedHashMap<>();
+        request.shares(job.hosts()).forEach((host, count) -> shares.put(host, Demand.any(count)));
         return startWithGpus(session, call, job, shares, request.mode());
     }
 
@@ -82,7 +82,7 @@ record Prologue(Settings settings, Spool spool, ExecGpus choice, BackOff backOff
     }
 
     private CompletableFuture<Outcome> startWithGpus(
-            Session session, PrologueCall call, Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
+            Session session, PrologueCall call, Job job, Map<String, Demand> shares, Optional<ComputeMode> mode) {
         Supplier<CompletableFuture<Void>> start = () -> session.jobs().start(job, shares, mode);
         return (call.interactive() ? patiently(job.id(), start, session.caller(), true) : start.get())
                 .thenApply(done -> started(call, job, true));

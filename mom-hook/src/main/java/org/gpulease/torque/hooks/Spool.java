@@ -21,6 +21,7 @@ import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.gpufile.GpuFile;
+import org.gpulease.lease.job.JobRun.HostSlots;
 import org.gpulease.torque.site.TorqueHost;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -71,7 +72,7 @@ record Spool(Optional<Path> home) {
             if (mentions(jobFile, "BEOWULF_JOB_MAP=")) {
                 throw new Failure("BEOWULF_JOB_MAP replaces the job's list of hosts; submit without that variable");
             }
-            List<Job.Host> hosts = NodeFile.read(nodeFile);
+            List<HostSlots> hosts = NodeFile.read(nodeFile);
             return new Job(
                     Torque.NAME,
                     id,

@@ -125,12 +125,8 @@ public final class Torque implements BatchSystem {
         if (!commands.has("pbsnodes")) {
             return List.of();
         }
-        Programs.Result listed = commands.run("pbsnodes", "-x");
-        return PbsNode.listed(listed)
-                .orElseThrow(() -> listed.failure(
-                        "pbsnodes cannot list the hosts",
-                        "ask the admin to check pbs_server and trqauthd, or to set cluster-hosts"))
-                .stream()
+        String remedy = "ask the admin to check pbs_server and trqauthd, or to set cluster-hosts";
+        return PbsNode.list(commands, "pbsnodes cannot list the hosts", remedy).stream()
                 .map(PbsNode::name)
                 .toList();
     }

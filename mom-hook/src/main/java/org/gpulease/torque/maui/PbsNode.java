@@ -25,12 +25,12 @@ public record PbsNode(
         properties = Set.copyOf(properties);
     }
 
-    /** What {@code pbsnodes -x} listed, or empty if it failed. It also fails on a server that has no nodes yet. */
-    public static Optional<List<PbsNode>> listed(Programs.Result pbsnodes) {
-        if (pbsnodes.succeeded()) {
-            return Optional.of(TorqueXml.read(pbsnodes.out(), "Node", PbsNode::of));
-        }
-        return pbsnodes.err().contains("no node list") ? Optional.of(List.of()) : Optional.empty();
+    /** Asks {@code pbsnodes -x}, which also fails on a server that has no nodes yet. Throws a Failure with these words. */
+    public static List<PbsNode> list(Programs torque, String cause, String remedy) {
+        Programs.Result result = torque.run("pbsnodes", "-x");
+        return !result.succeeded() && result.err().contains("no node list")
+                ? List.of()
+                : TorqueXml.read(result.outOrFail(cause, remedy), "Node", PbsNode::of);
     }
 
     public static PbsNode of(Map<String, String> attributes) {

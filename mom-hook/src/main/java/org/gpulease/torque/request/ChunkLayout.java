@@ -7,8 +7,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.Failure;
-import org.gpulease.api.Job;
 import org.gpulease.batch.HostNames;
+import org.gpulease.lease.job.JobRun.HostSlots;
 
 /**
  * Works out which of a request's chunks the scheduler put on which host. The node file gives only each host's
@@ -22,12 +22,12 @@ final class ChunkLayout {
     /** A chunk, and the host that its part names. */
     private record Chunk(int ppn, int gpus, int named) {}
 
-    private final List<Job.Host> hosts;
+    private final List<HostSlots> hosts;
     private final List<Chunk> chunks = new ArrayList<>();
 
-    ChunkLayout(NodeSpec nodes, List<Job.Host> hosts) {
+    ChunkLayout(NodeSpec nodes, List<HostSlots> hosts) {
         this.hosts = hosts;
-        List<String> names = hosts.stream().map(Job.Host::name).toList();
+        List<String> names = hosts.stream().map(HostSlots::name).toList();
         for (NodeSpec.Part part : nodes.parts()) {
             if (part.count() > MOST_CHUNKS - chunks.size()) {
                 throw misfit();
@@ -57,7 +57,7 @@ final class ChunkLayout {
     /** Each chunk's host, by backtracking. */
     private Optional<int[]> search(boolean needsProcessors) {
         boolean oneEach = chunks.size() == hosts.size();
-        int[] room = hosts.stream().mapToInt(Job.Host::slots).toArray();
+        int[] room = hosts.stream().mapToInt(HostSlots::slots).toArray();
         int[] held = new int[hosts.size()];
         int[] places = new int[chunks.size()];
         Arrays.fill(places, NOWHERE);

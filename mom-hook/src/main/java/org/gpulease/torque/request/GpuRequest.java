@@ -9,9 +9,9 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpulease.api.Job;
 import org.gpulease.api.config.ImpliedGpus;
 import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.job.JobRun.HostSlots;
 
 /**
  * The GPUs that a job asks for, in whichever form. The gate and the prologue both read it here, so they agree.
@@ -96,7 +96,7 @@ public record GpuRequest(NodeSpec nodes, int perHost, Optional<ComputeMode> mode
      *
      * @throws Failure if the hosts' processors do not fit the request
      */
-    public Map<String, Integer> shares(List<Job.Host> hosts) {
+    public Map<String, Integer> shares(List<HostSlots> hosts) {
         int[] counts = nodes.hasGpus()
                 ? new ChunkLayout(nodes, hosts).gpusByHost()
                 : hosts.stream().mapToInt(host -> perHost).toArray();

@@ -262,8 +262,7 @@ final class HeadSetup {
     }
 
     private List<PbsNode> nodes() {
-        Programs.Result result = torque.run("pbsnodes", "-x");
-        return PbsNode.listed(result).orElseThrow(() -> result.failure("pbsnodes -x failed", REMEDY));
+        return PbsNode.list(torque, "pbsnodes -x failed", REMEDY);
     }
 
     private String answer(String program, String... arguments) {

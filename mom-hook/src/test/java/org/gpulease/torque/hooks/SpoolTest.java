@@ -15,9 +15,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
-import org.gpulease.api.Share;
 import org.gpulease.api.config.Settings;
 import org.gpulease.batch.Programs;
+import org.gpulease.lease.job.Demand;
+import org.gpulease.lease.job.JobRun.HostSlots;
 import org.gpulease.torque.hooks.Spool.Presence;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -66,7 +67,7 @@ class SpoolTest {
                         ID,
                         "melt",
                         "ann",
-                        List.of(new Job.Host("n10", 3), new Job.Host("n1", 1)),
+                        List.of(new HostSlots("n10", 3), new HostSlots("n1", 1)),
                         "n10",
                         Path.of(nodeFile() + "gpu"),
                         inJobs(ID + ".JB")));
@@ -163,10 +164,7 @@ class SpoolTest {
         Files.writeString(job.gpuFile(), "n1-gpu1\nn1-gpu0\nn10-gpu3\n");
         var choice = new ExecGpus((program, arguments) -> new Programs.Result(0, "", version));
         assertThat(choice.shares(call(), job))
-                .isEqualTo(Map.of(
-                        "n1-ib",
-                        new Share.Adopted(List.of(0, 1), byMinor),
-                        "n10-ib",
-                        new Share.Adopted(List.of(3), byMinor)));
+                .isEqualTo(
+                        Map.of("n1-ib", Demand.of(List.of(0, 1), byMinor), "n10-ib", Demand.of(List.of(3), byMinor)));
     }
 }

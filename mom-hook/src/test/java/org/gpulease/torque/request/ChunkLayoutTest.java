@@ -10,7 +10,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
-import org.gpulease.api.Job;
+import org.gpulease.lease.job.JobRun.HostSlots;
 
 class ChunkLayoutTest {
     /** Plays a scheduler that scatters a request's chunks over hosts at will. */
@@ -28,8 +28,8 @@ class ChunkLayoutTest {
             gpus += count * each;
             random.ints(count, 0, 8).forEach(host -> slots.merge("n" + host, ppn, Integer::sum));
         }
-        List<Job.Host> hosts = slots.entrySet().stream()
-                .map(host -> new Job.Host(host.getKey(), host.getValue()))
+        List<HostSlots> hosts = slots.entrySet().stream()
+                .map(host -> new HostSlots(host.getKey(), host.getValue()))
                 .toList();
         int[] shares = new ChunkLayout(NodeSpec.parse(String.join("+", parts)), hosts).gpusByHost();
         assertThat(IntStream.of(shares).sum()).isEqualTo(gpus);

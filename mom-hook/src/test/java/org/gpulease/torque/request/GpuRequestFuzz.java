@@ -8,14 +8,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.gpulease.api.Failure;
-import org.gpulease.api.Job;
 import org.gpulease.api.config.ImpliedGpus;
+import org.gpulease.lease.job.JobRun.HostSlots;
 import org.gpulease.torque.maui.DiskStandIn;
 
 /** A job's resources, one NAME=VALUE a line: the request, each host's share, and the form that the gate stores. */
 public final class GpuRequestFuzz {
-    private static final List<Job.Host> HOSTS =
-            List.of(new Job.Host("n1", 4), new Job.Host("n2.site", 2), new Job.Host("n3", 8));
+    private static final List<HostSlots> HOSTS =
+            List.of(new HostSlots("n1", 4), new HostSlots("n2.site", 2), new HostSlots("n3", 8));
 
     private GpuRequestFuzz() {}
 
@@ -50,7 +50,7 @@ public final class GpuRequestFuzz {
         }
     }
 
-    private static void checkShares(GpuRequest request, List<Job.Host> hosts) {
+    private static void checkShares(GpuRequest request, List<HostSlots> hosts) {
         long asked = (long) request.perHost() * hosts.size()
                 + request.nodes().parts().stream()
                         .mapToLong(part -> (long) part.count() * part.gpus())

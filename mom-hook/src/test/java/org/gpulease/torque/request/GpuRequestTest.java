@@ -10,9 +10,9 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpulease.api.Failure;
-import org.gpulease.api.Job;
 import org.gpulease.api.config.ImpliedGpus;
 import org.gpulease.lease.ComputeMode;
+import org.gpulease.lease.job.JobRun.HostSlots;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,10 +29,10 @@ class GpuRequestTest {
     }
 
     /** Reads hosts written as {@code a/2 b/1}. */
-    private static List<Job.Host> hosts(String text) {
+    private static List<HostSlots> hosts(String text) {
         return Stream.of(text.split(" "))
                 .map(host -> host.split("/", 2))
-                .map(host -> new Job.Host(host[0], Integer.parseInt(host[1])))
+                .map(host -> new HostSlots(host[0], Integer.parseInt(host[1])))
                 .toList();
     }
 
@@ -144,8 +144,9 @@ class GpuRequestTest {
 
     @Test
     void thousandsOfHostsAreLaidOut() {
-        List<Job.Host> hosts =
-                IntStream.range(0, 5000).mapToObj(n -> new Job.Host("n" + n, 8)).toList();
+        List<HostSlots> hosts = IntStream.range(0, 5000)
+                .mapToObj(n -> new HostSlots("n" + n, 8))
+                .toList();
         assertThat(read("nodes=10000:ppn=4:gpus=1", "batch").shares(hosts).values())
                 .hasSize(5000)
                 .containsOnly(2);

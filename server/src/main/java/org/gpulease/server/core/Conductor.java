@@ -138,9 +138,8 @@ public final class Conductor {
     /** Enters and stores a lease whose owner already uses its GPUs. Gives false if one of them has a lease. */
     public CompletableFuture<Boolean> keep(Lease lease) {
         return query(table -> {
-            if (table.gpus().stream()
-                    .anyMatch(status ->
-                            lease.holds(status.gpu().uuid()) && !status.leases().isEmpty())) {
+            if (lease.among(table.gpus()).stream()
+                    .anyMatch(status -> !status.leases().isEmpty())) {
                 return false;
             }
             listeners.forEach(listener -> listener.granted(lease));
@@ -155,9 +154,8 @@ public final class Conductor {
         return apply(new Event.ModeChanged(lease.id(), mode))
                 .thenCompose(done -> query(LeaseTable::gpus))
                 .thenAccept(gpus -> {
-                    List<Gpu> unchanged = gpus.stream()
-                            .filter(status -> lease.holds(status.gpu().uuid())
-                                    && !status.mode().equals(Optional.of(mode)))
+                    List<Gpu> unchanged = lease.among(gpus).stream()
+                            .filter(status -> !status.mode().equals(Optional.of(mode)))
                             .map(GpuStatus::gpu)
                             .toList();
                     if (!unchanged.isEmpty()) {

@@ -26,15 +26,13 @@ record BatchSystems(List<BatchSystem> all) {
     }
 
     static JobRun runOf(Job job, ProcessId session) {
-        List<JobRun.HostSlots> hosts = job.hosts().stream()
-                .map(host -> new JobRun.HostSlots(host.name(), host.slots()))
-                .toList();
+
         return new JobRun(
                 job.system(),
                 job.id(),
                 job.name(),
                 job.user(),
-                hosts,
+                job.hosts(),
                 job.motherSuperior(),
                 job.gpuFile().toString(),
                 job.jobFile().toString(),
@@ -42,15 +40,13 @@ record BatchSystems(List<BatchSystem> all) {
     }
 
     static Job jobOf(JobRun run) {
-        List<Job.Host> hosts = run.hosts().stream()
-                .map(host -> new Job.Host(host.name(), host.slots()))
-                .toList();
+
         return new Job(
                 run.system(),
                 run.id(),
                 run.name(),
                 run.user(),
-                hosts,
+                run.hosts(),
                 run.motherSuperior(),
                 Path.of(run.gpuFile()),
                 Path.of(run.jobFile()));

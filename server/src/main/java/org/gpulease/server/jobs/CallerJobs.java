@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.joining;
 
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,7 +18,6 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Leases;
-import org.gpulease.api.Share;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.ComputeMode;
@@ -39,29 +37,19 @@ import org.gpulease.server.session.Relay;
 import org.gpulease.server.threads.Threads;
 
 /** {@link Jobs} for one caller. */
-final class CallerJobs implements Jobs {
+record CallerJobs(
+        JobService service,
+        LocalHost local,
+        Node node,
+        BatchSystems systems,
+        JobFiles files,
+        Executor thread,
+        Relay relay)
+        implements Jobs {
     private static final Duration PAUSE = Duration.ofMillis(200);
 
-    private final JobService service;
-    private final LocalHost local;
-    private final Node node;
-    private final BatchSystems systems;
-    private final JobFiles files;
-    private final Executor thread;
-    private final Relay relay;
-
-    CallerJobs(JobService service, Relay relay) {
-        this.service = service;
-        this.local = service.local;
-        this.node = service.node;
-        this.systems = service.systems;
-        this.files = service.files;
-        this.thread = service.thread;
-        this.relay = relay;
-    }
-
     @Override
-    public CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
+    public CompletableFuture<Void> start(Job job, Map<String, Demand> shares, Optional<ComputeMode> mode) {
         return start(BatchSystems.runOf(job, parent()), shares, mode, false);
     }
 
@@ -71,7 +59,7 @@ final class CallerJobs implements Jobs {
         JobRun run = BatchSystems.runOf(
                 adoption.job(),
                 adoption.supervisor().isPresent() ? parent() : relay.process().id());
-        var share = new Share.Adopted(adoption.indices(), false);
+        var share = Demand.of(adoption.indices(), false);
         var started = start(run, Map.of(run.motherSuperior(), share), mode, adoption.needsUuids());
         return adoption.elsewhere().isEmpty()
                 ? started
@@ -92,7 +80,7 @@ final class CallerJobs implements Jobs {
     }
 
     private CompletableFuture<Void> start(
-            JobRun run, Map<String, Share> shares, Optional<ComputeMode> mode, boolean needsUuids) {
+            JobRun run, Map<String, Demand> shares, Optional<ComputeMode> mode, boolean needsUuids) {
         if (!relay.isAdmin() && !(isHookOf(run) && run.user().equals(relay.user()))) {
             return notAHook();
         }
@@ -104,14 +92,9 @@ final class CallerJobs implements Jobs {
                     ExitCode.NONE_FREE,
                     "another job with the id " + run.id() + " runs on this node; try again when it has ended"));
         }
-        Map<String, Demand> demands = new LinkedHashMap<>();
-        shares.forEach((host, share) -> demands.put(
-                host,
-                share instanceof Share.Adopted adopted
-                        ? new Demand(share.count(), adopted.numbers(), adopted.byMinor())
-                        : Demand.any(share.count())));
+
         return CompletableFuture.allOf(
-                local.ask(new JobRequest.Start(run, demands, mode, needsUuids || relay.isFenced())));
+                local.ask(new JobRequest.Start(run, shares, mode, needsUuids || relay.isFenced())));
     }
 
     private ProcessId parent() {

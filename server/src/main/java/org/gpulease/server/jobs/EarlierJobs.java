@@ -21,7 +21,6 @@ import org.gpulease.batch.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
-import org.gpulease.lease.Tenure;
 import org.gpulease.server.store.RunDir;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,15 +47,12 @@ public final class EarlierJobs {
         Set<String> known = stored.stream().map(Lease::id).collect(toSet());
         Stream<Lease> kept = jobs.values().stream()
                 .filter(job -> !job.gpus().isEmpty())
-                .map(job -> new Lease(
-                        new Owner.Job(job.id()).leaseId(),
-                        job.user(),
+                .map(job -> Lease.ofJob(
                         new Owner.Job(job.id()),
+                        job.user(),
                         job.gpus().stream().map(Gpu::unopened).toList(),
                         Optional.empty(),
-                        Optional.empty(),
-                        Instant.now(),
-                        Tenure.PLAIN));
+                        Instant.now()));
         return Stream.concat(stored.stream(), kept.filter(lease -> !known.contains(lease.id())))
                 .toList();
     }

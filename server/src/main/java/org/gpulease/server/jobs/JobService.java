@@ -28,16 +28,16 @@ public final class JobService {
     /** How long requests wait to learn which GPUs jobs were given while no daemon ran. */
     private static final Duration CATCHING_UP = Duration.ofSeconds(5);
 
-    final Node node;
-    final BatchSystems systems;
-    final JobFiles files;
+    private final Node node;
+    private final BatchSystems systems;
+    private final JobFiles files;
     final Fences fences;
-    final LocalHost local;
+    private final LocalHost local;
 
     /** Gives the text for the end of a job's output, using the executor. */
     final BiFunction<JobRecord, Executor, CompletableFuture<String>> summary;
 
-    final Executor thread = Threads.serial("jobs");
+    private final Executor thread = Threads.serial("jobs");
     final CompletableFuture<Void> caughtUp;
     private final EarlierJobs earlier;
 
@@ -100,6 +100,6 @@ public final class JobService {
     }
 
     public Jobs jobsOf(Relay relay) {
-        return new CallerJobs(this, relay);
+        return new CallerJobs(this, local, node, systems, files, thread, relay);
     }
 }

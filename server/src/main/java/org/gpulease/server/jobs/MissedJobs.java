@@ -15,7 +15,6 @@ import org.gpulease.api.Text;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.ProcessId;
-import org.gpulease.lease.Tenure;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRequest;
 import org.gpulease.lease.job.JobRun;
@@ -109,15 +108,12 @@ final class MissedJobs {
             return Threads.done();
         }
         JobRun run = BatchSystems.runOf(adoption.job(), parent);
-        var lease = new Lease(
-                run.owner().leaseId(),
-                run.user(),
+        var lease = Lease.ofJob(
                 run.owner(),
+                run.user(),
                 adoption.gpus(),
                 Optional.empty(),
-                Optional.empty(),
-                node.clock().now(),
-                Tenure.PLAIN);
+                node.clock().now());
         return local.ask(new JobRequest.Keep(run, lease, adoption.needsUuids(), adoption.indicesByHost()));
     }
 }

@@ -85,8 +85,7 @@ final class Strays implements Conductor.Listener {
     }
 
     private Answer clear(String jobId, Lease lease, List<GpuStatus> all) {
-        List<GpuStatus> gpus =
-                all.stream().filter(status -> lease.holds(status.gpu().uuid())).toList();
+        List<GpuStatus> gpus = lease.among(all);
         for (ProcessId process : proven.getOrDefault(jobId, Set.of())) {
             if (gpus.stream().anyMatch(status -> status.processes().contains(process.pid()))) {
                 Reaper.end(process, "job " + jobId + " has ended and left it on a GPU", thread);

@@ -102,9 +102,8 @@ public final class Expiry implements Conductor.Listener {
     private void check(Lease lease, List<GpuStatus> gpus) {
         Instant now = clock.now();
         // A GPU that cannot be read is not known to be idle.
-        if (gpus.stream()
-                .anyMatch(gpu -> lease.holds(gpu.gpu().uuid())
-                        && !(gpu.reading() instanceof Reading.Working working && !working.inUse()))) {
+        if (lease.among(gpus).stream()
+                .anyMatch(gpu -> !(gpu.reading() instanceof Reading.Working working && !working.inUse()))) {
             lastUse.put(lease.id(), now);
         }
         Stream.concat(

@@ -117,9 +117,7 @@ public final class Waiters implements Conductor.Listener {
 
     private boolean isIdle(Lease lease, List<GpuStatus> gpus) {
         return lease.since().plus(JUST_LEASED).isBefore(clock.now())
-                && gpus.stream()
-                        .noneMatch(gpu -> lease.holds(gpu.gpu().uuid())
-                                && !gpu.processes().isEmpty());
+                && lease.among(gpus).stream().noneMatch(gpu -> !gpu.processes().isEmpty());
     }
 
     private static boolean sitsAtPrompt(Owner.Program owner) {

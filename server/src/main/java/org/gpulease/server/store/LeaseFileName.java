@@ -73,16 +73,7 @@ final class LeaseFileName {
         Optional<ComputeMode> mode = usualMode.apply(gpus.size());
         String job = parts.group("job");
         if (job != null) {
-            var owner = new Owner.Job(job);
-            return Optional.of(new Lease(
-                    owner.leaseId(),
-                    Lease.UNKNOWN_USER,
-                    owner,
-                    gpus,
-                    Optional.empty(),
-                    mode,
-                    Instant.now(),
-                    Tenure.PLAIN));
+            return Optional.of(Lease.ofJob(new Owner.Job(job), Lease.UNKNOWN_USER, gpus, mode, Instant.now()));
         }
         int uid = (int) Long.parseLong(parts.group("uid"));
         var owner = new Owner.Program(

@@ -13,6 +13,7 @@ import org.gpulease.api.Adoption;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
 import org.gpulease.lease.Gpu;
+import org.gpulease.lease.job.JobRun.HostSlots;
 import org.gpulease.slurm.site.JobDetails;
 import org.gpulease.slurm.site.NodeGres;
 import org.gpulease.slurm.site.SlurmConf;
@@ -43,10 +44,10 @@ record SlurmGpus(String node, NodeGres gres, boolean constrainsDevices, List<Gpu
 
     /** @param whole whether the details have the other nodes' GPUs */
     Adoption adoption(String id, JobDetails details, boolean whole, List<Gpu> gpus, Path runDir) {
-        List<Job.Host> hosts = new ArrayList<>();
+        List<HostSlots> hosts = new ArrayList<>();
         Map<String, List<Integer>> elsewhere = new HashMap<>();
         details.parts().forEach((name, part) -> {
-            hosts.add(new Job.Host(name, part.cpus()));
+            hosts.add(new HostSlots(name, part.cpus()));
             if (whole && !name.equals(node)) {
                 elsewhere.put(name, part.gpus());
             }
