@@ -76,7 +76,7 @@ final class Daemon {
     private final JobService jobs;
     private final Executor peerWorkers = Threads.elastic("peer-exchange");
     private final SocketServer socket;
-    private final MemoryTrimmer trimmer = new MemoryTrimmer();
+    private final MemoryTrimmer trimmer = new MemoryTrimmer(Duration.ofSeconds(8));
     private final int recovered;
 
     /** It serves at once, but does nothing by the clock until {@link #keepTime}. */
@@ -155,7 +155,7 @@ final class Daemon {
             jobs.sweep();
             history.tick();
         });
-        trimmer.start();
+        trimmer.noteWork();
     }
 
     void reopenSocket() throws IOException {

@@ -27,7 +27,7 @@ import org.gpulease.server.store.RunDir;
 import org.gpulease.server.threads.Threads;
 
 /** One look at the GPUs, for the subcommands that run without a daemon. */
-public final class GpuProbe implements Tool.Gpus {
+public record GpuProbe(Driver driver, Path runDir) implements Tool.Gpus {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
     @FunctionalInterface
@@ -38,14 +38,6 @@ public final class GpuProbe implements Tool.Gpus {
     @FunctionalInterface
     private interface DriverCall<T> {
         T answer() throws DriverException;
-    }
-
-    private final Driver driver;
-    private final Path runDir;
-
-    public GpuProbe(Driver driver, Path runDir) {
-        this.driver = driver;
-        this.runDir = runDir;
     }
 
     @Override

@@ -16,7 +16,7 @@ import org.gpulease.api.config.Tool;
 import org.gpulease.batch.generate.Generator;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.Simulator;
-import org.gpulease.node.os.Umask;
+import org.gpulease.node.os.OwnProcess;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -75,7 +75,7 @@ public final class Gpuleased {
             runTool(inner, Arrays.copyOfRange(arguments, 1, arguments.length));
             return;
         }
-        Umask.worldReadable();
+        OwnProcess.makeFilesReadable();
         // picocli cannot parse for a subcommand whose parent has parsed nothing.
         var alone = new CommandLine(tool.<Object>getCommand())
                 .setCommandName(tool.getCommandSpec().qualifiedName());

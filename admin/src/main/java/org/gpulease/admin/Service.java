@@ -1,5 +1,6 @@
 package org.gpulease.admin;
 
+import com.sun.jna.NativeLibrary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +15,7 @@ import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.node.gpu.NvmlDriver;
 import org.gpulease.node.gpu.Simulator;
-import org.gpulease.node.os.Umask;
+import org.gpulease.node.os.OwnProcess;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.server.store.WipeWatch;
 import org.gpulease.server.threads.QueuedLog;
@@ -30,7 +31,7 @@ final class Service {
 
     /** Never returns. */
     static void run(Settings settings) throws IOException {
-        Umask.worldReadable();
+        OwnProcess.makeFilesReadable();
         QueuedLog.install();
         var started = new CompletableFuture<Runnable>();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
@@ -67,7 +68,7 @@ final class Service {
                 WarmUp.run(runDir.warmUp());
             }
             LOG.info("ready");
-            Systemd.ready();
+            tellSystemd();
             new CompletableFuture<Void>().join();
         }
     }
@@ -98,6 +99,15 @@ final class Service {
             KeptFiles.write(marker, "", () -> Files.writeString(marker, ""));
         } else {
             KeptFiles.delete(marker);
+        }
+    }
+
+    /** systemd holds pbs_mom back until the daemon says that it is ready. */
+    private static void tellSystemd() {
+        if (System.getenv("NOTIFY_SOCKET") != null) {
+            NativeLibrary.getInstance("libsystemd.so.0")
+                    .getFunction("sd_notify")
+                    .invokeInt(new Object[] {0, "READY=1"});
         }
     }
 }

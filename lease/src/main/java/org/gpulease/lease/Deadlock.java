@@ -9,19 +9,9 @@ import java.util.Set;
 import org.gpulease.lease.Refusal.Reason;
 
 /** Finds waiters that hold unused GPUs and will never be served, though every running program ends. */
-final class Deadlock {
+record Deadlock(Allocations allocations, WaitQueue queue, Grants grants) {
     /** A waiter that must give its idle leases back, or be refused. */
     record Victim(Request waiter, Reason reason) {}
-
-    private final Allocations allocations;
-    private final WaitQueue queue;
-    private final Grants grants;
-
-    Deadlock(Allocations allocations, WaitQueue queue, Grants grants) {
-        this.allocations = allocations;
-        this.queue = queue;
-        this.grants = grants;
-    }
 
     /** One of them, whose refusal may free the others. */
     Optional<Victim> victim() {

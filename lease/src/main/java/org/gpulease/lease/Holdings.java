@@ -26,10 +26,6 @@ public record Holdings(List<Holding> all) {
         all = List.copyOf(all);
     }
 
-    public static Holdings of(Kind kind, List<String> leaseIds) {
-        return new Holdings(leaseIds.stream().map(id -> new Holding(id, kind)).toList());
-    }
-
     /** The ids of those of these kinds. */
     public List<String> ids(Kind... kinds) {
         return all.stream()

@@ -6,14 +6,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /** What a request could have, and what is in its way. Asking changes nothing. */
-final class Prospects {
-    private final Allocations allocations;
-    private final WaitQueue queue;
-
-    Prospects(Allocations allocations, WaitQueue queue) {
-        this.allocations = allocations;
-        this.queue = queue;
-    }
+record Prospects(Allocations allocations, WaitQueue queue) {
 
     List<Gpu> openToStartingJobs() {
         return open(Optional.empty(), waiter -> waiter.job().isPresent()).gpus();

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Serves a waiter from its own {@link Holdings}, so that nobody waits for their own GPU. */
-final class Reuse {
+record Reuse(Allocations allocations, Grants grants, Prospects prospects) {
     /**
      * What a waiter gives and gets.
      *
@@ -19,16 +19,6 @@ final class Reuse {
      * @param gpus empty if it goes on waiting
      */
     record Swap(List<Lease> given, Optional<String> pool, Optional<List<Gpu>> gpus) {}
-
-    private final Allocations allocations;
-    private final Grants grants;
-    private final Prospects prospects;
-
-    Reuse(Allocations allocations, Grants grants, Prospects prospects) {
-        this.allocations = allocations;
-        this.grants = grants;
-        this.prospects = prospects;
-    }
 
     /** Empty if the queue is to serve it as it does any other. */
     Optional<Swap> swapFor(Request waiter, Holdings holdings, Topology topology) {

@@ -1,6 +1,7 @@
 package org.gpulease.lease;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.gpulease.lease.Request.Manner;
@@ -41,5 +42,10 @@ final class Fixtures {
                 new Tenure(shared, Optional.empty()),
                 id.startsWith("capped") ? 2 : Request.NO_QUOTA,
                 Set.of());
+    }
+
+    static Holdings holdings(Holdings.Kind kind, List<String> leaseIds) {
+        return new Holdings(
+                leaseIds.stream().map(id -> new Holdings.Holding(id, kind)).toList());
     }
 }

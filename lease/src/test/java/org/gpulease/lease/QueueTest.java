@@ -104,13 +104,13 @@ class QueueTest {
         ask("other", 2);
         ask("first", 1);
         ask("large", 4);
-        ask("again", 1, GpuFilter.ANY, Manner.WAIT, Holdings.of(Kind.SPENT, List.of("first")));
+        ask("again", 1, GpuFilter.ANY, Manner.WAIT, Fixtures.holdings(Kind.SPENT, List.of("first")));
         assertThat(granted).containsEntry("again", "2");
         assertThat(table.lease("first")).isEmpty();
     }
 
     void askHolding(String id, int count, Kind kind, String... held) {
-        ask(id, count, GpuFilter.ANY, Manner.WAIT, Holdings.of(kind, List.of(held)));
+        ask(id, count, GpuFilter.ANY, Manner.WAIT, Fixtures.holdings(kind, List.of(held)));
     }
 
     @Test
@@ -164,7 +164,7 @@ class QueueTest {
     void aRequestThatFailsGivesNothingBack() {
         ask("other", 3);
         ask("first", 1);
-        ask("again", 2, GpuFilter.ANY, Manner.NO_WAIT, Holdings.of(Kind.SPENT, List.of("first")));
+        ask("again", 2, GpuFilter.ANY, Manner.NO_WAIT, Fixtures.holdings(Kind.SPENT, List.of("first")));
         assertThat(refused).containsEntry("again", Reason.NONE_FREE);
         assertThat(table.lease("first")).isPresent();
     }
@@ -173,7 +173,7 @@ class QueueTest {
     void aShellThatHoldsWhatTheHeadOfTheQueueNeedsIsInADeadlock() {
         ask("first", 1);
         ask("large", 4);
-        ask("second", 1, GpuFilter.ANY, Manner.WAIT, Holdings.of(Kind.KEPT, List.of("first")));
+        ask("second", 1, GpuFilter.ANY, Manner.WAIT, Fixtures.holdings(Kind.KEPT, List.of("first")));
         assertThat(refused).isEqualTo(Map.of("second", Reason.DEADLOCK));
     }
 
@@ -220,7 +220,7 @@ class QueueTest {
         ask("capped2", 1);
         ask("a", 1);
         assertThat(granted).isEqualTo(Map.of("capped1", "0,1", "a", "2"));
-        ask("capped3", 1, GpuFilter.ANY, Manner.WAIT, Holdings.of(Kind.KEPT, List.of("capped1")));
+        ask("capped3", 1, GpuFilter.ANY, Manner.WAIT, Fixtures.holdings(Kind.KEPT, List.of("capped1")));
         assertThat(refused).isEqualTo(Map.of("capped3", Reason.OVER_QUOTA));
         apply(new Event.Ended("capped1"));
         assertThat(granted).containsEntry("capped2", "0");

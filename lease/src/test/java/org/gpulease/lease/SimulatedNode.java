@@ -111,7 +111,7 @@ final class SimulatedNode {
                         .toList();
         holdings.put(
                 id,
-                Holdings.of(
+                Fixtures.holdings(
                         pick(List.of(Kind.SPENT, Kind.IDLE, Kind.DOUBTFUL, Kind.KEPT, Kind.KEPT))
                                 .orElseThrow(),
                         own));

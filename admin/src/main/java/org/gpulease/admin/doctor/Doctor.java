@@ -14,7 +14,7 @@ import org.gpulease.api.config.Tool;
 import org.gpulease.batch.doctor.BatchChecks;
 import org.gpulease.batch.doctor.Check;
 import org.gpulease.batch.doctor.Finding;
-import org.gpulease.node.ipc.Credentials;
+import org.gpulease.node.os.OwnProcess;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -51,7 +51,7 @@ public final class Doctor extends Tool {
 
     @Override
     protected int run(Gpus gpus) throws IOException {
-        if (cluster && !Credentials.isRoot()) {
+        if (cluster && !OwnProcess.isRoot()) {
             throw new Failure(ExitCode.NOT_ALLOWED, "daemons answer only root; run 'sudo gpuleased doctor --cluster'");
         }
         var runner = new CheckRunner(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
@@ -66,7 +66,7 @@ public final class Doctor extends Tool {
     }
 
     private static Finding roles(List<BatchChecks> systems) {
-        if (!Credentials.isRoot()) {
+        if (!OwnProcess.isRoot()) {
             return Finding.warn("only root can check the batch system, MUNGE and SELinux", "sudo gpuleased doctor");
         }
         List<String> roles =

@@ -26,7 +26,7 @@ import org.gpulease.batch.doctor.Finding;
 import org.gpulease.batch.doctor.Member;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
-import org.gpulease.node.ipc.Credentials;
+import org.gpulease.node.os.OwnProcess;
 import org.gpulease.peer.MungeClient;
 import org.gpulease.server.threads.Threads;
 
@@ -69,7 +69,7 @@ final class HostChecks implements DoctorRun {
 
     List<Check> all() {
         List<Check> checks = new ArrayList<>(ofGpus());
-        if (Credentials.isRoot()) {
+        if (OwnProcess.isRoot()) {
             checks.addAll(ofCluster());
             var commands = new Programs(Optional.of(Path.of("/usr/sbin")));
             checks.add(new Check("selinux", new SelinuxCheck(SelinuxCheck.SWITCH, commands, tree)::run));

@@ -2,6 +2,7 @@ package org.gpulease.batch;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 
 /** Waiting for what gives no sign when it happens. */
 public final class Polling {
@@ -19,12 +20,7 @@ public final class Polling {
             if (System.nanoTime() - start > limit.toNanos()) {
                 return false;
             }
-            try {
-                Thread.sleep(50);
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                return false;
-            }
+            LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
         }
         return true;
     }

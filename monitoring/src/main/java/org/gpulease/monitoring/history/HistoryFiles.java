@@ -23,7 +23,7 @@ import org.gpulease.batch.Disk;
  * The history on disk. Closed entries are appended to a file named for their day in UTC, and the oldest files go when
  * all are too large. The entries that are still growing have a file that is replaced whole. For one thread.
  */
-final class HistoryFiles {
+record HistoryFiles(Path dir, long mostBytes) {
     /** A day goes on in a further file past this share of the limit, so that no deletion takes much more. */
     private static final int FILES_AT_LEAST = 16;
 
@@ -39,18 +39,6 @@ final class HistoryFiles {
         long read(Consumer<Entry> entries) throws IOException {
             return HistoryFiles.read(file, length, entries);
         }
-    }
-
-    private final Path dir;
-    private final long mostBytes;
-
-    HistoryFiles(Path dir, long mostBytes) {
-        this.dir = dir;
-        this.mostBytes = mostBytes;
-    }
-
-    Path dir() {
-        return dir;
     }
 
     /** Newest first. */

@@ -18,20 +18,12 @@ import org.gpulease.peer.PeerClient;
 import org.gpulease.server.threads.Threads;
 
 /** The two lines for the end of a job's output, from the histories of all its hosts. */
-public final class JobSummary {
+public record JobSummary(UsageHistory history, PeerClient peers) {
     /** The job's end waits for the summary. */
     private static final Duration PATIENCE = Duration.ofSeconds(3);
 
     /** MUNGE lets hosts' clocks differ by this much. */
     private static final Duration SKEW = Duration.ofMinutes(5);
-
-    private final UsageHistory history;
-    private final PeerClient peers;
-
-    public JobSummary(UsageHistory history, PeerClient peers) {
-        this.history = history;
-        this.peers = peers;
-    }
 
     /** This host's part. */
     public CompletableFuture<Use> answer(Message.GetJobUse question) {

@@ -6,12 +6,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.gpulease.api.usage.Timeline;
 import org.gpulease.api.usage.Use;
 
-/** Makes timelines. It reads the files only when they or the day's bounds have changed. For one thread. */
+/** Makes the {@link Day}. It reads the files only when they or the day's bounds have changed. For one thread. */
 final class LastDay {
-    private static final long BUCKET_MS = Duration.ofDays(1).toMillis() / Timeline.BUCKETS;
+    private static final long BUCKET_MS = Duration.ofDays(1).toMillis() / Day.STEPS;
+
+    /** All of a step's time. Percentages would be too coarse for a node's first minutes. */
+    private static final int WHOLE = 10_000;
 
     private record Bucket(String uuid, int number) {}
 
@@ -19,9 +21,10 @@ final class LastDay {
 
     private Cached stored = new Cached(0, List.of(), Map.of());
 
-    Timeline of(HistorySnapshot history, long now) throws IOException {
+    /** With a series for each of these GPUs. */
+    Day of(String node, List<String> uuids, HistorySnapshot history, long now) throws IOException {
         long end = now - Math.floorMod(now, BUCKET_MS) + BUCKET_MS;
-        long start = end - Timeline.BUCKETS * BUCKET_MS;
+        long start = end - Day.STEPS * BUCKET_MS;
         if (stored.start() != start || !stored.parts().equals(history.parts())) {
             Map<Bucket, Use> buckets = new HashMap<>();
             history.stored().read(start, end, entry -> add(entry, start, buckets));
@@ -31,15 +34,12 @@ final class LastDay {
         history.recent().stream()
                 .filter(entry -> entry.overlaps(start, end))
                 .forEach(entry -> add(entry.within(start, end), start, buckets));
-        return new Timeline(
-                start,
-                BUCKET_MS,
-                buckets.keySet().stream()
-                        .map(Bucket::uuid)
-                        .distinct()
-                        .sorted()
-                        .map(uuid -> track(uuid, buckets, now - start))
-                        .toList());
+        return new Day(
+                node,
+                start / 1000,
+                BUCKET_MS / 1000,
+                now / 1000,
+                uuids.stream().map(uuid -> series(uuid, buckets, now - start)).toList());
     }
 
     private static void add(Entry entry, long start, Map<Bucket, Use> buckets) {
@@ -51,19 +51,18 @@ final class LastDay {
                         Use::plus));
     }
 
-    private static Timeline.Track track(String uuid, Map<Bucket, Use> buckets, long passedMs) {
+    private static Day.Series series(String uuid, Map<Bucket, Use> buckets, long passedMs) {
         List<Integer> leased = new ArrayList<>();
         List<Integer> used = new ArrayList<>();
-        for (int number = 0; number < Timeline.BUCKETS; number++) {
+        List<Integer> unmeasured = new ArrayList<>();
+        for (int number = 0; number < Day.STEPS; number++) {
             Use use = buckets.getOrDefault(new Bucket(uuid, number), Use.NONE);
             double seconds = Math.max(1, Math.min(BUCKET_MS, passedMs - number * BUCKET_MS)) / 1000.0;
-            int share = (int) Math.round(Timeline.WHOLE * Math.min(1, use.leasedSeconds() / seconds));
+            int share = (int) Math.round(WHOLE * Math.min(1, use.leasedSeconds() / seconds));
             leased.add(share);
-            used.add(
-                    share > 0 && use.utilisation().isEmpty()
-                            ? Timeline.UNMEASURED
-                            : (int) Math.round(share * use.utilisation().orElse(0)));
+            used.add((int) Math.round(share * use.utilisation().orElse(0)));
+            unmeasured.add(use.utilisation().isEmpty() ? share : 0);
         }
-        return new Timeline.Track(uuid, leased, used);
+        return new Day.Series(uuid, 1, leased, used, unmeasured);
     }
 }

@@ -19,7 +19,6 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.usage.Account;
 import org.gpulease.api.usage.History;
-import org.gpulease.api.usage.Timeline;
 import org.gpulease.api.usage.UsageQuery;
 import org.gpulease.api.usage.UsageReport;
 import org.gpulease.api.usage.Use;
@@ -172,8 +171,16 @@ public final class UsageHistory implements Conductor.Listener {
         }
     }
 
-    public CompletableFuture<Timeline> lastDay() {
-        return read(briefReports, history -> lastDay.of(history, ledger.now()));
+    public CompletableFuture<Day> lastDay() {
+        return node.gpus()
+                .thenComposeAsync(
+                        gpus -> {
+                            List<String> uuids = gpus.stream()
+                                    .map(status -> status.gpu().uuid())
+                                    .toList();
+                            return read(briefReports, history -> lastDay.of(node.name(), uuids, history, ledger.now()));
+                        },
+                        briefReports);
     }
 
     /** Each user's use since this daemon started. */

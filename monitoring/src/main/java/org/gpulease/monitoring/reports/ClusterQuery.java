@@ -14,16 +14,15 @@ import java.util.function.Supplier;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.ClusterReport.Silence;
 import org.gpulease.batch.HostNames;
-import org.gpulease.node.os.Memory;
 import org.gpulease.peer.Message;
 import org.gpulease.peer.MungeClient;
 import org.gpulease.peer.PeerClient;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.threads.MemoryTrimmer;
 import org.gpulease.server.threads.Threads;
 
 /** Puts a question to every host of the cluster. */
 final class ClusterQuery {
-    private static final Duration THREADS_LINGER = Duration.ofSeconds(90);
 
     /**
      * Something that a daemon can be asked.
@@ -41,7 +40,9 @@ final class ClusterQuery {
     private final ClusterHosts clusterHosts;
     private final PeerClient client;
     private final Executor thread;
-    private CompletableFuture<Void> quiet = Threads.done();
+
+    /** A large cluster takes a few hundred threads, which end after an idle minute. */
+    private final MemoryTrimmer trimmer = new MemoryTrimmer(Duration.ofSeconds(90));
 
     ClusterQuery(Node node, List<BatchSystem> systems, Executor thread) {
         this.node = node;
@@ -52,19 +53,12 @@ final class ClusterQuery {
     }
 
     <R extends Record> CompletableFuture<Replies<R>> askAll(Question<R> question) {
-        tidyLater();
+        trimmer.noteWork();
         return clusterHosts
                 .hosts()
                 .thenCompose(listing -> FanOut.of(listing.hosts(), host -> ask(host, question), thread)
                         .thenCompose(result -> withThisNode(question, result.answers())
                                 .thenApply(answers -> new Replies<>(answers, result.silences(), listing.fault()))));
-    }
-
-    /** A large cluster takes a few hundred threads and their memory, which an idle daemon must not keep. */
-    private synchronized void tidyLater() {
-        quiet.cancel(false);
-        quiet = Threads.delay(THREADS_LINGER);
-        Threads.whenDone(quiet.thenRunAsync(Memory::giveBack, thread), () -> {});
     }
 
     /** A login node has nothing to show, but GPUs that the batch system does not know of do count. */

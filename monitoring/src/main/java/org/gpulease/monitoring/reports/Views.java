@@ -1,7 +1,6 @@
 package org.gpulease.monitoring.reports;
 
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -12,7 +11,7 @@ import org.gpulease.api.ClusterReport;
 import org.gpulease.api.NodeReport;
 import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Text;
-import org.gpulease.api.usage.Timeline;
+import org.gpulease.monitoring.history.Day;
 import org.gpulease.peer.Message;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
@@ -31,7 +30,7 @@ public final class Views {
     private static final int MOST_CALLS_PER_USER = 16;
 
     private final Node node;
-    private final Supplier<CompletableFuture<Timeline>> history;
+    private final Supplier<CompletableFuture<Day>> history;
     private final QueuePositions places;
     private final Executor thread = Threads.serial("views");
     /** Apart, so that formatting for many callers does not make hosts seem slow. */
@@ -43,7 +42,7 @@ public final class Views {
     private final SingleFlight<ClusterReport> cluster;
     private final SingleFlight<Day> clusterDay;
 
-    public Views(Node node, List<BatchSystem> systems, Supplier<CompletableFuture<Timeline>> history) {
+    public Views(Node node, List<BatchSystem> systems, Supplier<CompletableFuture<Day>> history) {
         this.node = node;
         this.history = history;
         places = new QueuePositions(node);
@@ -91,11 +90,7 @@ public final class Views {
     }
 
     public CompletableFuture<Day> nodeDay() {
-        return node.lastKnown()
-                .thenCombineAsync(
-                        history.get(),
-                        (status, timeline) -> Day.of(node.name(), status.gpus(), timeline, Instant.now()),
-                        thread);
+        return history.get();
     }
 
     public CompletableFuture<ClusterReport> cluster() {

@@ -31,6 +31,7 @@ import org.gpulease.api.usage.Use;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Request;
 import org.gpulease.monitoring.history.UsageHistory;
+import org.gpulease.monitoring.web.Routes.Content;
 
 /** The node for Prometheus. Sites' alerts and dashboards read these names. A figure that a GPU lacks has no series. */
 final class Metrics {

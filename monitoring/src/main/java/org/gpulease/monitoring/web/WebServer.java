@@ -22,6 +22,7 @@ import java.util.function.Supplier;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Endpoint;
+import org.gpulease.monitoring.web.Routes.Route;
 import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -136,7 +137,7 @@ public final class WebServer {
     }
 
     private CompletableFuture<Response> ask(String path, Route route) {
-        CompletableFuture<Response> answer = Threads.on(THREADS, route::get)
+        CompletableFuture<Response> answer = Threads.on(THREADS, route)
                 .handleAsync(
                         (content, thrown) -> thrown == null
                                 ? new Response(

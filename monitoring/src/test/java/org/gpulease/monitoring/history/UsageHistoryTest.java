@@ -18,7 +18,6 @@ import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.gpulease.api.usage.Grouping;
-import org.gpulease.api.usage.Timeline;
 import org.gpulease.api.usage.UsageQuery;
 import org.gpulease.api.usage.UsageReport;
 import org.gpulease.api.usage.Use;
@@ -370,22 +369,26 @@ class UsageHistoryTest {
     }
 
     @Test
-    void theTimelineHasTheLastDayInHalfHours() throws IOException {
+    void theLastDayComesInHalfHours() throws IOException {
         var lastDay = new LastDay();
+        List<String> uuids = List.of("GPU-0", "GPU-1", "GPU-2");
         work(0, 50, 1, 1);
         grant("1", "alice", 1);
         Lease lease = grant("2", "bob", 0);
         pass(38 * MINUTE);
         ledger.ended(lease);
-        assertThat(lastDay.of(history(), now).of("GPU-0").leased()).endsWith(0, 7667, 10_000);
+        assertThat(lastDay.of("n1", uuids, history(), now).series().get(0).leased())
+                .endsWith(0, 7667, 10_000);
         pass(50 * MINUTE);
         restart(List.of());
-        Timeline timeline = lastDay.of(history(), now);
-        assertThat(Instant.ofEpochMilli(timeline.startMillis())).isEqualTo("2027-03-01T00:00:00Z");
-        assertThat(timeline.of("GPU-0").leased()).endsWith(0, 7667, 5000, 0, 0);
-        assertThat(timeline.of("GPU-0").used()).endsWith(0, 3834, 2500, 0, 0);
-        assertThat(timeline.of("GPU-1").leased()).endsWith(0, 7667, 10_000, 10_000, 10_000);
-        assertThat(timeline.of("GPU-1").used()).endsWith(0, -1, -1, -1, -1);
-        assertThat(timeline.of("GPU-2").leased()).hasSize(48).containsOnly(0);
+        Day day = lastDay.of("n1", uuids, history(), now);
+        assertThat(Instant.ofEpochSecond(day.fromSeconds())).isEqualTo("2027-03-01T00:00:00Z");
+        assertThat(day.series().get(0).leased()).endsWith(0, 7667, 5000, 0, 0);
+        assertThat(day.series().get(0).used()).endsWith(0, 3834, 2500, 0, 0);
+        assertThat(day.series().get(1).leased()).endsWith(0, 7667, 10_000, 10_000, 10_000);
+        assertThat(day.series().get(1).used()).containsOnly(0);
+        assertThat(day.series().get(1).unmeasured()).endsWith(0, 7667, 10_000, 10_000, 10_000);
+        assertThat(day.series().get(0).unmeasured()).containsOnly(0);
+        assertThat(day.series().get(2).leased()).hasSize(48).containsOnly(0);
     }
 }

@@ -1,5 +1,6 @@
 package org.gpulease.node.accounts;
 
+import com.sun.jna.Memory;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.ptr.PointerByReference;
@@ -57,8 +58,8 @@ public final class Accounts {
 
     /** Through the process's own symbols, so that a preloaded name service is heard, as it is by other programs. */
     private static String lookUpName(int uid) {
-        try (var entry = new com.sun.jna.Memory(ENTRY_BYTES);
-                var texts = new com.sun.jna.Memory(TEXT_BYTES)) {
+        try (var entry = new Memory(ENTRY_BYTES);
+                var texts = new Memory(TEXT_BYTES)) {
             var found = new PointerByReference();
             NativeLibrary.getProcess()
                     .getFunction("getpwuid_r")

@@ -222,4 +222,11 @@ final class Profiles {
     private DriverException refusal(String causeAndRemedy) {
         return new DriverException("cannot simulate '%s': %s".formatted(source, causeAndRemedy));
     }
+
+    /**
+     * A simulated node.
+     *
+     * @param instances the MIG instances of the GPUs that are split, by index
+     */
+    record Profile(List<Gpu> gpus, Map<Integer, List<Gpu>> instances, Topology topology) {}
 }

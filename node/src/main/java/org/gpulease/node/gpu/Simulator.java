@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.lease.Topology;
+import org.gpulease.node.gpu.Profiles.Profile;
 
 /** Stands for the driver on a machine without GPUs. {@link Profiles} says what it has, {@link SimulatedDevice} how. */
 public final class Simulator implements Driver {

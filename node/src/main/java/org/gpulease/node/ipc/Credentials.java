@@ -36,15 +36,6 @@ public record Credentials(int pid, int uid, String user) {
         return pidUidGid;
     }
 
-    public static int ownUid() {
-        return Libc.geteuid();
-    }
-
-    /** Whether this process is root's. */
-    public static boolean isRoot() {
-        return Libc.geteuid() == 0;
-    }
-
     /** Root, or the user that this process runs as. */
     public boolean isAdmin() {
         return uid == 0 || uid == Libc.geteuid();

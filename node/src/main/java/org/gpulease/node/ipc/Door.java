@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.gpulease.node.accounts.Accounts;
 import org.gpulease.node.os.Libc;
+import org.gpulease.node.os.OwnProcess;
 
 /**
  * A FIFO that only one user can open. A process of that user knocks by writing its pid and the numbers of three of its
@@ -45,7 +46,7 @@ public final class Door implements Closeable {
 
     /** Whether this process can look into that user's. */
     public static boolean isPossibleFor(int uid) {
-        return Credentials.isRoot() || uid == Libc.geteuid();
+        return OwnProcess.isRoot() || uid == Libc.geteuid();
     }
 
     public int uid() {

@@ -34,7 +34,7 @@ public final class Libc {
 
     public static native @Nullable Pointer getgrnam(String name);
 
-    public static native int malloc_trim(long keep);
+    static native int malloc_trim(long keep);
 
     public static native int mkfifo(String path, int mode);
 
@@ -44,5 +44,7 @@ public final class Libc {
 
     public static native int geteuid();
 
-    public static native int umask(int mask);
+    static native int umask(int mask);
+
+    static native int getrlimit(int resource, long[] limits);
 }

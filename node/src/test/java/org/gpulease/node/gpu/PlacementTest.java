@@ -24,6 +24,7 @@ import org.gpulease.lease.Request;
 import org.gpulease.lease.Request.Manner;
 import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Topology;
+import org.gpulease.node.gpu.Profiles.Profile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -21,12 +21,7 @@ import org.gpulease.lease.Refusal;
 import org.gpulease.lease.Request;
 
 /** Says why a request waits or was refused: what is in the way, and what to do. */
-public final class Explain {
-    private final String node;
-
-    public Explain(String node) {
-        this.node = node;
-    }
+public record Explain(String node) {
 
     public String waiting(Obstacles obstacles) {
         return "waiting for " + wanted(obstacles) + ": " + inTheWay(obstacles);

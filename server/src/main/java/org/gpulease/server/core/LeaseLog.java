@@ -7,12 +7,7 @@ import org.gpulease.lease.Lease;
 import org.slf4j.Logger;
 
 /** Logs each grant and release. */
-public final class LeaseLog implements Conductor.Listener {
-    private final Logger log;
-
-    public LeaseLog(Logger log) {
-        this.log = log;
-    }
+public record LeaseLog(Logger log) implements Conductor.Listener {
 
     @Override
     public void granted(Lease lease) {

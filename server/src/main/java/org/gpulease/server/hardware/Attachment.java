@@ -18,6 +18,7 @@ import org.gpulease.lease.Topology;
 import org.gpulease.node.gpu.Device;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
+import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 import org.gpulease.server.threads.Threads;
 
@@ -30,7 +31,7 @@ final class Attachment {
 
     private final Driver driver;
     private final ModeStore modes;
-    private final Findings findings;
+    private final Marks marks;
     private final Set<Integer> fatalXids;
     private final BiConsumer<Gpu, Reading> listener;
     private final List<Lane> lanes = new CopyOnWriteArrayList<>();
@@ -38,15 +39,10 @@ final class Attachment {
     private volatile boolean anySplit;
     private volatile Optional<String> withheld = Optional.empty();
 
-    Attachment(
-            Driver driver,
-            ModeStore modes,
-            Findings findings,
-            Set<Integer> fatalXids,
-            BiConsumer<Gpu, Reading> listener) {
+    Attachment(Driver driver, ModeStore modes, Marks marks, Set<Integer> fatalXids, BiConsumer<Gpu, Reading> listener) {
         this.driver = driver;
         this.modes = modes;
-        this.findings = findings;
+        this.marks = marks;
         this.fatalXids = fatalXids;
         this.listener = listener;
     }
@@ -101,7 +97,7 @@ final class Attachment {
         return new Lane.Attached(
                 device,
                 new ModeKeeper(device, modes),
-                new GpuReader(device, parent, split, findings, fatalXids, () -> withheld));
+                new GpuReader(device, parent, split, marks, fatalXids, () -> withheld));
     }
 
     /** May block for ever. */

@@ -30,7 +30,7 @@ final class GpuReader {
     private final Device device;
     private final Optional<Gpu> parent;
     private final boolean split;
-    private final Findings findings;
+    private final Marks marks;
     private final IdleMemory idleMemory;
     private final Supplier<Optional<String>> withheld;
     private final Set<Integer> fatalXids;
@@ -50,14 +50,14 @@ final class GpuReader {
             Device device,
             Optional<Gpu> parent,
             boolean split,
-            Findings findings,
+            Marks marks,
             Set<Integer> fatalXids,
             Supplier<Optional<String>> withheld) {
         this.device = device;
         this.parent = parent;
         this.split = split;
-        this.findings = findings;
-        this.idleMemory = new IdleMemory(device.gpu(), findings);
+        this.marks = marks;
+        this.idleMemory = new IdleMemory(device.gpu(), marks);
         this.withheld = withheld;
         this.fatalXids = fatalXids;
     }
@@ -82,7 +82,7 @@ final class GpuReader {
         List<Integer> xids = device.newXids();
         for (int xid : xids) {
             if (fatalXids.contains(xid)) {
-                findings.record(gpu, mark -> mark.quarantined("the driver reported Xid " + xid));
+                marks.record(gpu, mark -> mark.quarantined("the driver reported Xid " + xid));
             } else if (loggedXids.add(xid)) {
                 LOG.info("GPU {} reported Xid {}, which is not among fatal-xids", gpu.index(), xid);
             }
@@ -131,7 +131,7 @@ final class GpuReader {
     private void checkDefect() throws DriverException {
         String found = device.defect().orElse("");
         defect = found;
-        findings.record(device.gpu(), mark -> {
+        marks.record(device.gpu(), mark -> {
             if (found.isEmpty()) {
                 // Its counter has been reset, so the same words would now mean a new error.
                 return mark.excusing("");
@@ -142,7 +142,7 @@ final class GpuReader {
 
     Reading failed(DriverException e) {
         if (e.isLasting()) {
-            findings.record(device.gpu(), mark -> mark.quarantined(e.getMessage()));
+            marks.record(device.gpu(), mark -> mark.quarantined(e.getMessage()));
         }
         return quarantine().orElse(new Reading.Faulty(e.getMessage()));
     }
@@ -155,7 +155,7 @@ final class GpuReader {
 
     private Optional<String> marked(Function<Marks.Mark, String> kind) {
         return Stream.concat(Stream.of(device.gpu()), parent.stream())
-                .map(findings::of)
+                .map(marks::of)
                 .map(kind)
                 .filter(reason -> !reason.isEmpty())
                 .findFirst();

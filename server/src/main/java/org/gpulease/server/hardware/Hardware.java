@@ -44,7 +44,7 @@ public final class Hardware {
             + " reboot, or run 'gpulease detach', reload the nvidia kernel modules and run 'gpulease attach'";
 
     private final Driver driver;
-    private final Findings findings;
+    private final Marks marks;
     private final Supplier<Attachment> attachments;
     private final boolean touchesModes;
     private final Executor thread = Threads.serial("driver");
@@ -65,11 +65,11 @@ public final class Hardware {
     public Hardware(Driver driver, ModeStore modes, Marks marks, Settings settings) {
         this.driver = driver;
         this.touchesModes = settings.computeMode != Settings.ModePolicy.LEAVE;
-        findings = new Findings(marks);
+        this.marks = marks;
         attachments = () -> new Attachment(
                 driver,
                 modes,
-                findings,
+                marks,
                 settings.fatalXids.numbers(),
                 (gpu, reading) -> announce(new Event.Observed(gpu, reading)));
         attachment = attachments.get();
@@ -275,8 +275,7 @@ public final class Hardware {
         listeners.clear();
         Threads.atMost(
                         RETRY,
-                        CompletableFuture.allOf(
-                                CompletableFuture.runAsync(driver::shutDown, thread), findings.stored()))
+                        CompletableFuture.allOf(CompletableFuture.runAsync(driver::shutDown, thread), marks.stored()))
                 .join();
     }
 }

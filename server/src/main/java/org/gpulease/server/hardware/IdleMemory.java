@@ -1,6 +1,7 @@
 package org.gpulease.server.hardware;
 
 import org.gpulease.lease.Gpu;
+import org.gpulease.server.store.Marks;
 
 /** Learns how much memory one GPU shows as used while it is idle. Only more than that is a sign of hidden work. */
 final class IdleMemory {
@@ -11,23 +12,23 @@ final class IdleMemory {
     private static final long MOST_LEARNED = (256L << 20) + MARGIN;
 
     private final Gpu gpu;
-    private final Findings findings;
+    private final Marks marks;
     private long lowest = Long.MAX_VALUE;
 
-    IdleMemory(Gpu gpu, Findings findings) {
+    IdleMemory(Gpu gpu, Marks marks) {
         this.gpu = gpu;
-        this.findings = findings;
+        this.marks = marks;
     }
 
     /** For a figure that was read with no process on the GPU. */
     boolean isIdle(long usedBytes) {
         lowest = Math.min(lowest, usedBytes);
-        Long accepted = findings.of(gpu).idleBytes();
+        Long accepted = marks.of(gpu).idleBytes();
         if (accepted != null && usedBytes >= accepted - MARGIN) {
             return usedBytes <= accepted + MARGIN;
         } else if (accepted != null) {
             // The GPU has shown that it can do with less.
-            findings.record(gpu, mark -> mark.idleAt(usedBytes > MOST_LEARNED ? Long.valueOf(usedBytes) : null));
+            marks.record(gpu, mark -> mark.idleAt(usedBytes > MOST_LEARNED ? Long.valueOf(usedBytes) : null));
             return true;
         }
         return lowest <= MOST_LEARNED && usedBytes <= lowest + MARGIN;

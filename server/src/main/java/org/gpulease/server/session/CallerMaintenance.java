@@ -26,22 +26,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** {@link Maintenance} for one caller. */
-public final class CallerMaintenance implements Maintenance {
+public record CallerMaintenance(Node node, Relay relay, Marks marks) implements Maintenance {
     private static final Logger LOG = LoggerFactory.getLogger(CallerMaintenance.class);
     private static final Duration PAUSE = Duration.ofMillis(200);
 
     /** For the state dir, which may be on a slow disk. */
     private static final Executor FILES = Threads.serial("marks");
-
-    private final Node node;
-    private final Relay relay;
-    private final Marks marks;
-
-    public CallerMaintenance(Node node, Relay relay, Marks marks) {
-        this.node = node;
-        this.relay = relay;
-        this.marks = marks;
-    }
 
     @Override
     public CompletableFuture<Void> drain(List<String> names, String reason, boolean wait) {

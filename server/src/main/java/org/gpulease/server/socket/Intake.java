@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.gpulease.api.Failure;
-import org.gpulease.node.proc.OpenFiles;
+import org.gpulease.node.os.OwnProcess;
 import org.gpulease.server.threads.Threads;
 import org.gpulease.server.threads.UserTally;
 
@@ -38,7 +38,7 @@ final class Intake {
     Intake(Handler handler) {
         this.handler = handler;
         // A connection can take two descriptors, and a quarter of all stay for users with few calls and the daemon.
-        long fit = OpenFiles.limit() * 3L / 8;
+        long fit = OwnProcess.mostOpenFiles() * 3L / 8;
         long perUser = Math.min(MOST_CALLS, fit);
         calls = new UserTally(
                 new UserTally.Bounds(8, perUser, Math.min(MOST_CALLS_OF_ALL, fit)), tooMuch(perUser + " calls"));

@@ -17,6 +17,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.gpulease.node.ipc.Credentials;
 import org.gpulease.node.ipc.Door;
+import org.gpulease.node.os.OwnProcess;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
@@ -40,7 +41,7 @@ public final class SocketServer {
         intake = new Intake(handler);
         selector = Selector.open();
         doors = new Doors(runDir.doors(), selector, intake);
-        doors.makeFor(Credentials.ownUid());
+        doors.makeFor(OwnProcess.uid());
         socket = runDir.socket();
         server = bind();
     }

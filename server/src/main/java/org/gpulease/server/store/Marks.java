@@ -7,18 +7,25 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.gpulease.api.Json;
+import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.job.Order;
+import org.gpulease.server.threads.Threads;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What is held against each GPU. It is kept in the state dir, by UUID, and outlasts a reboot. For any thread: all is
- * read at the start, and only {@link #store} and {@link #changeAndStore} wait for the disk.
+ * read at the start, and only {@link #changeAndStore} waits for the disk.
  */
 public final class Marks {
+    private static final Logger LOG = LoggerFactory.getLogger(Marks.class);
     private static final int VERSION = 1;
 
     /**
@@ -65,6 +72,7 @@ public final class Marks {
     }
 
     private final Path dir;
+    private final Executor disk = Threads.serial("marks");
     private final Map<String, Mark> marks = new ConcurrentHashMap<>();
 
     public Marks(Path stateDir) {
@@ -86,8 +94,30 @@ public final class Marks {
         return marks.getOrDefault(gpu.uuid(), Mark.NONE);
     }
 
+    /** For lanes: the change holds at once, and is stored on another thread, if it can be. */
+    public void record(Gpu gpu, UnaryOperator<Mark> change) {
+        Mark before = change(gpu, change);
+        if (!change.apply(before).equals(before)) {
+            disk.execute(() -> {
+                try {
+                    store(gpu);
+                } catch (IOException e) {
+                    LOG.warn(
+                            "cannot store the health of GPU {} ({}); a restart will forget it",
+                            gpu.index(),
+                            Text.cause(e));
+                }
+            });
+        }
+    }
+
+    /** Completes when all that has been recorded is on the disk, or has failed to get there. */
+    public CompletableFuture<Void> stored() {
+        return CompletableFuture.runAsync(() -> {}, disk);
+    }
+
     /** Changes a mark in memory, and gives what it was. */
-    public Mark change(Gpu gpu, UnaryOperator<Mark> change) {
+    private Mark change(Gpu gpu, UnaryOperator<Mark> change) {
         while (true) {
             Mark before = marks.computeIfAbsent(gpu.uuid(), uuid -> Mark.NONE);
             if (marks.replace(gpu.uuid(), before, change.apply(before))) {
@@ -107,7 +137,7 @@ public final class Marks {
         }
     }
 
-    public synchronized void store(Gpu gpu) throws IOException {
+    private synchronized void store(Gpu gpu) throws IOException {
         Mark mark = of(gpu);
         if (mark.equals(Mark.NONE)) {
             Files.deleteIfExists(dir.resolve(gpu.uuid()));

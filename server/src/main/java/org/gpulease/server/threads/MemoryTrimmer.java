@@ -1,29 +1,21 @@
 package org.gpulease.server.threads;
 
 import java.time.Duration;
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.gpulease.node.os.Memory;
+import java.util.concurrent.CompletableFuture;
+import org.gpulease.node.os.OwnProcess;
 
-/** Gives memory back each time that the daemon has gone quiet, so that a long queue or report leaves it no larger. */
+/** Gives memory back once some work has stopped for a while, so that a long queue or report leaves the daemon no larger. */
 public final class MemoryTrimmer {
-    private static final Duration QUIET = Duration.ofSeconds(8);
+    private final Duration quiet;
+    private CompletableFuture<Void> due = Threads.done();
 
-    private final Executor thread = Threads.serial("tidiness");
-    private final AtomicBoolean busy = new AtomicBoolean(true);
-    private boolean untidy;
-
-    public void start() {
-        Threads.every(QUIET, () -> {
-            boolean wasBusy = busy.getAndSet(false);
-            if (untidy && !wasBusy) {
-                thread.execute(Memory::giveBack);
-            }
-            untidy = wasBusy;
-        });
+    public MemoryTrimmer(Duration quiet) {
+        this.quiet = quiet;
     }
 
-    public void noteWork() {
-        busy.set(true);
+    public synchronized void noteWork() {
+        due.cancel(false);
+        due = Threads.delay(quiet);
+        Threads.whenDone(due.thenRun(OwnProcess::trimMemory), () -> {});
     }
 }

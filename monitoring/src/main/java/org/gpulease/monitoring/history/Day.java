@@ -1,16 +1,13 @@
-package org.gpulease.monitoring.reports;
+package org.gpulease.monitoring.history;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.gpulease.api.Text;
-import org.gpulease.api.usage.Timeline;
-import org.gpulease.lease.GpuStatus;
 
 /**
  * The last day as the page draws it, and as daemons send it to each other.
@@ -26,35 +23,21 @@ public record Day(String node, long fromSeconds, long stepSeconds, long untilSec
      */
     public record Series(String name, int gpus, List<Integer> leased, List<Integer> used, List<Integer> unmeasured) {}
 
+    /** Half-hours. */
+    static final int STEPS = 48;
+
     public Day {
         requireNonNull(node, "no node is named");
         series = List.copyOf(series);
     }
 
-    /** With a series for each GPU. */
-    static Day of(String node, List<GpuStatus> gpus, Timeline timeline, Instant now) {
-        List<Series> series = gpus.stream()
-                .map(status -> timeline.of(status.gpu().uuid()))
-                .map(track -> new Series(
-                        track.uuid(),
-                        1,
-                        track.leased(),
-                        steps(at -> Math.max(0, track.used().get(at))),
-                        steps(at -> track.used().get(at) == Timeline.UNMEASURED
-                                ? track.leased().get(at)
-                                : 0)))
-                .toList();
-        return new Day(
-                node, timeline.startMillis() / 1000, timeline.bucketMillis() / 1000, now.getEpochSecond(), series);
-    }
-
     /** With one series, for the whole node. */
-    Day summed() {
+    public Day summed() {
         return with(series.isEmpty() ? List.of() : List.of(sum(node, this)));
     }
 
     /** This day's steps, with a series for each of the hosts that has GPUs. */
-    Day across(Map<String, Day> hosts) {
+    public Day across(Map<String, Day> hosts) {
         return with(hosts.entrySet().stream()
                 .filter(host -> !host.getValue().series.isEmpty())
                 .map(host -> sum(Text.printable(host.getKey()), host.getValue()))
@@ -82,6 +65,6 @@ public record Day(String node, long fromSeconds, long stepSeconds, long untilSec
     }
 
     private static List<Integer> steps(IntUnaryOperator value) {
-        return IntStream.range(0, Timeline.BUCKETS).map(value).boxed().toList();
+        return IntStream.range(0, STEPS).map(value).boxed().toList();
     }
 }
