@@ -60,7 +60,7 @@ import org.slf4j.Logger;
 /** The daemon's parts, put together and started in the order that recovery needs. */
 final class Daemon {
     /**
-     * What the daemon touches outside its own directories. The warm-up gives it harmless ones.
+     * The driver, the batch systems and the log. The warm-up's daemon gets stand-ins for them.
      *
      * @param log for grants and GPUs
      */
@@ -79,7 +79,7 @@ final class Daemon {
     private final MemoryTrimmer trimmer = new MemoryTrimmer(Duration.ofSeconds(8));
     private final int recovered;
 
-    /** It serves at once, but does nothing by the clock until {@link #keepTime}. */
+    /** Starts to serve requests. Periodic work waits for {@link #startTimers}. */
     Daemon(Settings settings, RunDir runDir, Dependencies dependencies) throws IOException {
         String name = settings.ownName();
         var store = new LeaseStore(runDir);
@@ -148,8 +148,8 @@ final class Daemon {
         return recovered;
     }
 
-    /** Starts what goes on for good. */
-    void keepTime() {
+    /** Starts the periodic work: polling GPUs, clearing away ended jobs, and saving the history. */
+    void startTimers() {
         node.hardware().keepPolling();
         Threads.every(TICK, () -> {
             jobs.sweep();

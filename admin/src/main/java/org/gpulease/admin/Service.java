@@ -23,7 +23,7 @@ import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What {@code gpuleased} does without a subcommand: runs the daemon on the real world. */
+/** What {@code gpuleased} does without a subcommand: runs the daemon until it is stopped. */
 final class Service {
     private static final Logger LOG = LoggerFactory.getLogger(Service.class);
 
@@ -49,12 +49,12 @@ final class Service {
             var daemon = new Daemon(settings, runDir, dependencies);
             var wipes = new WipeWatch(runDir, daemon::reopenSocket);
             started.complete(() -> {
-                unlessOusted(wipes::mend);
+                haltIfReplaced(wipes::mend);
                 daemon.stop();
             });
-            Threads.start("wipes", () -> unlessOusted(wipes::watch));
+            Threads.start("wipes", () -> haltIfReplaced(wipes::watch));
             daemon.servePeers();
-            daemon.keepTime();
+            daemon.startTimers();
             LOG.info(
                     "serving {} at {}, with {} leases recovered{}",
                     name,
@@ -74,7 +74,7 @@ final class Service {
     }
 
     /** A daemon that was started just after a wipe has the run dir, and two must never serve one node. */
-    private static void unlessOusted(Runnable mending) {
+    private static void haltIfReplaced(Runnable mending) {
         try {
             mending.run();
         } catch (Failure taken) {
@@ -93,7 +93,7 @@ final class Service {
         }
     }
 
-    /** For the job starter, which cannot read settings. */
+    /** Mirrors a setting as an empty file, for the job starter, which cannot read settings. */
     private static void mark(Path marker, boolean on) throws IOException {
         if (on) {
             KeptFiles.write(marker, "", () -> Files.writeString(marker, ""));

@@ -51,7 +51,7 @@ public interface Jobs {
 
     /**
      * For gpu-free in a {@link #current} job without GPUs: reserves one for each of its slots on every host, as the
-     * prologue would have, but may wait. The wish's count is not used.
+     * prologue would have, but may wait. The spec's count is not used.
      *
      * @return this host's share
      */

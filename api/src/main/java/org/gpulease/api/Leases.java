@@ -12,7 +12,7 @@ import org.gpulease.lease.Tenure;
 
 /** The node's leases, as one caller may see and change them. */
 public interface Leases {
-    /** Whom a lease is for. */
+    /** Which process is to own the lease. */
     sealed interface Recipient {
         /** The shell that will use the printed value. */
         record CallingShell() implements Recipient {}

@@ -16,7 +16,7 @@ final class Allocations {
     private final Map<Integer, Known> byIndex = new TreeMap<>();
     private final Map<String, Lease> leases = new LinkedHashMap<>();
 
-    /** The node's view, which is asked for many times between changes. */
+    /** A cache of the node's view, which is asked for many times between changes. */
     private @Nullable List<GpuStatus> whole;
 
     /** Returns whether anything has changed that bears on leases. */

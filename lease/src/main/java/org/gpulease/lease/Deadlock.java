@@ -13,7 +13,7 @@ record Deadlock(Allocations allocations, WaitQueue queue, Grants grants) {
     /** A waiter that must give its idle leases back, or be refused. */
     record Victim(Request waiter, Reason reason) {}
 
-    /** One of them, whose refusal may free the others. */
+    /** One such waiter, whose refusal may free the others. */
     Optional<Victim> victim() {
         if (queue.holders().isEmpty()) {
             return Optional.empty();

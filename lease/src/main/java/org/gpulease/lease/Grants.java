@@ -126,7 +126,7 @@ final class Grants {
         }
     }
 
-    /** As when GPUs pass from one holder straight to the next. The inspection has read their modes. */
+    /** Whether its GPUs are already in its mode, as when they pass straight from the last holder. The inspection has read their modes. */
     private boolean hasItsModes(Lease lease) {
         for (GpuStatus status : allocations.view(Optional.empty())) {
             Gpu gpu = status.gpu();

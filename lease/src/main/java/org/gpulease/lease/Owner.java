@@ -2,7 +2,7 @@ package org.gpulease.lease;
 
 import java.util.List;
 
-/** Whose end ends a lease. */
+/** The job or process that a lease belongs to, and ends with. */
 public sealed interface Owner {
     /** Whether leases taken beneath this owner come out of its GPUs. */
     boolean isPool();

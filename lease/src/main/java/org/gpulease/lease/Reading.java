@@ -8,7 +8,7 @@ import java.util.Optional;
 public sealed interface Reading {
     Activity activity();
 
-    /** All of it that bears on leases. */
+    /** The reading less its activity, which never decides a grant. */
     Reading withoutActivity();
 
     /**

@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A wish for GPUs. Asking twice with one id is harmless.
+ * A request for GPUs. Asking twice with one id is harmless.
  *
  * @param pool the lease to take them from, or empty for the node
  * @param job the running job that the caller is in, to which prologues give way

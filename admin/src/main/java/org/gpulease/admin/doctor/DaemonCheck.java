@@ -30,7 +30,7 @@ record DaemonCheck(Path runDir, Path tree) {
 
     static final Finding HUNG = Finding.fail("gpuleased does not answer", RESTART);
 
-    /** The driver's idea of root. */
+    /** The capability that the driver demands for setting a compute mode. */
     private static final int CAP_SYS_ADMIN = 21;
 
     private static final Pattern CAPABILITIES = Pattern.compile("(?md)^CapEff:\\s+(\\p{XDigit}+)");

@@ -53,7 +53,7 @@ final class HostChecks implements DoctorRun {
         this.runner = runner;
         name = settings.ownName();
         daemon = new DaemonCheck(settings.runDir.toAbsolutePath(), tree);
-        // Opening simulated GPUs would make files.
+        // Doctor changes nothing, and opening simulated GPUs would make files.
         gpus = settings.simulate.isPresent() ? failedFuture(new CancellationException()) : runner.begin(driver::read);
     }
 

@@ -82,7 +82,7 @@ record PeerCheck(PeerClient client, int port, InstantSource clock) {
                 : Optional.empty();
     }
 
-    /** The client's advice is for a job's owner. An admin gets the commands. */
+    /** Replaces the error's remedy, which is worded for a job's owner, with commands for the admin. */
     private Finding explain(String host, String message) {
         if (message.contains("was not understood")) {
             return Finding.fail(

@@ -24,7 +24,7 @@ public final class FaultLog {
         }
     }
 
-    /** Runs the step, whose {@link Failure} is the fault. */
+    /** Runs the step. If it throws a {@link Failure}, that is the fault; if not, the fault is over. */
     public void attempt(Runnable step) {
         try {
             step.run();

@@ -83,7 +83,7 @@ final class ClusterNodes {
         return mended.size();
     }
 
-    /** Equal for two fleets of which {@link #couldEverRun} and {@link #canServe} give the same answers. */
+    /** Equal for two clusters of which {@link #couldEverRun} and {@link #canServe} give the same answers. */
     List<?> outline() {
         return nodes.stream()
                 .map(node -> List.of(

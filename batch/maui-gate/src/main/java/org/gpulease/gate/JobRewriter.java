@@ -14,7 +14,7 @@ import org.gpulease.torque.request.GpuRequest;
 import org.gpulease.torque.request.NodeSpec;
 import org.gpulease.torque.request.Submission;
 
-/** Decides, from a job and the nodes alone, what the job should look like. Planning a settled job changes nothing. */
+/** Decides, from a job and the nodes alone, what the job should look like. A job that already looks so needs no change. */
 record JobRewriter(ImpliedGpus implied) {
     /** qalter has no way to pass a quote, and other characters than these depend on the locale. */
     private static final Pattern CARRIED = Pattern.compile("[ -~&&[^\"']]*");

@@ -39,7 +39,7 @@ interface PbsServer {
 
     ClusterNodes cluster();
 
-    /** Carries out the plan on all these jobs, and returns the complaint if any was refused. */
+    /** Makes the change to all these jobs, and returns the complaint if any was refused. */
     Optional<String> apply(JobChange change, List<String> ids);
 
     void wakeScheduler();

@@ -17,7 +17,7 @@ import org.gpulease.gpufile.ThisJob;
 record LaunchPlanner(MpirunCommand asked, Path home, DaemonCommands gpulease) {
 
     /**
-     * Writes the host file and the plan.
+     * Writes the host file and the launch script.
      *
      * @param programPosition where the user's command begins among the arguments
      */
@@ -50,7 +50,7 @@ record LaunchPlanner(MpirunCommand asked, Path home, DaemonCommands gpulease) {
         }
     }
 
-    /** Begins a plan that has the GPUs, in the right mode. */
+    /** Begins a launch script that has the GPUs, in the right mode. */
     private LaunchScript prepare(LaunchGpus gpus, Optional<String> needForDefaultMode) {
         var script = new LaunchScript();
         boolean defaultMode = needForDefaultMode.isPresent();

@@ -3,7 +3,7 @@ package org.gpulease.gpufile.mpi;
 import java.util.List;
 
 /**
- * The plan of a launch, as bin/gpu-mpirun reads it: records that end in NUL. The user's own arguments appear only by position,
+ * The steps of a launch, as bin/gpu-mpirun reads it: records that end in NUL. The user's own arguments appear only by position,
  * since Java cannot keep bytes that are not text.
  */
 final class LaunchScript {
@@ -39,7 +39,7 @@ final class LaunchScript {
         return this;
     }
 
-    /** The whole plan. Only this last record makes the script do anything. */
+    /** The whole text. Only this last record makes the script do anything. */
     String finish(boolean dryRun) {
         add(dryRun ? "show" : "exec");
         return records.toString();

@@ -12,9 +12,9 @@ import org.gpulease.gpufile.AnyArguments;
 import org.gpulease.gpufile.Console;
 import org.gpulease.gpufile.GpuFileException;
 
-/** The part of gpu-mpirun that is Java. It writes a plan, which bin/gpu-mpirun carries out. */
+/** The part of gpu-mpirun that is Java. It writes a launch script, which bin/gpu-mpirun carries out. */
 public final class MpirunMain {
-    /** The arguments before the user's: our tree, the host file to write and the plan to write. */
+    /** The arguments before the user's: our tree, the host file to write and the launch script to write. */
     private static final int OURS = 3;
 
     private MpirunMain() {}

@@ -73,7 +73,7 @@ final class Archive {
         return new Left(List.copyOf(open.values()), until.get());
     }
 
-    /** Whether there is more to store than it will be given. */
+    /** Whether the last save failed, so that another is needed even with nothing new. */
     boolean isBehind() {
         return problem.isPresent();
     }

@@ -15,7 +15,7 @@ import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 
 /**
- * The use that is not on disk yet. Those who report an event only queue it, with no lock taken and no thread woken. The
+ * The use that is not on disk yet. Reporting an event only queues it, with no lock taken and no thread woken. The
  * rest is for any thread, and does no I/O.
  */
 final class Ledger {

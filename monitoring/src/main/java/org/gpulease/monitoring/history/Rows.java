@@ -15,7 +15,7 @@ import org.gpulease.api.usage.Use;
 final class Rows {
     private final UsageQuery query;
     private final Map<Account, Use> rows = new HashMap<>();
-    /** A job may have had none at first, and is still one row. */
+    /** Kept apart from the rows' keys, since a job may get its name after its first entries. */
     private final Map<Account, String> jobNames = new HashMap<>();
 
     private Optional<Use> others = Optional.empty();
@@ -42,7 +42,7 @@ final class Rows {
         return others;
     }
 
-    /** All but rows by GPU have the same index. */
+    /** By GPU index, which differs only in a report by GPU, and then the longest leased first. */
     List<UsageReport.Row> sorted() {
         return rows.entrySet().stream()
                 .map(row -> new UsageReport.Row(

@@ -84,7 +84,7 @@ final class NodeReporter {
 
     private NodeReport.Holder holder(Lease lease) {
         Who who = who(lease.owner());
-        // A run has become its command since the grant.
+        // 'gpulease run' has exec'd its command since the grant, so the name is read again.
         String program = lease.owner() instanceof Owner.Program owner
                 ? processes
                         .find(owner.process())
@@ -163,7 +163,7 @@ final class NodeReporter {
         return kind.toString();
     }
 
-    /** None has the name of a state in it, since scripts count those. */
+    /** Why it waits. No reason has the name of a GPU's state in it, since scripts grep for those. */
     private static String reason(Lineup.Place place) {
         Request request = place.request();
         String where = request.pool()

@@ -33,7 +33,7 @@ public final class Views {
     private final Supplier<CompletableFuture<Day>> history;
     private final QueuePositions places;
     private final Executor thread = Threads.serial("views");
-    /** Apart, so that formatting for many callers does not make hosts seem slow. */
+    /** A thread of its own, so that formatting for many callers does not make hosts seem slow. */
     private final Executor callersThread = Threads.serial("nodes");
 
     private final UserTally calls = new UserTally(
@@ -57,7 +57,7 @@ public final class Views {
                 REST);
     }
 
-    /** It costs no call to the driver. */
+    /** This node's report for another daemon, from the last readings. */
     public CompletableFuture<NodeReport> statusForPeers() {
         return report(MOST_FOR_PEERS);
     }

@@ -98,7 +98,7 @@ final class Metrics {
                 gpus().flatMap(Metrics::unleasedProcesses));
     }
 
-    /** Those that are charged for it. Prometheus keeps the label "job" for itself. */
+    /** The labels of the GPU's outermost leases. Prometheus keeps the label "job" for itself. */
     private static Stream<Labels> holders(GpuStatus gpu) {
         return gpu.leases().stream()
                 .filter(lease -> lease.pool().isEmpty())

@@ -149,7 +149,7 @@ final class NvmlDevice implements Device {
         return health.isPresent() && nvml.call(function, handle, result) == ReturnCode.SUCCESS;
     }
 
-    /** All ones is NVML's "not available". */
+    /** A value with all bits set is NVML's "not available". */
     private static OptionalLong figure(boolean given, long value) {
         return given && value >= 0 ? OptionalLong.of(value) : OptionalLong.empty();
     }

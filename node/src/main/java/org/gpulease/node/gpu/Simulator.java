@@ -28,7 +28,7 @@ public final class Simulator implements Driver {
         return new Simulator(Profiles.load(profile), stateDir, true);
     }
 
-    /** The same GPUs, for a look that leaves no directories behind. */
+    /** The same GPUs, but opening them makes no directories. */
     public Simulator makingNoFiles() {
         return new Simulator(node, stateDir, false);
     }

@@ -8,7 +8,7 @@ import java.nio.channels.SocketChannel;
 import org.gpulease.node.accounts.Accounts;
 import org.gpulease.node.os.Libc;
 
-/** Who is at the other end of a Unix socket or a {@link Door}, by the kernel's word. */
+/** Who is at the other end of a Unix socket or a {@link Door}, as the kernel reports it. */
 public record Credentials(int pid, int uid, String user) {
 
     /** May block, if the user's name has never been looked up. */

@@ -215,7 +215,7 @@ public final class ProcSnapshot implements Processes {
     }
 
     /**
-     * Reads each pid given out since the mark, if the census can name them and they are few. Lowest first: a process
+     * Reads each pid given out since the mark, if the cache can name them and they are few. Lowest first: a process
      * that is found gone has then finished its forks, whose pids come later or cause another round.
      */
     private boolean probe(ProcessId mark) {

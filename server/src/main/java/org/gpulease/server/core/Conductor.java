@@ -174,7 +174,7 @@ public final class Conductor {
             GpuStatus status = table.status(observed);
             listeners.forEach(listener -> listener.observed(status));
         }
-        // A grant that only goes on to its next step is no news.
+        // Listeners need not hear of a grant that only goes on to its next step.
         if (!(event instanceof Event.StepDone
                 && effects.size() == 1
                 && effects.get(0) instanceof Effect.Step step

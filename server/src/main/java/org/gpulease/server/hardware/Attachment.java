@@ -109,7 +109,7 @@ final class Attachment {
                 .toList());
     }
 
-    /** Beside MIG, CUDA has numbers of its own. */
+    /** On a node with any MIG instance, CUDA's numbers are not NVML's indices. */
     Numbering numbering() {
         return new Numbering(
                 lanes.size(),

@@ -23,7 +23,7 @@ import org.gpulease.server.store.Marks;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Turns what an attached GPU says, and what is held against it, into a {@link Reading}. For the GPU's lane. */
+/** Turns what an attached GPU says, and its drain or quarantine, into a {@link Reading}. For the GPU's lane. */
 final class GpuReader {
     private static final Logger LOG = LoggerFactory.getLogger(GpuReader.class);
 

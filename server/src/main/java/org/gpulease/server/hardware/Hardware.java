@@ -37,7 +37,7 @@ public final class Hardware {
     private static final Duration RETRY = Duration.ofSeconds(2);
     private static final Duration DETACH_PATIENCE = Duration.ofSeconds(10);
 
-    /** A fresh reading is worth this much delay. */
+    /** How long a caller waits for a fresh reading before it takes the last one. */
     private static final Duration REFRESH_PATIENCE = Duration.ofMillis(500);
 
     private static final String REPLACED = "the NVIDIA driver's library has been replaced, so new programs would fail;"
@@ -269,7 +269,7 @@ public final class Hardware {
                 .thenCompose(tried -> usable());
     }
 
-    /** Killing a client in mid-call has wedged GPUs, so the driver is let go if it will answer. */
+    /** Shuts NVML down if it answers in time, since a process that dies inside a driver call can hang the GPU. */
     public void stop() {
         // From now on a GPU that cannot be read has not failed.
         listeners.clear();

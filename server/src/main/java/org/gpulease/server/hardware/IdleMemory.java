@@ -8,7 +8,7 @@ final class IdleMemory {
     /** An idle GPU's figure wavers by a few MiB, and the smallest CUDA context takes more than this. */
     private static final long MARGIN = 64L << 20;
 
-    /** Some drivers count their firmware's 256 MiB as used. More than that is idle only on the admin's word. */
+    /** Some drivers count their firmware's 256 MiB as used. More than that counts as idle only after 'gpulease resume'. */
     private static final long MOST_LEARNED = (256L << 20) + MARGIN;
 
     private final Gpu gpu;

@@ -25,7 +25,7 @@ import org.gpulease.server.store.RunDir;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The jobs that {@code gpuleased setup} found running. No prologue told of them, and no epilogue may. */
+/** The jobs that {@code gpuleased setup} found running. Our prologue never ran for them, and our epilogue may not. */
 public final class EarlierJobs {
     private static final Logger LOG = LoggerFactory.getLogger(EarlierJobs.class);
 

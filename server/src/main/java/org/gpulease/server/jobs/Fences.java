@@ -94,7 +94,7 @@ final class Fences {
         return fences.isEmpty();
     }
 
-    /** Soon, since a scheduler cannot remove a cgroup of its own that has one of ours beneath it. */
+    /** Is called often, since a scheduler cannot remove a cgroup of its own that has one of ours beneath it. */
     void removeEmpty() {
         fences.forEach((file, stored) -> {
             try {

@@ -53,7 +53,7 @@ final class JobFiles {
         return List.copyOf(records.values());
     }
 
-    /** Without storing it. */
+    /** Keeps the record in memory only. */
     void remember(JobRecord record) {
         records.put(record.run().id(), record);
     }

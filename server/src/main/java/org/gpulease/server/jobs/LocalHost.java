@@ -114,7 +114,7 @@ final class LocalHost {
         return Threads.done();
     }
 
-    /** Whether the batch system has been seen to have the job is no matter for the protocol, so it is added here. */
+    /** Stores the record, adding whether the batch system has been seen to have the job. The protocol ignores that. */
     private void store(JobRecord record) {
         Optional<JobRecord> earlier =
                 files.find(record.run().id()).filter(other -> other.run().sameAs(record.run()));

@@ -113,7 +113,7 @@ final class Offers implements Conductor.Listener {
         }
     }
 
-    /** Sorts just after the job's own request, which it therefore does not hold up. */
+    /** The id of the job's place in the queue. It sorts just after the job's own request, so it never blocks that. */
     private static String placeId(JobRun run) {
         return run.owner().leaseId() + " ";
     }

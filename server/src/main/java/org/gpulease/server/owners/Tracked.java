@@ -76,7 +76,7 @@ final class Tracked {
         lease = lease.withOwner(next);
     }
 
-    /** Its pool and its terms are the table's to change. */
+    /** Takes the table's changes to the lease, and keeps our own view of its owner. */
     void follow(Lease updated) {
         lease = updated.withOwner(owner());
     }

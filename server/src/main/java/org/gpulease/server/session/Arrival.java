@@ -9,7 +9,7 @@ record Arrival(Instant time, Instant daemonStart) {
     /** A waiter is back within seconds of a restart. Later, a ticket could only be a way to jump the queue. */
     private static final Duration TICKETS_COUNT_FOR = Duration.ofMinutes(5);
 
-    /** When it first came, if it has this ticket from an earlier daemon. */
+    /** The request's place in the queue: the ticket's time, if an earlier daemon gave it one, and else its arrival. */
     Instant withTicket(long ticket) {
         Instant first = Instant.EPOCH.plus(ticket, ChronoUnit.MICROS);
         return ticket != 0 && first.isBefore(time) && time.isBefore(daemonStart.plus(TICKETS_COUNT_FOR)) ? first : time;

@@ -108,7 +108,7 @@ public final class Relay implements Caller {
                 time -> connection.send("timeout " + time.plus(TIMEOUT_SLACK).toSeconds()));
     }
 
-    /** What is left of a wish's patience. */
+    /** How much longer the caller will wait, or empty for no limit. */
     public Optional<Duration> timeLeft(Leases.Spec spec) {
         return spec.patience().map(time -> time.minus(waited()));
     }

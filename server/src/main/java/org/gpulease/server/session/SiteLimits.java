@@ -31,7 +31,7 @@ final class SiteLimits {
                 .orElse(true);
     }
 
-    /** The terms for a wish from the node's pool. The caller is told of those that it did not choose. */
+    /** The terms of a lease from the node's pool. The caller is told of those that it did not choose. */
     Tenure tenure(Leases.Spec spec) {
         if (relay.uid() == 0) {
             return spec.tenure();

@@ -43,7 +43,7 @@ final class Doorkeeper {
         this.intake = intake;
     }
 
-    /** Completes when it has left. */
+    /** Completes when its thread has ended. */
     CompletableFuture<Void> start() {
         var left = new CompletableFuture<Void>();
         Threads.start("door-" + Integer.toUnsignedString(door.uid()), () -> {
@@ -117,7 +117,7 @@ final class Doorkeeper {
                 connection.closeNow();
             }
         } catch (IOException goneOrElsewhere) {
-            // As from another pid namespace.
+            // The process has gone, or is in another pid namespace.
         }
     }
 }

@@ -68,7 +68,7 @@ final class Doors {
         return old;
     }
 
-    /** On a thread of its own, which its user may keep waiting. */
+    /** Closes it on a thread of its own, since its user can make that block. */
     static void closeAside(Door door) {
         Threads.start("door", () -> {
             try {

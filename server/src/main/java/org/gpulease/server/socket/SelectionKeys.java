@@ -7,13 +7,13 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.server.threads.Threads;
 
-/** Takes a selector's eye off a channel for a while. */
+/** Makes a selector ignore a channel for a while. */
 final class SelectionKeys {
     private static final Duration REST = Duration.ofSeconds(1);
 
     private SelectionKeys() {}
 
-    /** For one that stays ready and cannot be served, for want of descriptors. */
+    /** For a channel that stays ready and cannot be served, for want of descriptors. */
     static void rest(SelectionKey key) {
         ignoreUntil(key, Threads.delay(REST));
     }

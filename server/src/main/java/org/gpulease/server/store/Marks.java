@@ -21,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What is held against each GPU. It is kept in the state dir, by UUID, and outlasts a reboot. For any thread: all is
+ * Each GPU's drain, quarantine and accepted idle memory. It is kept in the state dir, by UUID, and outlasts a reboot. For any thread: all is
  * read at the start, and only {@link #changeAndStore} waits for the disk.
  */
 public final class Marks {

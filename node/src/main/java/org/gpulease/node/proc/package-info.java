@@ -1,0 +1,5 @@
+/**
+ * Reads processes from /proc, and waits for their exit. Calls block, on the caller's thread. Start with
+ * {@code Processes}.
+ */
+package org.gpulease.node.proc;
