@@ -1,7 +1,6 @@
 package org.gpulease.admin;
 
 import org.gpulease.admin.plugins.BatchPlugins;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -38,10 +37,8 @@ final class Generate {
     void explain(CommandLine command, String[] arguments) {
         command.setUnmatchedArgumentsAllowed(true).setExpandAtFiles(false).parseArgs(arguments);
         if (!help) {
-            throw new Failure(
-                    ExitCode.USAGE,
-                    "'generate' must be followed by what to print; write one of "
-                            + String.join(", ", command.getSubcommands().keySet()) + ", and then any options");
+            throw Failure.usage("'generate' must be followed by what to print; write one of "
+                    + String.join(", ", command.getSubcommands().keySet()) + ", and then any options");
         }
         command.usage(System.out);
     }

@@ -99,7 +99,7 @@ public final class Gpuleased {
         CommandLine.ParseResult late = configFile.parse(command, arguments).subcommand();
         if (late != null) {
             String name = late.commandSpec().name();
-            throw new Failure(ExitCode.USAGE, "'" + name + "' must come first; write gpuleased " + name + " OPTIONS");
+            throw Failure.usage("'" + name + "' must come first; write gpuleased " + name + " OPTIONS");
         }
         if (command.isUsageHelpRequested()) {
             command.usage(System.out);

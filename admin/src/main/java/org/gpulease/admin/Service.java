@@ -6,7 +6,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.admin.plugins.BatchPlugins;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.KeptFiles;
@@ -89,7 +88,7 @@ final class Service {
                     ? Simulator.load(settings.simulate.get(), settings.runDir.resolve("simulator"))
                     : new NvmlDriver();
         } catch (DriverException e) {
-            throw new Failure(ExitCode.USAGE, e.getMessage());
+            throw Failure.usage(e.getMessage());
         }
     }
 

@@ -8,16 +8,26 @@ public final class Failure extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     private final ExitCode code;
-    private final String explanation;
 
     public Failure(ExitCode code, String explanation) {
         super(explanation, null, false, false);
         this.code = code;
-        this.explanation = explanation;
     }
 
     public Failure(String explanation) {
         this(ExitCode.FAILED, explanation);
+    }
+
+    public static Failure usage(String explanation) {
+        return new Failure(ExitCode.USAGE, explanation);
+    }
+
+    public static Failure noneFree(String explanation) {
+        return new Failure(ExitCode.NONE_FREE, explanation);
+    }
+
+    public static Failure notAllowed(String explanation) {
+        return new Failure(ExitCode.NOT_ALLOWED, explanation);
     }
 
     public ExitCode code() {
@@ -26,7 +36,7 @@ public final class Failure extends RuntimeException {
 
     @Override
     public String getMessage() {
-        return explanation;
+        return String.valueOf(super.getMessage());
     }
 
     /** The failure that a future ended with, or empty if it ended with a fault of ours. */

@@ -35,8 +35,7 @@ public record Job(
         hosts = List.copyOf(hosts);
         name = shortened(name);
         if (!isId(id)) {
-            throw new Failure(
-                    ExitCode.USAGE, "'" + id + "' is not a job id; only the batch system should run this hook");
+            throw Failure.usage("'" + id + "' is not a job id; only the batch system should run this hook");
         }
         if (hosts.stream().noneMatch(host -> host.name().equals(motherSuperior))) {
             throw new IllegalArgumentException(motherSuperior + " is not a host of job " + id);

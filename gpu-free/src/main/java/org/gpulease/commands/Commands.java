@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
@@ -82,7 +81,7 @@ public final class Commands {
             parsed = command.parseArgs(arguments.stream().map(Commands::cut).toArray(String[]::new))
                     .asCommandLineList();
         } catch (ParameterException e) {
-            throw new Failure(ExitCode.USAGE, Arguments.explain(e));
+            throw Failure.usage(Arguments.explain(e));
         }
         for (CommandLine part : parsed) {
             for (OptionSpec option : part.getParseResult().matchedOptions()) {
@@ -114,6 +113,6 @@ public final class Commands {
     }
 
     static Failure usage(String command, String cause) {
-        return new Failure(ExitCode.USAGE, cause + "; see '" + command + " --help'");
+        return Failure.usage(cause + "; see '" + command + " --help'");
     }
 }

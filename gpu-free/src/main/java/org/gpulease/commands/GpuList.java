@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
@@ -18,14 +17,14 @@ final class GpuList {
     private GpuList() {}
 
     static Set<Integer> indices(String list, List<GpuStatus> node) {
-        List<Gpu> all = node.stream().map(GpuStatus::gpu).toList();
+        List<Gpu> all = GpuStatus.gpus(node);
         Set<Integer> indices = Stream.of(list.split("[,\\s]+", -1))
                 .filter(item -> !item.isEmpty())
                 .flatMap(item -> named(item, all))
                 .map(Gpu::index)
                 .collect(toSet());
         if (indices.isEmpty()) {
-            throw new Failure(ExitCode.USAGE, "--gpus names no GPU; write, say, 2,3 or 4-7");
+            throw Failure.usage("--gpus names no GPU; write, say, 2,3 or 4-7");
         }
         return indices;
     }

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Numbering;
@@ -92,14 +91,13 @@ final class LeaseOptions {
 
     private Leases.Spec spec(Set<Integer> indices) {
         if (noWait && timeout != null) {
-            throw new Failure(ExitCode.USAGE, "--no-wait and --timeout contradict each other; give one of them");
+            throw Failure.usage("--no-wait and --timeout contradict each other; give one of them");
         }
         if (shared && mode == ComputeMode.EXCLUSIVE_PROCESS) {
-            throw new Failure(
-                    ExitCode.USAGE, "--shared and --mode exclusive_process contradict each other; give one of them");
+            throw Failure.usage("--shared and --mode exclusive_process contradict each other; give one of them");
         }
         if (time != null && time.isZero()) {
-            throw new Failure(ExitCode.USAGE, "a lease cannot last no time; give a longer --time, or none");
+            throw Failure.usage("a lease cannot last no time; give a longer --time, or none");
         }
         return new Leases.Spec(
                 count == null ? 1 : count,

@@ -6,7 +6,6 @@ import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Outcome;
@@ -51,7 +50,7 @@ final class LeaseSelection {
         if (gpus.isEmpty()) {
             return leases.heldBy(pid == null ? OptionalInt.empty() : OptionalInt.of(pid));
         } else if (pid != null) {
-            throw new Failure(ExitCode.USAGE, "--pid and --gpu both name leases; give one of them");
+            throw Failure.usage("--pid and --gpu both name leases; give one of them");
         }
         return leases.own()
                 .thenApply(own -> gpus.stream()
@@ -64,8 +63,7 @@ final class LeaseSelection {
         return own.stream()
                 .filter(lease -> lease.isNamedBy(name))
                 .reduce((outer, inner) -> inner)
-                .orElseThrow(() -> new Failure(
-                        ExitCode.NOT_ALLOWED,
+                .orElseThrow(() -> Failure.notAllowed(
                         "none of your processes holds GPU " + name + "; 'gpulease status' shows who does"));
     }
 }

@@ -4,8 +4,6 @@ package org.gpulease.gpufile;
 public final class GpuFileException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    private final String explanation;
-
     private final int status;
 
     public GpuFileException(String explanation) {
@@ -13,9 +11,8 @@ public final class GpuFileException extends RuntimeException {
     }
 
     public GpuFileException(int status, String explanation) {
-        super(null, null, false, false);
+        super(printable(explanation), null, false, false);
         this.status = status;
-        this.explanation = printable(explanation);
     }
 
     public int status() {
@@ -29,6 +26,6 @@ public final class GpuFileException extends RuntimeException {
 
     @Override
     public String getMessage() {
-        return explanation;
+        return String.valueOf(super.getMessage());
     }
 }

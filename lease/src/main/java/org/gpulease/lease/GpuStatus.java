@@ -80,4 +80,8 @@ public record GpuStatus(Gpu gpu, Reading reading, List<Lease> leases) {
     public Optional<ComputeMode> mode() {
         return reading instanceof Reading.Working working ? Optional.of(working.mode()) : Optional.empty();
     }
+
+    public static List<Gpu> gpus(List<GpuStatus> statuses) {
+        return statuses.stream().map(GpuStatus::gpu).toList();
+    }
 }

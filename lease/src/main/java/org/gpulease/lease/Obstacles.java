@@ -18,8 +18,7 @@ public record Obstacles(Request request, List<GpuStatus> pool, int ahead, Option
 
     /** The pool's GPUs that the request would take. */
     public List<GpuStatus> suitable() {
-        List<Gpu> candidates =
-                Placement.candidates(request, pool.stream().map(GpuStatus::gpu).toList());
+        List<Gpu> candidates = Placement.candidates(request, GpuStatus.gpus(pool));
         return pool.stream().filter(status -> candidates.contains(status.gpu())).toList();
     }
 

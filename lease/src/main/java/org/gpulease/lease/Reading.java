@@ -6,10 +6,14 @@ import java.util.Optional;
 
 /** What a GPU said when it was last asked. */
 public sealed interface Reading {
-    Activity activity();
+    default Activity activity() {
+        return Activity.UNKNOWN;
+    }
 
     /** The reading less its activity, which never decides a grant. */
-    Reading withoutActivity();
+    default Reading withoutActivity() {
+        return this;
+    }
 
     /**
      * The GPU answered.
@@ -59,15 +63,5 @@ public sealed interface Reading {
         }
     }
 
-    record Faulty(String reason) implements Reading {
-        @Override
-        public Activity activity() {
-            return Activity.UNKNOWN;
-        }
-
-        @Override
-        public Faulty withoutActivity() {
-            return this;
-        }
-    }
+    record Faulty(String reason) implements Reading {}
 }

@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.admin.plugins.BatchPlugins;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.Tool;
 import org.gpulease.batch.doctor.BatchChecks;
@@ -52,7 +51,7 @@ public final class Doctor extends Tool {
     @Override
     protected int run(Gpus gpus) throws IOException {
         if (cluster && !OwnProcess.isRoot()) {
-            throw new Failure(ExitCode.NOT_ALLOWED, "daemons answer only root; run 'sudo gpuleased doctor --cluster'");
+            throw Failure.notAllowed("daemons answer only root; run 'sudo gpuleased doctor --cluster'");
         }
         var runner = new CheckRunner(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
         CompletableFuture<List<BatchChecks>> systems = runner.begin(() -> BatchPlugins.all().stream()

@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.gpulease.admin.plugins.BatchPlugins;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.Tool;
 import org.gpulease.batch.Disk;
@@ -95,7 +94,7 @@ public final class Setup extends Tool {
         if (!Files.exists(dir)) {
             requireWritable(requireNonNull(dir.getParent()));
         } else if (!Files.isWritable(dir)) {
-            throw new Failure(ExitCode.NOT_ALLOWED, "cannot write in " + dir + "; run setup as root");
+            throw Failure.notAllowed("cannot write in " + dir + "; run setup as root");
         }
     }
 

@@ -16,7 +16,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import picocli.CommandLine;
@@ -92,14 +91,11 @@ public final class ConfigFile {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(MOST_BYTES + 1);
             if (bytes.length > MOST_BYTES) {
-                throw new Failure(
-                        ExitCode.USAGE,
-                        file + " is over the limit of 256 KiB; check that it is the configuration file");
+                throw Failure.usage(file + " is over the limit of 256 KiB; check that it is the configuration file");
             }
             lines = new String(bytes, UTF_8).replace("\uFEFF", "").lines().toList();
         } catch (IOException e) {
-            throw new Failure(
-                    ExitCode.USAGE, "cannot read " + file + " (" + Text.cause(e) + "); check its path and permissions");
+            throw Failure.usage("cannot read " + file + " (" + Text.cause(e) + "); check its path and permissions");
         }
         Map<String, String> values = new HashMap<>();
         for (int number = 1; number <= lines.size(); number++) {
@@ -116,7 +112,7 @@ public final class ConfigFile {
     private static void add(Map<String, String> values, String line, String where) {
         Matcher entry = ENTRY.matcher(line);
         if (!entry.matches()) {
-            throw new Failure(ExitCode.USAGE, where + "'" + line + "' is not a setting; write key = value");
+            throw Failure.usage(where + "'" + line + "' is not a setting; write key = value");
         }
         String key = entry.group(1).toLowerCase(Locale.ROOT);
         String flag = "--" + key;
@@ -125,20 +121,18 @@ public final class ConfigFile {
             String nearest = Collections.min(
                     probe.getCommandSpec().optionsMap().keySet(),
                     Comparator.comparingInt(known -> distance(flag, known)));
-            throw new Failure(
-                    ExitCode.USAGE, where + "unknown key '" + key + "'; did you mean '" + nearest.substring(2) + "'?");
+            throw Failure.usage(where + "unknown key '" + key + "'; did you mean '" + nearest.substring(2) + "'?");
         }
         if (entry.group(3).isEmpty()) {
-            throw new Failure(ExitCode.USAGE, where + key + " has no value; give one or remove the line");
+            throw Failure.usage(where + key + " has no value; give one or remove the line");
         }
         try {
             probe.parseArgs(flag + "=" + entry.group(3));
         } catch (ParameterException e) {
-            throw new Failure(
-                    ExitCode.USAGE, where + String.valueOf(e.getMessage()).replace("option '--", "key '"));
+            throw Failure.usage(where + String.valueOf(e.getMessage()).replace("option '--", "key '"));
         }
         if (values.put(flag, entry.group(3)) != null) {
-            throw new Failure(ExitCode.USAGE, where + key + " is set a second time; keep one of the lines");
+            throw Failure.usage(where + key + " is set a second time; keep one of the lines");
         }
     }
 

@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.ThreadFactory;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.PublicFile;
@@ -25,7 +24,7 @@ public final class Hooks {
     public static RelayedProgram forRoot(String runner, String remedy, RelayedProgram hook) {
         return (session, arguments) -> {
             if (!session.caller().isAdmin()) {
-                throw new Failure(ExitCode.NOT_ALLOWED, "only " + runner + ", as root, may run this hook; " + remedy);
+                throw Failure.notAllowed("only " + runner + ", as root, may run this hook; " + remedy);
             }
             return hook.run(session, arguments);
         };
@@ -33,7 +32,7 @@ public final class Hooks {
 
     /** For a call that the batch system's program would never make. */
     public static Failure misuse(String cause, String runner) {
-        return new Failure(ExitCode.USAGE, cause + "; only " + runner + " should run this hook");
+        return Failure.usage(cause + "; only " + runner + " should run this hook");
     }
 
     /** Writes lines of NAME=value for a hook's script, or deletes the file if there are none. No job fails for that. */

@@ -5,7 +5,6 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /** Where this program is installed. */
@@ -35,8 +34,7 @@ public final class Installation {
     /** The path, for the configuration of a program that has no quotes. */
     public static String plain(Path path, String program) {
         if (!path.toString().matches("/[0-9A-Za-z/._+@,=-]*")) {
-            throw new Failure(
-                    ExitCode.USAGE,
+            throw Failure.usage(
                     program + " cannot be given the path " + path + "; use an absolute one, without blanks or signs");
         }
         return path.toString();

@@ -4,7 +4,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.batch.HostNames;
@@ -24,7 +23,7 @@ record ExecGpus(BiFunction<String, List<String>, Programs.Result> torque) {
         try {
             chosen = GpuFile.read(job.gpuFile()).indicesByHost();
         } catch (GpuFileException e) {
-            throw new Failure(ExitCode.NONE_FREE, e.getMessage());
+            throw Failure.noneFree(e.getMessage());
         }
         List<String> hosts = job.hosts().stream().map(HostSlots::name).toList();
         // A MOM's $nodefile_suffix is added to the node file's names only.
@@ -36,10 +35,8 @@ record ExecGpus(BiFunction<String, List<String>, Programs.Result> torque) {
         chosen.forEach((name, numbers) -> shares.put(
                 HostNames.find(name + suffix, hosts)
                         .or(() -> HostNames.find(name, hosts))
-                        .orElseThrow(() -> new Failure(
-                                ExitCode.NONE_FREE,
-                                job.gpuFile() + " names " + name + ", which is not a host of the job; ask the admin to"
-                                        + " check the node names")),
+                        .orElseThrow(() -> Failure.noneFree(job.gpuFile() + " names " + name
+                                + ", which is not a host of the job; ask the admin to" + " check the node names")),
                 Demand.of(numbers.stream().sorted().toList(), byMinor)));
         return shares;
     }

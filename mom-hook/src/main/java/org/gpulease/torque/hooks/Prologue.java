@@ -122,7 +122,7 @@ record Prologue(Settings settings, Spool spool, ExecGpus choice, BackOff backOff
     private static Failure explain(PrologueCall call, Throwable thrown) {
         return Failure.within(thrown).orElseGet(() -> {
             LOG.error("the prologue of job {} failed", call.jobId(), thrown);
-            return new Failure(ExitCode.NONE_FREE, "gpuleased met a fault of its own; ask the admin to read its log");
+            return Failure.noneFree("gpuleased met a fault of its own; ask the admin to read its log");
         });
     }
 }

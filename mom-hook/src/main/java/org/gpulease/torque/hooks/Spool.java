@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.PublicFile;
@@ -61,8 +60,8 @@ record Spool(Optional<Path> home) {
     /** The job of this call, or a {@link Failure} if its node file cannot be read or trusted. */
     Job job(PrologueCall call) {
         Path nodeFile = nodeFile(call)
-                .orElseThrow(() -> new Failure(
-                        ExitCode.NONE_FREE, "the prologue got no PBS_NODEFILE; ask the admin to set torque-home"));
+                .orElseThrow(
+                        () -> Failure.noneFree("the prologue got no PBS_NODEFILE; ask the admin to set torque-home"));
         String id = call.jobId();
         Path jobFile = call.script()
                 .map(script -> here(withExtension(script, ".JB").normalize()))
@@ -83,10 +82,8 @@ record Spool(Optional<Path> home) {
                     Path.of(nodeFile + GPU_SUFFIX),
                     jobFile);
         } catch (IOException e) {
-            throw new Failure(
-                    ExitCode.NONE_FREE,
-                    "cannot read the job's list of hosts (" + Text.cause(e)
-                            + "); ask the admin to check pbs_mom's spool directory");
+            throw Failure.noneFree("cannot read the job's list of hosts (" + Text.cause(e)
+                    + "); ask the admin to check pbs_mom's spool directory");
         }
     }
 

@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.gpulease.api.usage.Use;
 import org.gpulease.lease.Activity;
 import org.gpulease.lease.Gpu;
@@ -19,13 +20,8 @@ import org.gpulease.lease.Lease;
  * rest is for any thread, and does no I/O.
  */
 final class Ledger {
-    /** Lengths of time go by a steady clock, and entries bear the wall's dates. Both are in milliseconds. */
-    interface Clocks {
-        long steady();
-
-        /** How far the wall clock is ahead. */
-        long offset();
-    }
+    /** In milliseconds: a steady clock for lengths of time, and how far the wall clock, which dates entries, is ahead. */
+    record Clocks(LongSupplier steady, LongSupplier offset) {}
 
     /** What there is to store. */
     record Due(List<Entry> closed, List<Entry> open) {}
@@ -44,12 +40,12 @@ final class Ledger {
 
     Ledger(Clocks clocks) {
         this.clocks = clocks;
-        start = clocks.steady();
+        start = clocks.steady().getAsLong();
         meter = new Meter(start, this::charge);
     }
 
     long now() {
-        return clocks.steady() + clocks.offset();
+        return clocks.steady().getAsLong() + clocks.offset().getAsLong();
     }
 
     void granted(Lease lease) {
@@ -79,7 +75,7 @@ final class Ledger {
     }
 
     private void queue(Consumer<Meter> change) {
-        happenings.add(new Happening(clocks.steady(), change));
+        happenings.add(new Happening(clocks.steady().getAsLong(), change));
     }
 
     /** Whether any lease may be held. */
@@ -109,7 +105,7 @@ final class Ledger {
      */
     synchronized void fillGap(List<Lease> recovered, long accounted) {
         catchUp();
-        var gap = new Meter(accounted - clocks.offset(), this::charge);
+        var gap = new Meter(accounted - clocks.offset().getAsLong(), this::charge);
         recovered.stream()
                 .filter(lease -> meter.holds(lease) || outlasted.contains(lease.id()))
                 .sorted(Comparator.comparing(Lease::since))
@@ -122,7 +118,7 @@ final class Ledger {
 
     /** Meters all that has happened. Returns whether a lease has ended since {@link #takeDue}. */
     synchronized boolean catchUp() {
-        long now = clocks.steady();
+        long now = clocks.steady().getAsLong();
         metering = true;
         for (Happening next = happenings.poll(); next != null; next = happenings.poll()) {
             meter.advance(next.time());
@@ -134,7 +130,7 @@ final class Ledger {
     }
 
     private void charge(Entry entry) {
-        open.add(entry.shifted(clocks.offset()));
+        open.add(entry.shifted(clocks.offset().getAsLong()));
         byUser.merge(entry.account().user(), entry.use(), Use::plus);
     }
 

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
@@ -61,18 +62,10 @@ public final class UsageHistory implements Conductor.Listener {
 
     public UsageHistory(Node node) {
         this.node = node;
-        ledger = new Ledger(new Ledger.Clocks() {
-            @Override
-            public long steady() {
-                return node.clock().now().toEpochMilli();
-            }
-
-            /** In whole seconds, so that it does not jitter. */
-            @Override
-            public long offset() {
-                return 1000 * Math.round((System.currentTimeMillis() - steady()) / 1000.0);
-            }
-        });
+        LongSupplier steady = () -> node.clock().now().toEpochMilli();
+        // In whole seconds, so that it does not jitter.
+        LongSupplier offset = () -> 1000 * Math.round((System.currentTimeMillis() - steady.getAsLong()) / 1000.0);
+        ledger = new Ledger(new Ledger.Clocks(steady, offset));
         archive = new Archive(
                 new HistoryFiles(node.settings().stateDir.resolve("usage"), (long) node.settings().historyMib << 20));
     }

@@ -42,17 +42,7 @@ class UsageHistoryTest {
 
     long now = START;
     long offset;
-    final Ledger.Clocks clocks = new Ledger.Clocks() {
-        @Override
-        public long steady() {
-            return now;
-        }
-
-        @Override
-        public long offset() {
-            return offset;
-        }
-    };
+    final Ledger.Clocks clocks = new Ledger.Clocks(() -> this.now, () -> this.offset);
     final Map<Gpu, Supplier<Activity>> activities = new HashMap<>();
     Ledger ledger = new Ledger(clocks);
     Archive archive = new Archive(new HistoryFiles(Path.of("/nonexistent"), 0));

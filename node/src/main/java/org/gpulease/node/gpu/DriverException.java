@@ -4,8 +4,6 @@ package org.gpulease.node.gpu;
 public final class DriverException extends Exception {
     private static final long serialVersionUID = 1L;
 
-    private final String explanation;
-
     private final boolean lasting;
 
     public DriverException(String explanation) {
@@ -14,7 +12,6 @@ public final class DriverException extends Exception {
 
     DriverException(String explanation, boolean lasting) {
         super(explanation);
-        this.explanation = explanation;
         this.lasting = lasting;
     }
 
@@ -25,6 +22,6 @@ public final class DriverException extends Exception {
 
     @Override
     public String getMessage() {
-        return explanation;
+        return String.valueOf(super.getMessage());
     }
 }

@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpulease.api.Describe;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ComputeMode;
@@ -38,28 +37,20 @@ public record Explain(String node) {
                                 + inTheWay(obstacles)
                                 + "); ask for all at once with -n, run 'gpulease release' first, or start each task with 'gpulease run'");
             case DEADLOCK ->
-                new Failure(
-                        ExitCode.NONE_FREE,
-                        cannot + "deadlock, as this shell holds GPUs that an earlier request waits for ("
-                                + inTheWay(obstacles) + "); ask for all at once with -n");
-            case OVER_QUOTA ->
-                new Failure(ExitCode.NONE_FREE, cannot + quota(obstacles) + "; end one of your leases first");
+                Failure.noneFree(cannot + "deadlock, as this shell holds GPUs that an earlier request waits for ("
+                        + inTheWay(obstacles) + "); ask for all at once with -n");
+            case OVER_QUOTA -> Failure.noneFree(cannot + quota(obstacles) + "; end one of your leases first");
             case NONE_FREE ->
-                new Failure(
-                        ExitCode.NONE_FREE,
-                        cannot + "not enough are free (" + inTheWay(obstacles)
-                                + "); try later, or wait by leaving out --no-wait");
+                Failure.noneFree(cannot + "not enough are free (" + inTheWay(obstacles)
+                        + "); try later, or wait by leaving out --no-wait");
             case TIMED_OUT ->
-                new Failure(
-                        ExitCode.NONE_FREE,
+                Failure.noneFree(
                         cannot + "timed out (" + inTheWay(obstacles) + "); try later, or give a longer --timeout");
             case ENDED -> new Failure(cannot + "the job or process that it was for has ended; ask from one that runs");
             case QUEUE_FULL ->
-                new Failure(
-                        ExitCode.NONE_FREE,
-                        cannot
-                                + "the queue is full (%d a user, %d a node); start fewer at once"
-                                        .formatted(LeaseTable.MOST_WAITERS_PER_USER, LeaseTable.MOST_WAITERS_PER_NODE));
+                Failure.noneFree(cannot
+                        + "the queue is full (%d a user, %d a node); start fewer at once"
+                                .formatted(LeaseTable.MOST_WAITERS_PER_USER, LeaseTable.MOST_WAITERS_PER_NODE));
             case STEP_FAILED ->
                 new Failure(cannot + refusal.detail() + "; ask the admin to make room in the daemon's run dir");
         };

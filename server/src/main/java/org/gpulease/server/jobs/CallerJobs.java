@@ -88,8 +88,7 @@ record CallerJobs(
                 .filter(other -> !other.run().system().equals(run.system())
                         || !(relay.isAdmin() || other.run().user().equals(run.user())))
                 .isPresent()) {
-            return failedFuture(new Failure(
-                    ExitCode.NONE_FREE,
+            return failedFuture(Failure.noneFree(
                     "another job with the id " + run.id() + " runs on this node; try again when it has ended"));
         }
 
@@ -126,9 +125,8 @@ record CallerJobs(
     }
 
     private static CompletableFuture<Void> notAHook() {
-        return failedFuture(new Failure(
-                ExitCode.NOT_ALLOWED,
-                "only the batch system's hooks may start or end a job; use gpu-free to lease GPUs"));
+        return failedFuture(
+                Failure.notAllowed("only the batch system's hooks may start or end a job; use gpu-free to lease GPUs"));
     }
 
     @Override
@@ -155,9 +153,7 @@ record CallerJobs(
     public void allowLeaseFromNode() {
         for (BatchSystem system : systems.all()) {
             if (!node.settings().lendGpus && system.ownsGpus()) {
-                throw new Failure(
-                        ExitCode.NOT_ALLOWED,
-                        system.name() + " hands out this node's GPUs; " + system.howToAskForGpus());
+                throw Failure.notAllowed(system.name() + " hands out this node's GPUs; " + system.howToAskForGpus());
             }
         }
         if (node.settings().unrequestedJobs == Settings.UnrequestedJobs.FORBID) {
@@ -166,8 +162,7 @@ record CallerJobs(
                             .filter(system -> system.jobNamedBy(relay).isPresent())
                             .findFirst())
                     .ifPresent(system -> {
-                        throw new Failure(
-                                ExitCode.NOT_ALLOWED,
+                        throw Failure.notAllowed(
                                 "at this site a job must ask for its GPUs; " + system.howToAskForGpus());
                     });
         }
@@ -230,10 +225,8 @@ record CallerJobs(
     private boolean isTaken(JobRun run, JobResult result, Leases.Spec spec, boolean waited) {
         if (result instanceof JobResult.Lacking lacking) {
             if (!mayWait(spec)) {
-                throw new Failure(
-                        ExitCode.NONE_FREE,
-                        "cannot have %s; wait longer, or %s so that the job starts when they are free"
-                                .formatted(lacking.what(), systems.of(run).howToAskForGpus()));
+                throw Failure.noneFree("cannot have %s; wait longer, or %s so that the job starts when they are free"
+                        .formatted(lacking.what(), systems.of(run).howToAskForGpus()));
             } else if (!waited) {
                 relay.tellOfWait("waiting for " + lacking.what());
             }
@@ -253,8 +246,7 @@ record CallerJobs(
     public CompletableFuture<Void> releaseShares() {
         JobRecord record = withGpus().orElseThrow(this::noGpus);
         if (record.requested() || !record.onMotherSuperior()) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED,
+            throw Failure.notAllowed(
                     "these GPUs belong to job " + record.run().id() + " until it ends; end the job to free them");
         }
         return CompletableFuture.allOf(local.ask(new JobRequest.Release(record.run())));

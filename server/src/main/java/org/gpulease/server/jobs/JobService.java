@@ -72,7 +72,7 @@ public final class JobService {
 
         fences = new Fences(runDir);
         local = new LocalHost(node, files, systems, fences, peers, thread);
-        var missed = new MissedJobs(node, files, systems, local, guessed, thread);
+        var missed = new MissedJobs(node, files, systems, local, guessed, System.currentTimeMillis(), thread);
         caughtUp = Threads.atMost(
                 CATCHING_UP,
                 Threads.all(batchSystems.stream()

@@ -25,43 +25,31 @@ import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Catches up with the jobs that began or ended while no daemon ran, where the batch system can list its jobs. */
-final class MissedJobs {
+/**
+ * Catches up with the jobs that began or ended while no daemon ran, where the batch system can list its jobs.
+ *
+ * @param guessed the stand-ins for damaged records, whose batch system is a guess
+ * @param startedMillis when this daemon started
+ */
+record MissedJobs(
+        Node node,
+        JobFiles files,
+        BatchSystems systems,
+        LocalHost local,
+        List<JobRecord> guessed,
+        long startedMillis,
+        Executor thread) {
     private static final Logger LOG = LoggerFactory.getLogger(MissedJobs.class);
     private static final Duration RETRY = Duration.ofSeconds(30);
 
-    private final Node node;
-    private final JobFiles files;
-    private final BatchSystems systems;
-    private final LocalHost local;
-    private final List<JobRecord> guessed;
-    private final Executor thread;
-    private final Executor listing = Threads.serial("missed-jobs");
-    private final long startedMillis = System.currentTimeMillis();
-
-    /** @param guessed the stand-ins for damaged records, whose batch system is a guess */
-    MissedJobs(
-            Node node,
-            JobFiles files,
-            BatchSystems systems,
-            LocalHost local,
-            List<JobRecord> guessed,
-            Executor thread) {
-        this.node = node;
-        this.files = files;
-        this.systems = systems;
-        this.local = local;
-        this.guessed = guessed;
-        this.thread = thread;
-    }
+    private static final Executor LISTING = Threads.serial("missed-jobs");
 
     /** Completes after one try. If that fails, others follow. */
     CompletableFuture<Void> catchUp(BatchSystem system, boolean firstTry) {
         return node.hardware()
                 .usable()
-                .thenComposeAsync(usable -> node.gpus(), listing)
-                .thenApplyAsync(
-                        gpus -> system.running(gpus.stream().map(GpuStatus::gpu).toList()), listing)
+                .thenComposeAsync(usable -> node.gpus(), LISTING)
+                .thenApplyAsync(gpus -> system.running(GpuStatus.gpus(gpus)), LISTING)
                 .thenComposeAsync(
                         running -> running.map(jobs -> follow(system, jobs)).orElseGet(Threads::done), thread)
                 .exceptionallyAsync(
@@ -75,7 +63,7 @@ final class MissedJobs {
                             Threads.whenDone(Threads.delay(RETRY), () -> Threads.inBackground(catchUp(system, false)));
                             return null;
                         },
-                        listing);
+                        LISTING);
     }
 
     private CompletableFuture<Void> follow(BatchSystem system, List<Adoption> running) {

@@ -7,7 +7,6 @@ import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.gpulease.api.Describe;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.Jobs;
@@ -82,7 +81,7 @@ public final class CallerLeases implements Leases {
         CompletableFuture<Void> turn = node.turns()
                 .await(share, call(processes, new Recipient.CallingShell()), other -> {
                     String cause = "this job's GPUs, which another of its tasks has (" + other + ")";
-                    refusal.complete(new Failure(ExitCode.NONE_FREE, "cannot have " + cause + remedy));
+                    refusal.complete(Failure.noneFree("cannot have " + cause + remedy));
                     if (!spec.patience().equals(Optional.of(Duration.ZERO))) {
                         relay.tellOfWait("waiting for " + cause + remedy);
                     }
@@ -115,8 +114,7 @@ public final class CallerLeases implements Leases {
                 .orElseThrow(
                         () -> new Failure("there is no process " + pid + "; give --pid one that runs, such as $$"));
         if (!processes.belongsTo(pid, relay.uid())) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED, "process " + pid + " is another user's; give --pid one of your own");
+            throw Failure.notAllowed("process " + pid + " is another user's; give --pid one of your own");
         }
         return process;
     }
@@ -127,8 +125,7 @@ public final class CallerLeases implements Leases {
             jobs.allowLeaseFromNode();
         }
         if (pool.isEmpty() && relay.isFenced()) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED,
+            throw Failure.notAllowed(
                     "a cgroup keeps this process from the node's GPUs; submit a job that asks for GPUs, or in a job call gpu-free with no options");
         }
         boolean waits = !spec.patience().equals(Optional.of(Duration.ZERO));
@@ -184,7 +181,7 @@ public final class CallerLeases implements Leases {
     @Override
     public CompletableFuture<Void> changeMode(Lease lease, ComputeMode mode) {
         if (lease.tenure().shared() && mode != ComputeMode.DEFAULT) {
-            throw new Failure(ExitCode.NOT_ALLOWED, "a shared GPU stays in default mode; lease one without --shared");
+            throw Failure.notAllowed("a shared GPU stays in default mode; lease one without --shared");
         }
         return node.hardware().usable().thenCompose(usable -> node.conductor().changeMode(requireOwn(lease), mode));
     }
@@ -193,8 +190,7 @@ public final class CallerLeases implements Leases {
         if (lease.owner() instanceof Owner.Program owner && owner.uid() == relay.uid()) {
             return lease;
         }
-        throw new Failure(
-                ExitCode.NOT_ALLOWED,
+        throw Failure.notAllowed(
                 "that lease is held by " + Describe.holder(lease.user(), lease.owner()) + "; ask them to end it");
     }
 
@@ -203,9 +199,7 @@ public final class CallerLeases implements Leases {
         return node.hardware()
                 .settled()
                 .thenCompose(settled -> node.owners().caughtUp())
-                .thenCompose(done -> node.conductor()
-                        .query(table ->
-                                table.gpus().stream().map(GpuStatus::gpu).toList()))
+                .thenCompose(done -> node.conductor().query(table -> GpuStatus.gpus(table.gpus())))
                 .thenCompose(node.hardware()::refresh)
                 .thenCompose(fresh -> node.lastKnown())
                 .thenApplyAsync(status -> status, REPORTS);

@@ -11,7 +11,6 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.gpulease.api.Describe;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.FileWork;
 import org.gpulease.api.Maintenance;
@@ -114,7 +113,7 @@ public record CallerMaintenance(Node node, Relay relay, Marks marks) implements 
                                             () -> marks.changeAndStore(gpu, change.apply(status)));
                                 }
                             }
-                            List<Gpu> gpus = named.stream().map(GpuStatus::gpu).toList();
+                            List<Gpu> gpus = GpuStatus.gpus(named);
                             LOG.info("{} GPU {}: {}", verb, Gpu.indices(gpus), Text.printable(relay.user()));
                             return gpus;
                         },
@@ -161,10 +160,8 @@ public record CallerMaintenance(Node node, Relay relay, Marks marks) implements 
             List<GpuStatus> leased =
                     all.stream().filter(status -> !status.leases().isEmpty()).toList();
             if (!leased.isEmpty()) {
-                throw new Failure(
-                        ExitCode.NONE_FREE,
-                        "cannot detach (" + Describe.unavailable(leased)
-                                + "); run 'gpulease drain --all --wait' first");
+                throw Failure.noneFree("cannot detach (" + Describe.unavailable(leased)
+                        + "); run 'gpulease drain --all --wait' first");
             }
         });
     }
@@ -177,7 +174,7 @@ public record CallerMaintenance(Node node, Relay relay, Marks marks) implements 
 
     private void requireAdmin() {
         if (!relay.isAdmin()) {
-            throw new Failure(ExitCode.NOT_ALLOWED, "only root may do that; ask the admin");
+            throw Failure.notAllowed("only root may do that; ask the admin");
         }
     }
 }

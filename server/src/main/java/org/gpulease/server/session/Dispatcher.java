@@ -11,7 +11,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.RelayedProgram;
@@ -75,7 +74,7 @@ public final class Dispatcher {
     private CompletableFuture<List<String>> run(Connection connection, Frame frame, Instant arrival) {
         RelayedProgram program = programs.get(frame.program());
         if (program == null) {
-            throw new Failure(ExitCode.USAGE, "this gpuleased has no such program; use the commands that came with it");
+            throw Failure.usage("this gpuleased has no such program; use the commands that came with it");
         }
         Relay relay;
         try {

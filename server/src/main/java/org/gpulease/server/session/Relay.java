@@ -9,7 +9,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.Caller;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Text;
@@ -55,8 +54,7 @@ public final class Relay implements Caller {
                 .stat(credentials.pid())
                 .filter(stat -> processes.belongsTo(stat.pid(), credentials.uid()))
                 .orElseThrow(
-                        () -> new Failure(
-                                ExitCode.NOT_ALLOWED,
+                        () -> Failure.notAllowed(
                                 "the daemon cannot see your process in /proc; ask the admin to run it as root, outside any container"));
 
         lineage = processes.lineage(processes

@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Text;
@@ -36,19 +35,15 @@ final class SiteLimits {
         if (relay.uid() == 0) {
             return spec.tenure();
         } else if (!inAllowedGroup) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED,
-                    "only members of " + settings.allowedGroups.orElse("")
-                            + " may lease GPUs here; ask the admin to add you, and log in again");
+            throw Failure.notAllowed("only members of " + settings.allowedGroups.orElse("")
+                    + " may lease GPUs here; ask the admin to add you, and log in again");
         } else if (spec.count() > quota()) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED, "a user may hold at most " + Text.gpus(quota()) + " here; ask for fewer");
+            throw Failure.notAllowed("a user may hold at most " + Text.gpus(quota()) + " here; ask for fewer");
         }
         Optional<Duration> asked = spec.tenure().timeLimit();
         Optional<Duration> longest = settings.maxTime;
         if (asked.isPresent() && longest.isPresent() && asked.get().compareTo(longest.get()) > 0) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED,
+            throw Failure.notAllowed(
                     "a lease may last at most " + TimeSpan.format(longest.get()) + " here; give a shorter --time");
         }
         Optional<Duration> limit = asked.or(() ->

@@ -4,7 +4,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /**
@@ -59,13 +58,10 @@ public record Frame(
     }
 
     static Failure malformed() {
-        return new Failure(
-                ExitCode.USAGE,
-                "this is not a " + PROTOCOL + " request; use the commands that came with this gpuleased");
+        return Failure.usage("this is not a " + PROTOCOL + " request; use the commands that came with this gpuleased");
     }
 
     static Failure tooManyArguments() {
-        return new Failure(
-                ExitCode.USAGE, "more than " + MOST_ARGUMENTS + " arguments; put -- before the command to run");
+        return Failure.usage("more than " + MOST_ARGUMENTS + " arguments; put -- before the command to run");
     }
 }

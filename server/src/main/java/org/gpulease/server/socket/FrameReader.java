@@ -6,7 +6,6 @@ import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /** Gathers a {@link Frame} from bytes as they come, and refuses one that is past a limit before it has all come. */
@@ -29,7 +28,7 @@ final class FrameReader {
     Optional<Frame> accept(byte[] bytes, int length) {
         size += length;
         if (size > MOST_BYTES) {
-            throw new Failure(ExitCode.USAGE, "the request is larger than 4 MiB; shorten its arguments");
+            throw Failure.usage("the request is larger than 4 MiB; shorten its arguments");
         }
         int start = 0;
         for (int end = 0; end < length; end++) {

@@ -1,5 +1,7 @@
 package org.gpulease.server.store;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -13,6 +15,7 @@ import java.util.concurrent.Executor;
 import java.util.function.UnaryOperator;
 import org.gpulease.api.Json;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.job.Order;
 import org.gpulease.server.threads.Threads;
@@ -142,7 +145,8 @@ public final class Marks {
         if (mark.equals(Mark.NONE)) {
             Files.deleteIfExists(dir.resolve(gpu.uuid()));
         } else {
-            AtomicFile.writeDurably(Files.createDirectories(dir).resolve(gpu.uuid()), Json.write(mark) + "\n");
+            String bytes = new String((Json.write(mark) + "\n").getBytes(UTF_8), ISO_8859_1);
+            Disk.create(Files.createDirectories(dir).resolve(gpu.uuid()), bytes, "rw-r--r--");
         }
     }
 }

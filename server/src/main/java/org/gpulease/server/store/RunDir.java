@@ -14,7 +14,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
@@ -48,8 +47,7 @@ public final class RunDir implements AutoCloseable {
             Files.createDirectories(path);
             var dir = new RunDir(path);
             if (dir.socket().toString().getBytes(UTF_8).length > LONGEST_SOCKET_PATH) {
-                throw new Failure(
-                        ExitCode.USAGE,
+                throw Failure.usage(
                         "the path " + dir.socket() + " is too long for a socket; choose a shorter --run-dir");
             }
             for (String part : PARTS) {

@@ -3,7 +3,6 @@ package org.gpulease.server.threads;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 
 /**
@@ -29,10 +28,9 @@ public final class UserTally {
     public synchronized void take(int uid, long amount) {
         long held = byUid.getOrDefault(uid, 0L);
         if (held >= bounds.perUser()) {
-            throw new Failure(ExitCode.NONE_FREE, overOwnBound);
+            throw Failure.noneFree(overOwnBound);
         } else if (total >= bounds.allUsers() && held + amount > bounds.little() && uid != 0) {
-            throw new Failure(
-                    ExitCode.NONE_FREE,
+            throw Failure.noneFree(
                     "the calls of all users together have filled gpuleased; try again when some have ended");
         }
         add(uid, amount);

@@ -8,7 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.ConfigFile;
 import org.gpulease.batch.Disk;
@@ -40,8 +39,7 @@ public final class StoredSettings {
      */
     public void plan(SetupPlan plan, Map<String, String> found, Map<String, String> given) throws IOException {
         if (Files.exists(config.path()) && !Files.isRegularFile(config.path())) {
-            throw new Failure(
-                    ExitCode.USAGE, "settings cannot be kept beside " + config.path() + "; give --config a plain file");
+            throw Failure.usage("settings cannot be kept beside " + config.path() + "; give --config a plain file");
         }
         Map<String, String> admins = ConfigFile.readIfThere(config.path());
         given.forEach((flag, value) -> requireStorable(flag, value, admins));
@@ -65,14 +63,11 @@ public final class StoredSettings {
 
     private void requireStorable(String flag, String value, Map<String, String> admins) {
         if (!admins.getOrDefault(flag, value).equalsIgnoreCase(value)) {
-            throw new Failure(
-                    ExitCode.USAGE,
-                    "%s has %s = %s, which the services would go by; change it there, and restart them"
-                            .formatted(config.path(), flag.substring(2), admins.get(flag)));
+            throw Failure.usage("%s has %s = %s, which the services would go by; change it there, and restart them"
+                    .formatted(config.path(), flag.substring(2), admins.get(flag)));
         }
         if (!value.matches("[ -~&&[^#]]+")) {
-            throw new Failure(
-                    ExitCode.USAGE, "setup cannot keep " + flag + " " + value + "; write that in " + config.path());
+            throw Failure.usage("setup cannot keep " + flag + " " + value + "; write that in " + config.path());
         }
     }
 

@@ -6,7 +6,6 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.lease.Gpu;
 
@@ -29,8 +28,7 @@ final class GpuIds {
     static List<String> parse(String assigned) {
         List<String> ids = split(assigned);
         if (Stream.of(UUID, INDEX).noneMatch(form -> ids.stream().allMatch(form.asMatchPredicate()))) {
-            throw new Failure(
-                    ExitCode.USAGE,
+            throw Failure.usage(
                     "HTCondor names this job's GPUs '" + assigned + "'; ask the admin for an inventory with UUIDs");
         }
         return ids;

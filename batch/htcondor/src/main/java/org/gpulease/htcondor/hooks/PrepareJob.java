@@ -56,14 +56,7 @@ record PrepareJob(Starters starters, OfflineGpus offline, Executor thread) imple
         Map<String, String> ad = ClassAd.parse(arguments.subList(2, arguments.size()));
         return session.jobs()
                 .gpus()
-                .thenComposeAsync(
-                        statuses -> lease(
-                                session,
-                                id,
-                                gpus,
-                                ad,
-                                statuses.stream().map(GpuStatus::gpu).toList()),
-                        thread)
+                .thenComposeAsync(statuses -> lease(session, id, gpus, ad, GpuStatus.gpus(statuses)), thread)
                 .exceptionallyComposeAsync(thrown -> sendBack(session.caller(), id, thrown), thread);
     }
 
@@ -85,7 +78,7 @@ record PrepareJob(Starters starters, OfflineGpus offline, Executor thread) imple
                 .current()
                 .filter(job -> job.system().equals(Condor.NAME) && !job.id().equals(id))
                 .isPresent()) {
-            throw new Failure(ExitCode.NOT_ALLOWED, "this starter already has a job; use gpu-free to lease GPUs");
+            throw Failure.notAllowed("this starter already has a job; use gpu-free to lease GPUs");
         } else if (!unknown.isEmpty()) {
             // A GPU that cannot be opened does not tell its UUID, and may come back.
             offline.reportUnknown(unknown);

@@ -13,7 +13,6 @@ import java.util.OptionalInt;
 import java.util.TreeSet;
 import org.gpulease.api.Adoption;
 import org.gpulease.api.Caller;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.JobVariables;
@@ -89,12 +88,10 @@ record Starters(Path runDir, String host) {
     void requireHook(Caller caller, List<String> gpuIds) {
         Optional<RunningProgram> starter = parentOf(caller);
         if (starter.isEmpty() && !caller.isAdmin()) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED,
+            throw Failure.notAllowed(
                     "only the batch system's hooks may start or end a job; use gpu-free to lease GPUs");
         } else if (starter.isPresent() && !agrees(starter.get(), gpuIds)) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED, "HTCondor did not give this job those GPUs; submit a job with request_gpus");
+            throw Failure.notAllowed("HTCondor did not give this job those GPUs; submit a job with request_gpus");
         }
     }
 
@@ -114,7 +111,7 @@ record Starters(Path runDir, String host) {
             }
             return Files.readString(file).equals(text);
         } catch (IOException e) {
-            throw new Failure(ExitCode.NONE_FREE, "cannot use " + file + " (" + Text.cause(e) + "); check the run dir");
+            throw Failure.noneFree("cannot use " + file + " (" + Text.cause(e) + "); check the run dir");
         }
     }
 

@@ -6,7 +6,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.batch.Installation;
@@ -63,10 +62,8 @@ public final class Slots extends Generator {
         List<Gpu> gpus = inventory.leasable();
         long kept = (long) gpus.size() * cpusPerGpu;
         if (kept > total) {
-            throw new Failure(
-                    ExitCode.USAGE,
-                    "%s need %d processors, and there are %d; lower --cpus-per-gpu, or raise --cpus"
-                            .formatted(Text.gpus(gpus.size()), kept, total));
+            throw Failure.usage("%s need %d processors, and there are %d; lower --cpus-per-gpu, or raise --cpus"
+                    .formatted(Text.gpus(gpus.size()), kept, total));
         }
         List<String> lines = new ArrayList<>(List.of(
                 "# From gpuleased generate htcondor-slots. The startd must be restarted to read it.",

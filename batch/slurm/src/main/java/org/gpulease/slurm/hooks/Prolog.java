@@ -44,8 +44,7 @@ record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Execu
         site.learn(call.conf(), call.node());
         Optional<SlurmConf> conf = site.conf();
         drain.check();
-        SlurmGpus view = site.view(
-                call.node(), conf, statuses.stream().map(GpuStatus::gpu).toList());
+        SlurmGpus view = site.view(call.node(), conf, GpuStatus.gpus(statuses));
 
         if (!view.isSupported()) {
             return completedFuture(Outcome.SUCCESS);
@@ -128,7 +127,7 @@ record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Execu
         if (unavailable.isEmpty()) {
             return unleased(call, reason);
         }
-        drain.refused(unavailable.stream().map(GpuStatus::gpu).toList());
+        drain.refused(GpuStatus.gpus(unavailable));
         return refuse(session, call, Describe.unavailable(unavailable));
     }
 
