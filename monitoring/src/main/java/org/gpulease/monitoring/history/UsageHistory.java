@@ -95,9 +95,7 @@ public final class UsageHistory implements Conductor.Listener {
     public void start() {
         node.hardware().listenToPolls(ledger::polled);
         // A recovered lease may know its GPUs only by their indices until the driver has described them.
-        saving = node.hardware()
-                .settled()
-                .thenCompose(settled -> node.owners().caughtUp())
+        saving = node.settled()
                 .thenCompose(reviewed -> node.conductor().query(table -> {
                     recovered.stream()
                             .filter(lease -> lease.owner() instanceof Owner.Program

@@ -196,9 +196,7 @@ public final class CallerLeases implements Leases {
 
     @Override
     public CompletableFuture<NodeStatus> status() {
-        return node.hardware()
-                .settled()
-                .thenCompose(settled -> node.owners().caughtUp())
+        return node.settled()
                 .thenCompose(done -> node.conductor().query(table -> GpuStatus.gpus(table.gpus())))
                 .thenCompose(node.hardware()::refresh)
                 .thenCompose(fresh -> node.lastKnown())

@@ -148,9 +148,7 @@ public record CallerMaintenance(Node node, Relay relay, Marks marks) implements 
     @Override
     public CompletableFuture<Void> detach() {
         requireAdmin();
-        return node.hardware()
-                .settled()
-                .thenCompose(settled -> node.owners().caughtUp())
+        return node.settled()
                 .thenCompose(caughtUp -> requireNoLease())
                 .thenCompose(none -> node.hardware().detach(this::requireNoLease));
     }

@@ -45,4 +45,9 @@ public record Node(
                         .toList()))
                 .thenCompose(hardware::refresh);
     }
+
+    /** Completes once the driver has started or failed to, and the leases whose processes have gone are ended. */
+    public CompletableFuture<Void> settled() {
+        return hardware.settled().thenCompose(settled -> owners.caughtUp());
+    }
 }

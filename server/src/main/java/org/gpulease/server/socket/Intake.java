@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import org.gpulease.api.Failure;
 import org.gpulease.node.os.OwnProcess;
 import org.gpulease.server.threads.Threads;
@@ -26,7 +27,7 @@ final class Intake {
 
     private static final int ORDINARY_SIZE = 8192;
 
-    private final Handler handler;
+    private final BiFunction<Connection, Frame, CompletableFuture<?>> handler;
     private final Map<Connection, FrameReader> unfinished = new ConcurrentHashMap<>();
 
     /** What requests hold beyond their ordinary size. */
@@ -35,7 +36,7 @@ final class Intake {
 
     private final UserTally calls;
 
-    Intake(Handler handler) {
+    Intake(BiFunction<Connection, Frame, CompletableFuture<?>> handler) {
         this.handler = handler;
         // A connection can take two descriptors, and a quarter of all stay for users with few calls and the daemon.
         long fit = OwnProcess.mostOpenFiles() * 3L / 8;
@@ -118,7 +119,7 @@ final class Intake {
             unfinished.remove(connection);
             Threads.whenDone(connection.forgotten(), () -> extraBytes.giveBack(uid, extra));
             Threads.whenDone(
-                    CompletableFuture.allOf(handler.accept(connection, frame), connection.closed()),
+                    CompletableFuture.allOf(handler.apply(connection, frame), connection.closed()),
                     () -> connection.forgotten().complete(null));
         });
     }

@@ -14,7 +14,9 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BiFunction;
 import org.gpulease.node.ipc.Credentials;
 import org.gpulease.node.ipc.Door;
 import org.gpulease.node.os.OwnProcess;
@@ -37,7 +39,8 @@ public final class SocketServer {
     private ServerSocketChannel server;
     private volatile boolean stopped;
 
-    public SocketServer(RunDir runDir, Handler handler) throws IOException {
+    /** The handler must not block. Its future completes once the request has left any queue. */
+    public SocketServer(RunDir runDir, BiFunction<Connection, Frame, CompletableFuture<?>> handler) throws IOException {
         intake = new Intake(handler);
         selector = Selector.open();
         doors = new Doors(runDir.doors(), selector, intake);
