@@ -169,6 +169,16 @@
                 </compilerArgs>
               </configuration>
             </execution>
+            <execution>
+              <id>default-testCompile</id>
+              <configuration>
+                <!-- Shared as source, since a build that skips the tests could not resolve a test jar. -->
+                <compileSourceRoots>
+                  <root>${project.build.testSourceDirectory}</root>
+                  <root>${maven.multiModuleProjectDirectory}/test-fixtures/java</root>
+                </compileSourceRoots>
+              </configuration>
+            </execution>
           </executions>
         </plugin>
       </plugins>

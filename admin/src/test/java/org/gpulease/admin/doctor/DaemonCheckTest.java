@@ -3,18 +3,16 @@ package org.gpulease.admin.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.gpulease.fixtures.FakeProgram;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class DaemonCheckTest {
     @Test
     void aDaemonFromBeforeAnUpgradeIsToBeRestarted(@TempDir Path tree) throws IOException {
-        Path command = Files.createDirectory(tree.resolve("bin")).resolve("gpulease");
-        Files.writeString(command, "#!/bin/sh\n[ $1 = --version ] && echo gpulease 0.0.9 || echo {}\n");
-        assertThat(command.toFile().setExecutable(true)).isTrue();
+        FakeProgram.write(tree.resolve("bin/gpulease"), "[ $1 = --version ] && echo gpulease 0.0.9 || echo {}");
 
         assertThat(new DaemonCheck(tree, tree).answer(Optional::empty))
                 .singleElement()

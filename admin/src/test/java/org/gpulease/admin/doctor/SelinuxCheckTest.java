@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 import org.gpulease.batch.Programs;
 import org.gpulease.batch.doctor.Finding;
+import org.gpulease.fixtures.FakeProgram;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,8 +22,7 @@ class SelinuxCheckTest {
     Path dir;
 
     private Finding check(String enforce, String ausearch) throws IOException {
-        Path script = Files.writeString(dir.resolve("ausearch"), "#!/bin/sh\n" + ausearch + "\n");
-        Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
+        FakeProgram.write(dir.resolve("ausearch"), ausearch);
         var commands = new Programs(Optional.of(dir));
         return new SelinuxCheck(Files.writeString(dir.resolve("enforce"), enforce), commands, Path.of("/opt/g"))
                 .run()

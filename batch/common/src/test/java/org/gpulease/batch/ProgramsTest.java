@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Optional;
+import org.gpulease.fixtures.FakeProgram;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -17,9 +17,7 @@ class ProgramsTest {
 
     private Programs with(String file, String script, Duration deadline) throws IOException {
         Files.createDirectories(prefix.resolve("bin"));
-        Files.createDirectories(prefix.resolve("sbin"));
-        Files.writeString(prefix.resolve(file), "#!/bin/sh\n" + script + "\n");
-        Files.setPosixFilePermissions(prefix.resolve(file), PosixFilePermissions.fromString("rwx------"));
+        FakeProgram.write(prefix.resolve(file), script);
         return new Programs(Optional.of(prefix.resolve("bin")), deadline);
     }
 

@@ -7,14 +7,13 @@ import static org.gpulease.batch.doctor.Finding.Level.OK;
 import static org.gpulease.batch.doctor.Finding.Level.WARN;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.gpulease.batch.Programs;
 import org.gpulease.batch.doctor.Finding;
+import org.gpulease.fixtures.FakeProgram;
 import org.gpulease.torque.maui.DiskStandIn;
 import org.gpulease.torque.maui.GpuCount;
 import org.gpulease.torque.maui.PbsNode;
@@ -40,8 +39,7 @@ class HeadChecksTest {
     }
 
     private Programs scripted(String program, String script) throws IOException {
-        Path file = Files.writeString(dir.resolve(program), "#!/bin/sh\n" + script + "\n");
-        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
+        FakeProgram.write(dir.resolve(program), script);
         return new Programs(Optional.of(dir));
     }
 

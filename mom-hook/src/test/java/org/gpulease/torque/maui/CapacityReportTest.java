@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.api.config.Settings;
+import org.gpulease.fixtures.FakeProgram;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,8 +34,7 @@ class CapacityReportTest {
     }
 
     private void momctl(String script) throws IOException {
-        Files.writeString(dir.resolve("momctl"), "#!/bin/sh\n" + script + "\n");
-        assertThat(dir.resolve("momctl").toFile().setExecutable(true)).isTrue();
+        FakeProgram.write(dir.resolve("momctl"), script);
     }
 
     private void configure(String text) throws IOException {
