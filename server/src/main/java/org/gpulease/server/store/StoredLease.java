@@ -52,7 +52,7 @@ public record StoredLease(
             @Nullable String heir,
             @Nullable Integer group,
             @Nullable Integer session,
-            @Nullable List<Reader> readers,
+            @Nullable List<StoredReader> readers,
             @Nullable List<String> holders,
             @Nullable String ownerEnd) {
 
@@ -73,17 +73,17 @@ public record StoredLease(
                     null,
                     custody.family().group(),
                     custody.family().session(),
-                    custody.readers().stream().map(Reader::of).toList(),
+                    custody.readers().stream().map(StoredReader::of).toList(),
                     custody.holders().stream().map(ProcessId::toString).toList(),
                     custody.ownerEnd().map(ProcessId::toString).orElse(""));
         }
 
         Owner toOwner() {
-            List<Reader> all = requireNonNullElseGet(
+            List<StoredReader> all = requireNonNullElseGet(
                     readers,
                     () -> Stream.of(process, requireNonNull(heir))
                             .filter(id -> !id.isEmpty())
-                            .map(id -> new Reader(id, 0, 0, true))
+                            .map(id -> new StoredReader(id, 0, 0, true))
                             .toList());
             var custody = new Custody(
                     ProcessId.parse(call),
@@ -93,7 +93,7 @@ public record StoredLease(
                             requireNonNullElse(session, Custody.Family.UNKNOWN.session()),
                             requireNonNull(image)),
                     requireNonNull(preset),
-                    all.stream().map(Reader::toReader).toList(),
+                    all.stream().map(StoredReader::toReader).toList(),
                     signs.stream().map(Custody.Sign::valueOf).collect(toSet()),
                     requireNonNullElse(holders, List.<String>of()).stream()
                             .map(ProcessId::parse)
@@ -103,9 +103,9 @@ public record StoredLease(
         }
     }
 
-    public record Reader(String process, int thread, long faults, boolean captures) {
-        static Reader of(Custody.Reader reader) {
-            return new Reader(reader.process().toString(), reader.thread(), reader.faults(), reader.captures());
+    public record StoredReader(String process, int thread, long faults, boolean captures) {
+        static StoredReader of(Custody.Reader reader) {
+            return new StoredReader(reader.process().toString(), reader.thread(), reader.faults(), reader.captures());
         }
 
         Custody.Reader toReader() {
