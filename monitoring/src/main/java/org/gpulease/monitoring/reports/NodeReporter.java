@@ -99,7 +99,7 @@ final class NodeReporter {
                 who.pid(),
                 program,
                 who.keptBy(),
-                lease.owner() instanceof Owner.Program owner && owner.lingers() ? true : null,
+                (lease.owner() instanceof Owner.Program owner && owner.lingers()) ? true : null,
                 lease.since().toString(),
                 age(lease.since()),
                 lease.tenure().shared(),
