@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Numbering;
 import org.gpulease.lease.Gpu;
@@ -29,7 +28,7 @@ final class GpuList {
                 .map(Gpu::index)
                 .collect(toSet());
         if (indices.isEmpty()) {
-            throw new Failure(ExitCode.USAGE, "--gpus names no GPU; write, say, 2,3 or 4-7");
+            throw Failure.usage("--gpus names no GPU; write, say, 2,3 or 4-7");
         }
         return indices;
     }
@@ -49,7 +48,6 @@ final class GpuList {
                 .filter(gpu -> numbering.isNamed(gpu, name))
                 .findAny()
                 .orElseThrow(() -> new Failure(
-                        ExitCode.FAILED,
                         numbering.fence().isEmpty()
                                 ? "this node has no GPU '%s'; give --gpus indices or UUIDs from 'gpulease status' (%s)"
                                         .formatted(name, all.isEmpty() ? "it has none" : Gpu.indices(all))

@@ -16,7 +16,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.slf4j.Logger;
@@ -84,7 +83,7 @@ public final class MungeServer implements Runnable {
 
     /** Checks the credential on the port's thread, so that only root can make this daemon start another. */
     void receive(SocketChannel channel, String greeting, byte[] encoded) throws RejectedException {
-        Credential credential = Credential.open(munge, encoded, Credential.Kind.REQUEST, greeting);
+        Credential credential = Credential.open(munge, encoded, Credential.Purpose.REQUEST, greeting);
         workers.execute(() -> transfer(channel, () -> handle(channel, credential, Credential.digestOf(encoded))));
     }
 
@@ -107,7 +106,11 @@ public final class MungeServer implements Runnable {
                             Wire.write(
                                     channel,
                                     Credential.make(
-                                            munge, Credential.Kind.REPLY, reply.subject(), requestDigest, reply.text()),
+                                            munge,
+                                            Credential.Purpose.REPLY,
+                                            reply.subject(),
+                                            requestDigest,
+                                            reply.text()),
                                     reply.text());
                             channel.close();
                         }),
@@ -120,7 +123,7 @@ public final class MungeServer implements Runnable {
     private static Reply explain(Throwable thrown) {
         Failure failure = Failure.within(thrown).orElseGet(() -> {
             LOG.error("a peer's request failed", thrown);
-            return new Failure(ExitCode.FAILED, "gpuleased failed there; ask the admin to read its log");
+            return new Failure("gpuleased failed there; ask the admin to read its log");
         });
         return new Reply(failure.code().name(), failure.getMessage().getBytes(UTF_8));
     }

@@ -20,7 +20,7 @@ import org.gpulease.api.Text;
 import org.gpulease.api.Version;
 import org.gpulease.batch.Programs;
 import org.gpulease.batch.doctor.Finding;
-import org.gpulease.node.proc.Credentials;
+import org.gpulease.node.ipc.Credentials;
 import org.gpulease.server.store.RunDir;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +30,7 @@ record DaemonCheck(Path runDir, Path tree) {
 
     static final Finding HUNG = Finding.fail("gpuleased does not answer", RESTART);
 
-    /** The driver's idea of root. */
+    /** The capability that the driver demands for setting a compute mode. */
     private static final int CAP_SYS_ADMIN = 21;
 
     private static final Pattern CAPABILITIES = Pattern.compile("(?md)^CapEff:\\s+(\\p{XDigit}+)");
@@ -81,7 +81,7 @@ record DaemonCheck(Path runDir, Path tree) {
         List<String> command = new ArrayList<>(List.of(
                 "GPULEASE_RUN_DIR=" + runDir, tree.resolve("bin/gpulease").toString()));
         command.addAll(List.of(words));
-        return new Programs(Optional.empty(), Programs.USUAL_DEADLINE).run("env", command);
+        return new Programs(Optional.empty()).run("env", command);
     }
 
     private Finding silence(String complaint) {

@@ -14,13 +14,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.PublicFile;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.gpufile.GpuFile;
+import org.gpulease.lease.job.JobRun.HostSlots;
 import org.gpulease.torque.site.TorqueHost;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -60,8 +60,8 @@ record Spool(Optional<Path> home) {
     /** The job of this call, or a {@link Failure} if its node file cannot be read or trusted. */
     Job job(PrologueCall call) {
         Path nodeFile = nodeFile(call)
-                .orElseThrow(() -> new Failure(
-                        ExitCode.NONE_FREE, "the prologue got no PBS_NODEFILE; ask the admin to set torque-home"));
+                .orElseThrow(
+                        () -> Failure.noneFree("the prologue got no PBS_NODEFILE; ask the admin to set torque-home"));
         String id = call.jobId();
         Path jobFile = call.script()
                 .map(script -> here(withExtension(script, ".JB").normalize()))
@@ -71,7 +71,7 @@ record Spool(Optional<Path> home) {
             if (mentions(jobFile, "BEOWULF_JOB_MAP=")) {
                 throw new Failure("BEOWULF_JOB_MAP replaces the job's list of hosts; submit without that variable");
             }
-            List<Job.Host> hosts = NodeFile.read(nodeFile);
+            List<HostSlots> hosts = NodeFile.read(nodeFile);
             return new Job(
                     Torque.NAME,
                     id,
@@ -82,10 +82,8 @@ record Spool(Optional<Path> home) {
                     Path.of(nodeFile + GPU_SUFFIX),
                     jobFile);
         } catch (IOException e) {
-            throw new Failure(
-                    ExitCode.NONE_FREE,
-                    "cannot read the job's list of hosts (" + Text.cause(e)
-                            + "); ask the admin to check pbs_mom's spool directory");
+            throw Failure.noneFree("cannot read the job's list of hosts (" + Text.cause(e)
+                    + "); ask the admin to check pbs_mom's spool directory");
         }
     }
 

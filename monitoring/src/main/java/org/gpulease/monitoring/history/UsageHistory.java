@@ -14,21 +14,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
+import org.gpulease.api.usage.Account;
 import org.gpulease.api.usage.History;
-import org.gpulease.api.usage.Timeline;
 import org.gpulease.api.usage.UsageQuery;
 import org.gpulease.api.usage.UsageReport;
 import org.gpulease.api.usage.Use;
+import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
+import org.gpulease.server.threads.Threads;
 
 /** Records what is leased and used, and answers from the record. Neither a slow disk nor a long report delays a grant. */
 public final class UsageHistory implements Conductor.Listener {
@@ -61,18 +62,10 @@ public final class UsageHistory implements Conductor.Listener {
 
     public UsageHistory(Node node) {
         this.node = node;
-        ledger = new Ledger(new Ledger.Clocks() {
-            @Override
-            public long steady() {
-                return node.clock().now().toEpochMilli();
-            }
-
-            /** In whole seconds, so that it does not jitter. */
-            @Override
-            public long offset() {
-                return 1000 * Math.round((System.currentTimeMillis() - steady()) / 1000.0);
-            }
-        });
+        LongSupplier steady = () -> node.clock().now().toEpochMilli();
+        // In whole seconds, so that it does not jitter.
+        LongSupplier offset = () -> 1000 * Math.round((System.currentTimeMillis() - steady.getAsLong()) / 1000.0);
+        ledger = new Ledger(new Ledger.Clocks(steady, offset));
         archive = new Archive(
                 new HistoryFiles(node.settings().stateDir.resolve("usage"), (long) node.settings().historyMib << 20));
     }
@@ -102,9 +95,7 @@ public final class UsageHistory implements Conductor.Listener {
     public void start() {
         node.hardware().listenToPolls(ledger::polled);
         // A recovered lease may know its GPUs only by their indices until the driver has described them.
-        saving = node.hardware()
-                .settled()
-                .thenCompose(settled -> node.owners().caughtUp())
+        saving = node.settled()
                 .thenCompose(reviewed -> node.conductor().query(table -> {
                     recovered.stream()
                             .filter(lease -> lease.owner() instanceof Owner.Program
@@ -171,8 +162,16 @@ public final class UsageHistory implements Conductor.Listener {
         }
     }
 
-    public CompletableFuture<Timeline> lastDay() {
-        return read(briefReports, history -> lastDay.of(history, ledger.now()));
+    public CompletableFuture<Day> lastDay() {
+        return node.gpus()
+                .thenComposeAsync(
+                        gpus -> {
+                            List<String> uuids = gpus.stream()
+                                    .map(status -> status.gpu().uuid())
+                                    .toList();
+                            return read(briefReports, history -> lastDay.of(node.name(), uuids, history, ledger.now()));
+                        },
+                        briefReports);
     }
 
     /** Each user's use since this daemon started. */
@@ -217,7 +216,7 @@ public final class UsageHistory implements Conductor.Listener {
         };
     }
 
-    private UsageReport add(Snapshot history, UsageQuery query) throws IOException {
+    private UsageReport add(HistorySnapshot history, UsageQuery query) throws IOException {
         var rows = new Rows(query);
         List<String> warnings = history.read(
                 query.since().toEpochMilli(),
@@ -234,22 +233,28 @@ public final class UsageHistory implements Conductor.Listener {
                 warnings);
     }
 
-    private interface Reader<F, T> {
+    private interface Read<F, T> {
         T read(F from) throws IOException;
     }
 
-    private <T> CompletableFuture<T> read(Executor thread, Reader<Snapshot, T> reader) {
+    private <T> CompletableFuture<T> read(Executor thread, Read<HistorySnapshot, T> reader) {
         return resumed.thenApplyAsync(done -> attempt(archive::snapshot, ledger.open()), disk)
                 .thenApplyAsync(history -> attempt(reader, history), thread);
     }
 
-    private static <F, T> T attempt(Reader<F, T> reader, F from) {
+    private static <F, T> T attempt(Read<F, T> reader, F from) {
         try {
             return reader.read(from);
         } catch (IOException e) {
             throw new Failure(
-                    ExitCode.FAILED,
                     "cannot read the usage history (" + Text.cause(e) + "); ask the admin to mend or delete that file");
         }
+    }
+
+    /** Whom a lease's time on one of its GPUs is charged to. */
+    public static Account accountOf(Gpu gpu, Lease lease) {
+        return lease.owner() instanceof Owner.Job job
+                ? new Account(gpu.index(), gpu.uuid(), lease.user(), job.jobId(), Text.printable(job.name()))
+                : new Account(gpu.index(), gpu.uuid(), lease.user(), "", "");
     }
 }

@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Activity;
@@ -19,7 +18,7 @@ import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
 import org.gpulease.node.gpu.Device;
 import org.gpulease.node.gpu.DriverException;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,7 +33,7 @@ final class Lane {
         Attached open() throws DriverException;
     }
 
-    record Attached(Device device, ModeKeeper keeper, Examiner examiner) {}
+    record Attached(Device device, ModeKeeper keeper, GpuReader reader) {}
 
     /** How much a visit reads. */
     enum Depth {
@@ -112,7 +111,7 @@ final class Lane {
     /** Reads the GPU again if its last reading lacks users whose names are about to come. */
     CompletableFuture<Void> addUsers() {
         List<CompletableFuture<?>> names =
-                attached().map(known -> known.examiner().namesAwaited()).orElse(List.of());
+                attached().map(known -> known.reader().namesAwaited()).orElse(List.of());
         return names.isEmpty()
                 ? Threads.done()
                 : Threads.all(names.stream()).thenCompose(found -> sync(Depth.PROCESSES));
@@ -167,12 +166,12 @@ final class Lane {
         } catch (DriverException e) {
             finish(
                     done,
-                    attached().map(known -> known.examiner().failed(e)).orElse(new Reading.Faulty(e.getMessage())),
+                    attached().map(known -> known.reader().failed(e)).orElse(new Reading.Faulty(e.getMessage())),
                     false);
         } catch (IOException e) {
             stalled = false;
-            done.completeExceptionally(new Failure(
-                    ExitCode.FAILED, "cannot store the mode of GPU " + gpu.index() + " (" + Text.cause(e) + ")"));
+            done.completeExceptionally(
+                    new Failure("cannot store the mode of GPU " + gpu.index() + " (" + Text.cause(e) + ")"));
         }
     }
 
@@ -189,7 +188,7 @@ final class Lane {
                 : known.device().computeMode();
         return depth == Depth.MODE && reading instanceof Reading.Working last
                 ? last.withMode(mode)
-                : known.examiner().examine(mode, depth == Depth.ALL);
+                : known.reader().examine(mode, depth == Depth.ALL);
     }
 
     private synchronized void finish(CompletableFuture<Void> done, Reading result, boolean answered) {

@@ -13,7 +13,7 @@ import org.gpulease.api.Text;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.peer.Message;
 import org.gpulease.peer.PeerClient;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

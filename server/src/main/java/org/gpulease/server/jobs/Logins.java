@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
 import org.gpulease.batch.Hooks;
@@ -20,8 +20,8 @@ import org.gpulease.node.proc.TcpSockets;
 import org.gpulease.node.proc.TcpSockets.Link;
 import org.gpulease.peer.Message;
 import org.gpulease.peer.Message.SocketOwner;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.ssh.SourceHosts;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,7 +46,7 @@ public final class Logins {
     }
 
     /** For libexec/ssh/adopt, whose parent serves the connection, and whose argument is the user. */
-    public Program hook() {
+    public RelayedProgram hook() {
         return Hooks.forRoot("sshd", "use gpulease enter to join a job", this::adopt);
     }
 

@@ -14,53 +14,41 @@ import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.ProcessId;
-import org.gpulease.lease.Tenure;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRequest;
 import org.gpulease.lease.job.JobRun;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Catches up with the jobs that began or ended while no daemon ran, where the batch system can list its jobs. */
-final class MissedJobs {
+/**
+ * Catches up with the jobs that began or ended while no daemon ran, where the batch system can list its jobs.
+ *
+ * @param guessed the stand-ins for damaged records, whose batch system is a guess
+ * @param startedMillis when this daemon started
+ */
+record MissedJobs(
+        Node node,
+        JobFiles files,
+        BatchSystems systems,
+        LocalHost local,
+        List<JobRecord> guessed,
+        long startedMillis,
+        Executor thread) {
     private static final Logger LOG = LoggerFactory.getLogger(MissedJobs.class);
     private static final Duration RETRY = Duration.ofSeconds(30);
 
-    private final Node node;
-    private final JobFiles files;
-    private final BatchSystems systems;
-    private final LocalHost local;
-    private final List<JobRecord> guessed;
-    private final Executor thread;
-    private final Executor listing = Threads.serial("missed-jobs");
-    private final long startedMillis = System.currentTimeMillis();
-
-    /** @param guessed the stand-ins for damaged records, whose batch system is a guess */
-    MissedJobs(
-            Node node,
-            JobFiles files,
-            BatchSystems systems,
-            LocalHost local,
-            List<JobRecord> guessed,
-            Executor thread) {
-        this.node = node;
-        this.files = files;
-        this.systems = systems;
-        this.local = local;
-        this.guessed = guessed;
-        this.thread = thread;
-    }
+    private static final Executor LISTING = Threads.serial("missed-jobs");
 
     /** Completes after one try. If that fails, others follow. */
     CompletableFuture<Void> catchUp(BatchSystem system, boolean firstTry) {
         return node.hardware()
                 .usable()
-                .thenComposeAsync(usable -> node.gpus(), listing)
-                .thenApplyAsync(system::running, listing)
+                .thenComposeAsync(usable -> node.gpus(), LISTING)
+                .thenApplyAsync(system::running, LISTING)
                 .thenComposeAsync(
                         running -> running.map(jobs -> follow(system, jobs)).orElseGet(Threads::done), thread)
                 .exceptionallyAsync(
@@ -74,7 +62,7 @@ final class MissedJobs {
                             Threads.whenDone(Threads.delay(RETRY), () -> Threads.inBackground(catchUp(system, false)));
                             return null;
                         },
-                        listing);
+                        LISTING);
     }
 
     private CompletableFuture<Void> follow(BatchSystem system, List<Adoption> running) {
@@ -107,15 +95,12 @@ final class MissedJobs {
             return Threads.done();
         }
         JobRun run = BatchSystems.runOf(adoption.job(), parent);
-        var lease = new Lease(
-                run.owner().leaseId(),
-                run.user(),
+        var lease = Lease.ofJob(
                 run.owner(),
+                run.user(),
                 adoption.gpus(),
                 Optional.empty(),
-                Optional.empty(),
-                node.clock().now(),
-                Tenure.PLAIN);
+                node.clock().now());
         return local.ask(new JobRequest.Keep(run, lease, adoption.needsUuids(), adoption.indicesByHost()));
     }
 }

@@ -9,19 +9,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.Caller;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.node.ipc.Credentials;
 import org.gpulease.node.proc.CpuList;
-import org.gpulease.node.proc.Credentials;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.node.proc.Stat;
 import org.gpulease.server.core.SteadyClock;
+import org.gpulease.server.socket.Client;
 import org.gpulease.server.socket.Connection;
 import org.gpulease.server.socket.Frame;
-import org.gpulease.server.socket.Peer;
 
 /** A caller: the relay at the far end of a connection, as the kernel knows it. */
 public final class Relay implements Caller {
@@ -49,21 +48,20 @@ public final class Relay implements Caller {
         this.clock = clock;
         this.connection = connection;
         this.frame = frame;
-        this.credentials = connection.peer().credentials();
+        this.credentials = connection.client().credentials();
         var processes = new ProcSnapshot();
-        Stat peer = processes
+        Stat client = processes
                 .stat(credentials.pid())
                 .filter(stat -> processes.belongsTo(stat.pid(), credentials.uid()))
                 .orElseThrow(
-                        () -> new Failure(
-                                ExitCode.NOT_ALLOWED,
+                        () -> Failure.notAllowed(
                                 "the daemon cannot see your process in /proc; ask the admin to run it as root, outside any container"));
 
         lineage = processes.lineage(processes
-                .stat(peer.parent())
-                .filter(parent -> connection.peer() instanceof Peer.AtSocket
+                .stat(client.parent())
+                .filter(parent -> connection.client() instanceof Client.AtSocket
                         && processes.belongsTo(parent.pid(), credentials.uid()))
-                .orElse(peer));
+                .orElse(client));
         cpuList = processes.cpuList(process().pid());
         since = DAEMON.startedAfter(process().id()) ? arrival.withTicket(frame.ticket()) : arrival.time();
     }
@@ -108,9 +106,9 @@ public final class Relay implements Caller {
                 time -> connection.send("timeout " + time.plus(TIMEOUT_SLACK).toSeconds()));
     }
 
-    /** What is left of a wish's patience. */
-    public Optional<Duration> timeLeft(Leases.Wish wish) {
-        return wish.patience().map(time -> time.minus(waited()));
+    /** How much longer the caller will wait, or empty for no limit. */
+    public Optional<Duration> timeLeft(Leases.Spec spec) {
+        return spec.patience().map(time -> time.minus(waited()));
     }
 
     @Override

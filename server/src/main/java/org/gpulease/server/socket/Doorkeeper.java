@@ -15,8 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpulease.node.proc.Door;
-import org.gpulease.server.core.Threads;
+import org.gpulease.node.ipc.Door;
+import org.gpulease.server.threads.Threads;
 
 /**
  * The thread that serves one user's door while it is in use. No other may open, read, write or close that user's pipes:
@@ -43,7 +43,7 @@ final class Doorkeeper {
         this.intake = intake;
     }
 
-    /** Completes when it has left. */
+    /** Completes when its thread has ended. */
     CompletableFuture<Void> start() {
         var left = new CompletableFuture<Void>();
         Threads.start("door-" + Integer.toUnsignedString(door.uid()), () -> {
@@ -108,7 +108,7 @@ final class Doorkeeper {
         try {
             Pipe pipes = door.open(pid, request, answer, held);
             var connection =
-                    new Connection(selector, pipes.source(), pipes.sink(), new Peer.AtDoor(door, pid), this::execute);
+                    new Connection(selector, pipes.source(), pipes.sink(), new Client.AtDoor(door, pid), this::execute);
             connectedPids.add(pid);
             Threads.whenDone(connection.closed(), () -> connectedPids.remove(pid));
             intake.greet(connection);
@@ -117,7 +117,7 @@ final class Doorkeeper {
                 connection.closeNow();
             }
         } catch (IOException goneOrElsewhere) {
-            // As from another pid namespace.
+            // The process has gone, or is in another pid namespace.
         }
     }
 }

@@ -8,10 +8,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import org.gpulease.api.Failure;
-import org.gpulease.node.proc.OpenFiles;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.core.UserTally;
+import org.gpulease.node.os.OwnProcess;
+import org.gpulease.server.threads.Threads;
+import org.gpulease.server.threads.UserTally;
 
 /** Reads each connection's request, within limits of size and time. For any thread that has a selector. */
 final class Intake {
@@ -26,7 +27,7 @@ final class Intake {
 
     private static final int ORDINARY_SIZE = 8192;
 
-    private final Handler handler;
+    private final BiFunction<Connection, Frame, CompletableFuture<?>> handler;
     private final Map<Connection, FrameReader> unfinished = new ConcurrentHashMap<>();
 
     /** What requests hold beyond their ordinary size. */
@@ -35,10 +36,10 @@ final class Intake {
 
     private final UserTally calls;
 
-    Intake(Handler handler) {
+    Intake(BiFunction<Connection, Frame, CompletableFuture<?>> handler) {
         this.handler = handler;
         // A connection can take two descriptors, and a quarter of all stay for users with few calls and the daemon.
-        long fit = OpenFiles.limit() * 3L / 8;
+        long fit = OwnProcess.mostOpenFiles() * 3L / 8;
         long perUser = Math.min(MOST_CALLS, fit);
         calls = new UserTally(
                 new UserTally.Bounds(8, perUser, Math.min(MOST_CALLS_OF_ALL, fit)), tooMuch(perUser + " calls"));
@@ -46,7 +47,7 @@ final class Intake {
 
     void greet(Connection connection) {
         try {
-            calls.takeUntil(connection.peer().uid(), 1, connection.forgotten());
+            calls.takeUntil(connection.client().uid(), 1, connection.forgotten());
         } catch (Failure refusal) {
             connection.sendNow("hello");
             refuse(connection, refusal);
@@ -109,7 +110,7 @@ final class Intake {
         if (reader == null) {
             return;
         }
-        int uid = connection.peer().uid();
+        int uid = connection.client().uid();
         long extra = extra(reader.size() + length);
         if (extra > 0) {
             extraBytes.take(uid, extra - extra(reader.size()));
@@ -118,7 +119,7 @@ final class Intake {
             unfinished.remove(connection);
             Threads.whenDone(connection.forgotten(), () -> extraBytes.giveBack(uid, extra));
             Threads.whenDone(
-                    CompletableFuture.allOf(handler.accept(connection, frame), connection.closed()),
+                    CompletableFuture.allOf(handler.apply(connection, frame), connection.closed()),
                     () -> connection.forgotten().complete(null));
         });
     }
@@ -131,7 +132,7 @@ final class Intake {
     private synchronized void drop(Connection connection) {
         FrameReader reader = unfinished.remove(connection);
         if (reader != null) {
-            extraBytes.giveBack(connection.peer().uid(), extra(reader.size()));
+            extraBytes.giveBack(connection.client().uid(), extra(reader.size()));
             Threads.whenDone(connection.closed(), () -> connection.forgotten().complete(null));
         }
     }

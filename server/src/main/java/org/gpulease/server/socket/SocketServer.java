@@ -14,11 +14,14 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import org.gpulease.node.proc.Credentials;
-import org.gpulease.node.proc.Door;
-import org.gpulease.server.core.Threads;
+import java.util.function.BiFunction;
+import org.gpulease.node.ipc.Credentials;
+import org.gpulease.node.ipc.Door;
+import org.gpulease.node.os.OwnProcess;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,11 +39,12 @@ public final class SocketServer {
     private ServerSocketChannel server;
     private volatile boolean stopped;
 
-    public SocketServer(RunDir runDir, Handler handler) throws IOException {
+    /** The handler must not block. Its future completes once the request has left any queue. */
+    public SocketServer(RunDir runDir, BiFunction<Connection, Frame, CompletableFuture<?>> handler) throws IOException {
         intake = new Intake(handler);
         selector = Selector.open();
         doors = new Doors(runDir.doors(), selector, intake);
-        doors.makeFor(Credentials.ownUid());
+        doors.makeFor(OwnProcess.uid());
         socket = runDir.socket();
         server = bind();
     }
@@ -119,12 +123,12 @@ public final class SocketServer {
             if (channel != null) {
                 int uid = Credentials.uidOf(channel);
                 intake.greet(
-                        new Connection(selector, channel, channel, new Peer.AtSocket(channel, uid), Runnable::run));
+                        new Connection(selector, channel, channel, new Client.AtSocket(channel, uid), Runnable::run));
                 doors.makeFor(uid);
             }
         } catch (IOException e) {
             LOG.warn("cannot accept a caller ({}); raise the daemon's limit on open files", e.getMessage());
-            Keys.rest(serverKey);
+            SelectionKeys.rest(serverKey);
         }
     }
 }

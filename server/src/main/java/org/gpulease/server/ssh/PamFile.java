@@ -13,7 +13,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import org.gpulease.batch.setup.Disk;
+import org.gpulease.batch.Disk;
 
 /**
  * A service's PAM rules, with those that it includes, and the place of the hook among them. The hook must come after

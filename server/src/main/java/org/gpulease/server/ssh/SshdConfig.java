@@ -7,7 +7,7 @@ import java.nio.file.PathMatcher;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import org.gpulease.batch.setup.Disk;
+import org.gpulease.batch.Disk;
 
 /** Reads sshd_config as sshd does: the first value counts, and an Include stands for its files, in order. */
 final class SshdConfig {

@@ -17,6 +17,7 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.Tenure;
+import org.gpulease.lease.job.Order;
 import org.jspecify.annotations.Nullable;
 
 /** A lease file's content. "" stands for none; a job's lease has no holder, and a process's no job. */
@@ -24,7 +25,7 @@ public record StoredLease(
         int version,
         String id,
         String user,
-        List<Card> gpus,
+        List<StoredGpu> gpus,
         String pool,
         String mode,
         String since,
@@ -32,13 +33,13 @@ public record StoredLease(
         String timeLimit,
         String job,
         @Nullable String jobName,
-        @Nullable Holder holder) {
+        @Nullable StoredOwner holder) {
     private static final int VERSION = 1;
 
-    public record Card(int index, String uuid) {}
+    public record StoredGpu(int index, String uuid) {}
 
     /** Those that may be null are not in files that 0.2.0 wrote. Those have one {@code heir} for all readers. */
-    public record Holder(
+    public record StoredOwner(
             String process,
             int uid,
             String name,
@@ -51,14 +52,14 @@ public record StoredLease(
             @Nullable String heir,
             @Nullable Integer group,
             @Nullable Integer session,
-            @Nullable List<Reader> readers,
+            @Nullable List<StoredReader> readers,
             @Nullable List<String> holders,
             @Nullable String ownerEnd,
             @Nullable List<String> fence) {
 
-        static Holder of(Owner.Program owner) {
+        static StoredOwner of(Owner.Program owner) {
             Custody custody = owner.custody();
-            return new Holder(
+            return new StoredOwner(
                     owner.process().toString(),
                     owner.uid(),
                     owner.name(),
@@ -73,18 +74,18 @@ public record StoredLease(
                     null,
                     custody.family().group(),
                     custody.family().session(),
-                    custody.readers().stream().map(Reader::of).toList(),
+                    custody.readers().stream().map(StoredReader::of).toList(),
                     custody.holders().stream().map(ProcessId::toString).toList(),
                     custody.ownerEnd().map(ProcessId::toString).orElse(""),
                     custody.fence());
         }
 
         Owner toOwner() {
-            List<Reader> all = requireNonNullElseGet(
+            List<StoredReader> all = requireNonNullElseGet(
                     readers,
                     () -> Stream.of(process, requireNonNull(heir))
                             .filter(id -> !id.isEmpty())
-                            .map(id -> new Reader(id, 0, 0, true))
+                            .map(id -> new StoredReader(id, 0, 0, true))
                             .toList());
             var custody = new Custody(
                     ProcessId.parse(call),
@@ -95,7 +96,7 @@ public record StoredLease(
                             requireNonNull(image)),
                     requireNonNull(preset),
                     requireNonNullElse(fence, List.of()),
-                    all.stream().map(Reader::toReader).toList(),
+                    all.stream().map(StoredReader::toReader).toList(),
                     signs.stream().map(Custody.Sign::valueOf).collect(toSet()),
                     requireNonNullElse(holders, List.<String>of()).stream()
                             .map(ProcessId::parse)
@@ -105,9 +106,9 @@ public record StoredLease(
         }
     }
 
-    public record Reader(String process, int thread, long faults, boolean captures) {
-        static Reader of(Custody.Reader reader) {
-            return new Reader(reader.process().toString(), reader.thread(), reader.faults(), reader.captures());
+    public record StoredReader(String process, int thread, long faults, boolean captures) {
+        static StoredReader of(Custody.Reader reader) {
+            return new StoredReader(reader.process().toString(), reader.thread(), reader.faults(), reader.captures());
         }
 
         Custody.Reader toReader() {
@@ -121,7 +122,7 @@ public record StoredLease(
                 lease.id(),
                 lease.user(),
                 lease.gpus().stream()
-                        .map(gpu -> new Card(gpu.index(), gpu.uuid()))
+                        .map(gpu -> new StoredGpu(gpu.index(), gpu.uuid()))
                         .toList(),
                 lease.pool().orElse(""),
                 lease.mode().map(ComputeMode::toString).orElse(""),
@@ -130,12 +131,12 @@ public record StoredLease(
                 lease.tenure().timeLimit().map(Duration::toString).orElse(""),
                 lease.owner() instanceof Owner.Job job ? job.jobId() : "",
                 lease.owner() instanceof Owner.Job job ? job.name() : "",
-                lease.owner() instanceof Owner.Program program ? Holder.of(program) : null);
+                lease.owner() instanceof Owner.Program program ? StoredOwner.of(program) : null);
     }
 
     /** Its GPUs have only index and UUID until the driver describes them. */
     Lease toLease() {
-        Json.requireVersion(version, VERSION);
+        Order.requireVersion(version, VERSION);
         return new Lease(
                 requireNonNull(id),
                 requireNonNull(user),

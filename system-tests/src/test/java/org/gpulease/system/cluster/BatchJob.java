@@ -16,7 +16,7 @@ import org.gpulease.system.harness.Scratch;
 import org.gpulease.system.harness.StandIn;
 
 /** A job on the real cluster. */
-record BatchJob(Cluster cluster, String id) {
+record BatchJob(TorqueCluster cluster, String id) {
     /** A script that reports what it was given, for {@link #awaitReport}, and runs until it is {@link #finish}ed. */
     static final String PROBE = """
         echo "host=$(hostname);devices=${CUDA_VISIBLE_DEVICES-unset};order=$CUDA_DEVICE_ORDER;limit=$(ulimit -f);\
@@ -47,7 +47,7 @@ record BatchJob(Cluster cluster, String id) {
 
     BatchJob await(String name, String part) {
         Eventually.holds(() -> assertThat(attribute(name))
-                .as(() -> cluster.root(Cluster.HEAD, "qstat", "-f", "-1", id)
+                .as(() -> cluster.root(TorqueCluster.HEAD, "qstat", "-f", "-1", id)
                         .run()
                         .out())
                 .contains(part));
@@ -69,7 +69,7 @@ record BatchJob(Cluster cluster, String id) {
     /** Waits for the report of its first run, its second and so on. */
     Report awaitReport(int run) {
         Eventually.holds(() -> assertThat(Scratch.read(file(".report")).lines())
-                .as(() -> cluster.root(Cluster.HEAD, "qstat", "-f", "-1", id)
+                .as(() -> cluster.root(TorqueCluster.HEAD, "qstat", "-f", "-1", id)
                         .run()
                         .out())
                 .hasSize(run));
@@ -91,7 +91,7 @@ record BatchJob(Cluster cluster, String id) {
 
     /** The GPUs that are leased to it, by their hosts' own indices, as in n1-gpu3. */
     List<String> gpus() {
-        return Cluster.NODES.stream()
+        return TorqueCluster.NODES.stream()
                 .flatMap(host -> indicesOn(host).stream().map(index -> host + "-gpu" + index))
                 .toList();
     }
@@ -113,7 +113,7 @@ record BatchJob(Cluster cluster, String id) {
     /** Checks that the run saw the job's own GPUs, numbered from 0 on each host. */
     void assertFenced(Report report) {
         List<String> fromZero = new ArrayList<>();
-        for (String host : Cluster.NODES) {
+        for (String host : TorqueCluster.NODES) {
             IntStream.range(0, indicesOn(host).size()).forEach(number -> fromZero.add(host + "-gpu" + number));
         }
         assertThat(report.gpuFile()).containsExactlyInAnyOrderElementsOf(fromZero);
@@ -142,11 +142,11 @@ record BatchJob(Cluster cluster, String id) {
     }
 
     /** Checks that these {@link #gpus}, and no others of the cluster, are leased and in that mode. */
-    static void assertLeased(Cluster cluster, Collection<String> gpus, String mode) {
-        for (String host : Cluster.NODES) {
+    static void assertLeased(TorqueCluster cluster, Collection<String> gpus, String mode) {
+        for (String host : TorqueCluster.NODES) {
             List<String> states = cluster.node(host).states();
             List<String> modes = cluster.node(host).gpus().modes();
-            for (int index = 0; index < Cluster.GPUS; index++) {
+            for (int index = 0; index < TorqueCluster.GPUS; index++) {
                 assertThat(states.get(index) + " " + modes.get(index))
                         .as("GPU %d of %s", index, host)
                         .isEqualTo(gpus.contains(host + "-gpu" + index) ? "leased " + mode : "free default");

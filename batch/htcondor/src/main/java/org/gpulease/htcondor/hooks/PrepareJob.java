@@ -14,7 +14,7 @@ import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Job;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
 import org.gpulease.batch.Hooks;
@@ -28,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Leases the GPUs that HTCondor gave a starting job. The arguments are its id, AssignedGPUs, and lines of its ad. */
-record PrepareJob(Starters starters, OfflineGpus offline, Executor thread) implements Program {
+record PrepareJob(Starters starters, OfflineGpus offline, Executor thread) implements RelayedProgram {
     private static final Logger LOG = LoggerFactory.getLogger(PrepareJob.class);
 
     /** Tells the hook that stdout has its answer for the starter. After any other failure the job runs. */
@@ -56,14 +56,7 @@ record PrepareJob(Starters starters, OfflineGpus offline, Executor thread) imple
         Map<String, String> ad = ClassAd.parse(arguments.subList(2, arguments.size()));
         return session.jobs()
                 .gpus()
-                .thenComposeAsync(
-                        statuses -> lease(
-                                session,
-                                id,
-                                gpus,
-                                ad,
-                                statuses.stream().map(GpuStatus::gpu).toList()),
-                        thread)
+                .thenComposeAsync(statuses -> lease(session, id, gpus, ad, GpuStatus.gpus(statuses)), thread)
                 .exceptionallyComposeAsync(thrown -> sendBack(session.caller(), id, thrown), thread);
     }
 
@@ -85,7 +78,7 @@ record PrepareJob(Starters starters, OfflineGpus offline, Executor thread) imple
                 .current()
                 .filter(job -> job.system().equals(Condor.NAME) && !job.id().equals(id))
                 .isPresent()) {
-            throw new Failure(ExitCode.NOT_ALLOWED, "this starter already has a job; use gpu-free to lease GPUs");
+            throw Failure.notAllowed("this starter already has a job; use gpu-free to lease GPUs");
         } else if (!unknown.isEmpty()) {
             // A GPU that cannot be opened does not tell its UUID, and may come back.
             offline.reportUnknown(unknown);

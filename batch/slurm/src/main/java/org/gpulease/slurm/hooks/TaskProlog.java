@@ -6,14 +6,14 @@ import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.batch.Hooks;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.slurm.site.SlurmConf;
 
 /** Puts a starting task in its job's fence. The TaskProlog descends from the process that is to become the task. */
-record TaskProlog(LiveConf site, Executor slowWork) implements Program {
+record TaskProlog(LiveConf site, Executor slowWork) implements RelayedProgram {
     /** What Slurm calls the cgroups in which it puts a step's tasks, in both versions. */
     private static final Pattern STEPS_OWN = Pattern.compile(".*/step_[^/]+(/user)?(/task_[^/]+)?");
 
