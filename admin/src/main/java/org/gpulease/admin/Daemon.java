@@ -13,7 +13,7 @@ import java.util.concurrent.Executor;
 import org.gpulease.api.BatchSystem;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Endpoint;
@@ -34,15 +34,16 @@ import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
 import org.gpulease.server.core.LeaseLog;
 import org.gpulease.server.core.SteadyClock;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.core.Tidiness;
 import org.gpulease.server.hardware.Hardware;
 import org.gpulease.server.jobs.EarlierJobs;
 import org.gpulease.server.jobs.JobService;
 import org.gpulease.server.jobs.Logins;
 import org.gpulease.server.owners.Expiry;
 import org.gpulease.server.owners.Intruders;
+import org.gpulease.server.owners.Notices;
 import org.gpulease.server.owners.Owners;
+import org.gpulease.server.owners.ShareTurns;
+import org.gpulease.server.owners.Waiters;
 import org.gpulease.server.session.CallerLeases;
 import org.gpulease.server.session.CallerMaintenance;
 import org.gpulease.server.session.Dispatcher;
@@ -54,16 +55,18 @@ import org.gpulease.server.store.LeaseStore;
 import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.MemoryTrimmer;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 
 /** The daemon's parts, put together and started in the order that recovery needs. */
 final class Daemon {
     /**
-     * What the daemon touches outside its own directories. The warm-up gives it harmless ones.
+     * The driver, the batch systems and the log. The warm-up's daemon gets stand-ins for them.
      *
      * @param log for grants and GPUs
      */
-    record World(Driver driver, List<BatchSystem> batchSystems, Logger log) {}
+    record Dependencies(Driver driver, List<BatchSystem> batchSystems, Logger log) {}
 
     private static final Duration TICK = Duration.ofSeconds(2);
 
@@ -76,11 +79,11 @@ final class Daemon {
     private final Logins logins;
     private final Executor peerWorkers = Threads.elastic("peer-exchange");
     private final SocketServer socket;
-    private final Tidiness tidiness = new Tidiness();
+    private final MemoryTrimmer trimmer = new MemoryTrimmer(Duration.ofSeconds(8));
     private final int recovered;
 
-    /** It serves at once, but does nothing by the clock until {@link #keepTime}. */
-    Daemon(Settings settings, RunDir runDir, World world) throws IOException {
+    /** Starts to serve requests. Periodic work waits for {@link #startTimers}. */
+    Daemon(Settings settings, RunDir runDir, Dependencies dependencies) throws IOException {
         String name = settings.ownName();
         var store = new LeaseStore(runDir);
         var earlier = new EarlierJobs(runDir);
@@ -88,36 +91,44 @@ final class Daemon {
         recovered = stored.size();
         marks = new Marks(settings.stateDir);
         var clock = new SteadyClock(runDir);
-        var hardware = new Hardware(world.driver(), new ModeStore(runDir), marks, settings);
+        var hardware = new Hardware(dependencies.driver(), new ModeStore(runDir), marks, settings);
         var conductor = new Conductor(store, hardware, new Explain(name), clock);
-        var owners = new Owners(conductor, hardware);
-        node = new Node(name, settings, hardware, conductor, owners, clock);
+        var owners = new Owners(conductor, hardware, settings.linger);
+        var turns = new ShareTurns(settings.linger);
+        var notices = new Notices();
+        node = new Node(name, settings, hardware, conductor, owners, turns, clock);
         history = new UsageHistory(node);
 
         conductor.post(new Event.Recovered(stored));
-        for (Conductor.Listener listener : List.of(owners, new Expiry(node), new Intruders(settings), history)) {
+        for (Conductor.Listener listener : List.of(
+                owners,
+                turns,
+                new Expiry(conductor, hardware, clock, settings.idleTimeout, notices),
+                new Waiters(conductor, clock, notices),
+                new Intruders(settings),
+                history)) {
             stored.forEach(listener::recovered);
             conductor.listen(listener);
         }
-        conductor.listen(new LeaseLog(world.log()));
+        conductor.listen(new LeaseLog(dependencies.log()));
         hardware.listen(conductor::post);
         owners.start();
         history.start();
-        hardware.start(count -> world.log().info("found {}", Text.gpus(count)));
+        hardware.start(count -> dependencies.log().info("found {}", Text.gpus(count)));
 
         var peers = new MungeClient(settings.peerPort, settings.mungeSocket, peerWorkers);
-        views = new Views(node, world.batchSystems(), history::lastDay);
+        views = new Views(node, dependencies.batchSystems(), history::lastDay);
         summary = new JobSummary(history, peers);
-        jobs = new JobService(node, runDir, world.batchSystems(), stored, earlier, peers, summary::of);
+        jobs = new JobService(node, runDir, dependencies.batchSystems(), stored, earlier, peers, summary::of);
         logins = new Logins(jobs, new SourceHosts(peers, peers.hasty()));
 
         socket = new SocketServer(
-                runDir, new Dispatcher(programs(world.batchSystems()), this::session, clock)::dispatch);
+                runDir, new Dispatcher(programs(dependencies.batchSystems()), this::session, clock)::dispatch);
         socket.start();
     }
 
-    private Map<String, Program> programs(List<BatchSystem> batchSystems) {
-        Map<String, Program> programs = new HashMap<>();
+    private Map<String, RelayedProgram> programs(List<BatchSystem> batchSystems) {
+        Map<String, RelayedProgram> programs = new HashMap<>();
         programs.put("gpu-free", Commands::gpuFree);
         programs.put("gpulease", Commands::gpulease);
         programs.put("fence", (session, arguments) -> session.jobs().fence().thenApply(done -> Outcome.SUCCESS));
@@ -127,7 +138,7 @@ final class Daemon {
     }
 
     private Session session(Relay relay) {
-        tidiness.noteWork();
+        trimmer.noteWork();
         Jobs callersJobs = jobs.jobsOf(relay);
         return new Session(
                 relay,
@@ -142,14 +153,14 @@ final class Daemon {
         return recovered;
     }
 
-    /** Starts what goes on for good. */
-    void keepTime() {
+    /** Starts the periodic work: polling GPUs, clearing away ended jobs, and saving the history. */
+    void startTimers() {
         node.hardware().keepPolling();
         Threads.every(TICK, () -> {
             jobs.sweep();
             history.tick();
         });
-        tidiness.start();
+        trimmer.noteWork();
     }
 
     void reopenSocket() throws IOException {

@@ -9,6 +9,7 @@ import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.ProcessId;
+import org.gpulease.lease.job.Demand;
 
 /** Batch jobs and their GPUs, on all of their hosts. */
 public interface Jobs {
@@ -45,7 +46,7 @@ public interface Jobs {
      * @param shares by host; empty for a job that asks for no GPU
      * @param mode empty for the site's setting
      */
-    CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode);
+    CompletableFuture<Void> start(Job job, Map<String, Demand> shares, Optional<ComputeMode> mode);
 
     /** Like {@link #start}, for this host alone. */
     CompletableFuture<Void> adopt(Adoption adoption, Optional<ComputeMode> mode);
@@ -76,11 +77,11 @@ public interface Jobs {
 
     /**
      * For gpu-free in a {@link #current} job without GPUs: reserves one for each of its slots on every host, as the
-     * prologue would have, but may wait. The wish's count is not used.
+     * prologue would have, but may wait. The spec's count is not used.
      *
      * @return this host's share
      */
-    CompletableFuture<Lease> takeShares(Leases.Wish wish);
+    CompletableFuture<Lease> takeShares(Leases.Spec spec);
 
     /** For the job starter: keeps the caller, and all that it starts, from GPUs that its job does not hold. */
     CompletableFuture<Void> fence();

@@ -4,7 +4,6 @@ import java.util.concurrent.CompletableFuture;
 import org.gpulease.api.Outcome;
 import org.gpulease.api.Session;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -20,12 +19,9 @@ import picocli.CommandLine.Parameters;
             "  ssh -t n2 gpulease enter 4720 -- nvidia-smi",
             Commands.EXIT_CODES + " Once COMMAND runs, its own."
         })
-final class Enter implements Action {
+final class Enter implements UserCommand {
     @Parameters(paramLabel = "JOB", description = "The job's id. The server's name may be left off.")
     String job = "";
-
-    @Mixin
-    HelpOptions helpOptions = new HelpOptions();
 
     @Override
     public CompletableFuture<Outcome> run(Session session) {

@@ -13,18 +13,16 @@ final class FilterOptions {
     @Option(
             names = "--min-memory",
             paramLabel = "SIZE",
-            converter = Values.Bytes.class,
             description = "Only GPUs with at least this much memory, as in 10G.")
     long minMemoryBytes;
 
     @Option(
             names = "--min-capability",
             paramLabel = "X.Y",
-            converter = Values.Version.class,
             description = "Only GPUs of at least this compute capability.")
     Capability minCapability = Capability.UNKNOWN;
 
-    GpuFilter filter() {
-        return new GpuFilter(model.strip(), minMemoryBytes, minCapability, Set.of());
+    GpuFilter filter(Set<Integer> indices) {
+        return new GpuFilter(model.strip(), minMemoryBytes, minCapability, indices);
     }
 }

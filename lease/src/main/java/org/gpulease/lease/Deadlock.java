@@ -2,26 +2,18 @@ package org.gpulease.lease;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.gpulease.lease.Refusal.Reason;
 
 /** Finds waiters that hold unused GPUs and will never be served, though every running program ends. */
-final class Deadlock {
-    /** A waiter that must be refused. */
+record Deadlock(Allocations allocations, WaitQueue queue, Grants grants) {
+    /** A waiter that must give its idle leases back, or be refused. */
     record Victim(Request waiter, Reason reason) {}
 
-    private final Books books;
-    private final WaitQueue queue;
-    private final Grants grants;
-
-    Deadlock(Books books, WaitQueue queue, Grants grants) {
-        this.books = books;
-        this.queue = queue;
-        this.grants = grants;
-    }
-
-    /** One of them, whose refusal may free the others. */
+    /** One such waiter, whose refusal may free the others. */
     Optional<Victim> victim() {
         if (queue.holders().isEmpty()) {
             return Optional.empty();
@@ -29,13 +21,13 @@ final class Deadlock {
         List<Request> holders = queue.holders().stream()
                 .filter(waiter -> !unusedBy(waiter).isEmpty())
                 .toList();
-        List<Lease> unused = new ArrayList<>();
+        Set<Lease> unused = new HashSet<>();
         for (Request waiter : holders) {
             unusedBy(waiter).forEach(id -> grants.granted(id).ifPresent(unused::add));
             if (!new Quotas(unused).allows(waiter)) {
                 return Optional.of(new Victim(waiter, Reason.OVER_QUOTA));
             }
-            Opening rest = without(books.view(waiter.pool()), unusedBy(waiter));
+            Availability rest = without(allocations.view(waiter.pool()), unusedBy(waiter));
             if (rest.couldEverServe(waiter) && !rest.canServe(waiter)) {
                 return Optional.of(new Victim(waiter, Reason.WAITS_FOR_ITSELF));
             }
@@ -43,23 +35,27 @@ final class Deadlock {
         return holders.stream()
                 .map(Request::pool)
                 .distinct()
-                .flatMap(pool -> newestStuck(books.view(pool), queue.line(pool).all()).stream())
+                .flatMap(pool ->
+                        newestStuck(allocations.view(pool), queue.line(pool).all()).stream())
                 .findFirst()
                 .map(waiter -> new Victim(
                         waiter, waiter.manner() == Request.Manner.WAIT ? Reason.DEADLOCK : Reason.NONE_FREE));
     }
 
     private List<String> unusedBy(Request waiter) {
-        return queue.holdingsOf(waiter).unused();
+        return queue.holdingsOf(waiter).ids(Holdings.Kind.IDLE, Holdings.Kind.DOUBTFUL, Holdings.Kind.KEPT).stream()
+                .filter(id -> grants.granted(id).isPresent())
+                .toList();
     }
 
     private Optional<Request> newestStuck(List<GpuStatus> pool, Collection<Request> line) {
-        Opening whole = without(pool, List.of());
-        List<Request> unserved =
-                new ArrayList<>(line.stream().filter(whole::couldEverServe).toList());
+        Availability whole = without(pool, List.of());
+        List<Request> unserved = new ArrayList<>(line.stream()
+                .filter(waiter -> !waiter.isStopped() && whole.couldEverServe(waiter))
+                .toList());
         for (int before = -1; unserved.size() != before; ) {
             before = unserved.size();
-            Opening opening = without(
+            Availability available = without(
                     pool,
                     unserved.stream()
                             .flatMap(waiter -> unusedBy(waiter).stream())
@@ -67,8 +63,8 @@ final class Deadlock {
             List<Request> still = new ArrayList<>();
             for (Request waiter : unserved) {
                 // One that is served gives everything back in the end, so it takes nothing from the opening.
-                if (!opening.canServe(waiter)) {
-                    opening.keepFor(waiter);
+                if (!available.canServe(waiter)) {
+                    available.keepFor(waiter);
                     still.add(waiter);
                 }
             }
@@ -78,8 +74,8 @@ final class Deadlock {
     }
 
     /** All that the pool could ever give while these leases last. */
-    private static Opening without(List<GpuStatus> pool, List<String> leaseIds) {
-        return new Opening(
+    static Availability without(List<GpuStatus> pool, List<String> leaseIds) {
+        return new Availability(
                 pool,
                 status -> status.inService()
                         && status.leases().stream().noneMatch(lease -> leaseIds.contains(lease.id())));

@@ -1,5 +1,6 @@
 package org.gpulease.lease;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -31,6 +32,16 @@ public record Lease(
         }
     }
 
+    /** For a job that is found already running on these GPUs. */
+    public static Lease ofJob(Owner.Job job, String user, List<Gpu> gpus, Optional<ComputeMode> mode, Instant since) {
+        return new Lease(job.leaseId(), user, job, gpus, Optional.empty(), mode, since, Tenure.PLAIN);
+    }
+
+    /** The statuses of its own GPUs. */
+    public List<GpuStatus> among(List<GpuStatus> statuses) {
+        return statuses.stream().filter(status -> holds(status.gpu().uuid())).toList();
+    }
+
     public boolean holds(String uuid) {
         for (Gpu gpu : gpus) {
             if (gpu.uuid().equals(uuid)) {
@@ -40,11 +51,20 @@ public record Lease(
         return false;
     }
 
-    /** Whether a CUDA_VISIBLE_DEVICES value names some of these GPUs and no others. */
+    /** Whether a CUDA_VISIBLE_DEVICES value names some of these GPUs and no others, as the owner numbers them. */
     public boolean isNamedBy(String value) {
         return Stream.of(value.split(",", -1))
                 .map(String::strip)
-                .allMatch(entry -> gpus.stream().anyMatch(gpu -> gpu.isNamed(entry)));
+                .allMatch(entry -> gpus.stream().anyMatch(gpu -> isNamed(gpu, entry)));
+    }
+
+    private boolean isNamed(Gpu gpu, String name) {
+        List<String> fence =
+                owner instanceof Owner.Program program ? program.custody().fence() : List.of();
+        int number = fence.indexOf(gpu.uuid());
+        return number < 0
+                ? gpu.isNamed(name)
+                : name.equalsIgnoreCase(gpu.uuid()) || name.equals(Integer.toString(number));
     }
 
     public Lease withOwner(Owner next) {
@@ -65,5 +85,16 @@ public record Lease(
 
     Lease withPool(Optional<String> next) {
         return new Lease(id, user, owner, gpus, next, mode, since, tenure);
+    }
+
+    /** As it stands once its pool has ended: in that one's pool and mode, and bound by its time limit. */
+    Lease inPlaceOf(Lease outer) {
+        Optional<Duration> limit = Stream.concat(
+                        tenure.timeLimit().stream(),
+                        outer.tenure.timeLimit().map(span -> span.minus(Duration.between(outer.since, since))).stream())
+                .map(span -> span.isNegative() ? Duration.ZERO : span)
+                .min(Duration::compareTo);
+        return new Lease(
+                id, user, owner, gpus, outer.pool, mode.or(outer::mode), since, new Tenure(tenure.shared(), limit));
     }
 }

@@ -1,5 +1,10 @@
 package org.gpulease.lease;
 
+import static org.gpulease.lease.Holdings.Kind.DOUBTFUL;
+import static org.gpulease.lease.Holdings.Kind.IDLE;
+import static org.gpulease.lease.Holdings.Kind.LENT;
+import static org.gpulease.lease.Holdings.Kind.SPENT;
+
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -8,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.gpulease.lease.Grants.Attempt;
 import org.gpulease.lease.Refusal.Reason;
 import org.gpulease.lease.Request.Manner;
@@ -20,12 +26,12 @@ public final class LeaseTable {
     private static final Optional<String> NODE = Optional.empty();
 
     private final List<Effect> effects = new ArrayList<>();
-    private final Books books = new Books();
+    private final Allocations allocations = new Allocations();
     private final WaitQueue queue = new WaitQueue();
-    private final Grants grants = new Grants(books, effects::add);
-    private final Prospects prospects = new Prospects(books, queue);
-    private final Reuse reuse = new Reuse(books, grants, prospects);
-    private final Deadlock deadlock = new Deadlock(books, queue, grants);
+    private final Grants grants = new Grants(allocations, effects::add);
+    private final Prospects prospects = new Prospects(allocations, queue);
+    private final Reuse reuse = new Reuse(allocations, grants, prospects);
+    private final Deadlock deadlock = new Deadlock(allocations, queue, grants);
 
     /** Those that joined the queue during this event, and have yet to hear whether they wait. */
     private final List<Request> arrivals = new ArrayList<>();
@@ -39,12 +45,15 @@ public final class LeaseTable {
     private Instant now = Instant.EPOCH;
 
     public List<Effect> apply(Event event, Instant time) {
-        if (event instanceof Event.Observed observed && !books.observe(observed.gpu(), observed.reading())) {
+        if (event instanceof Event.Observed observed && !allocations.observe(observed.gpu(), observed.reading())) {
             return List.of();
         }
         now = time;
         handle(event);
-        queue.holders().forEach(this::swapSpentLeases);
+        Stream.concat(queue.holders().stream(), arrivals.stream())
+                .distinct()
+                .toList()
+                .forEach(this::reuse);
         // Each refusal may let through those who were behind it.
         do {
             queue.pools().forEach(this::serve);
@@ -57,12 +66,12 @@ public final class LeaseTable {
 
     /** The node's GPUs, with leases that are only reserved too, since nobody else can have those GPUs. */
     public List<GpuStatus> gpus() {
-        return books.view(NODE);
+        return allocations.view(NODE);
     }
 
     /** A GPU that has just been observed, with its granted leases. A reservation has no claim on what runs there. */
     public GpuStatus status(Event.Observed observed) {
-        return grants.withoutReservations(books.status(observed.gpu(), observed.reading()));
+        return grants.withoutReservations(allocations.status(observed.gpu(), observed.reading()));
     }
 
     public Topology topology() {
@@ -71,7 +80,7 @@ public final class LeaseTable {
 
     /** The leases that have been granted. */
     public List<Lease> leases() {
-        return books.leases().stream()
+        return allocations.leases().stream()
                 .filter(lease -> grants.forLease(lease.id()).isEmpty())
                 .toList();
     }
@@ -80,14 +89,22 @@ public final class LeaseTable {
         return grants.granted(id);
     }
 
+    public boolean hasWaiters() {
+        return !queue.pools().isEmpty();
+    }
+
     public List<Request> waiting() {
         return queue.all();
     }
 
-    /** The GPUs that somebody waits for while a process without a lease is on them. No event tells when it leaves. */
+    /** The GPUs that somebody waits for while a process is on them, unleased or in a lease to be reused. No event tells when it leaves. */
     public List<Gpu> contested() {
-        return queue.pools().stream()
-                .flatMap(pool -> books.view(pool).stream())
+        Stream<Optional<String>> reusable = queue.holders().stream()
+                .flatMap(waiter -> queue.holdingsOf(waiter).ids(SPENT, IDLE, DOUBTFUL, LENT).stream())
+                .map(Optional::of);
+        return Stream.concat(queue.pools().stream(), reusable)
+                .distinct()
+                .flatMap(pool -> allocations.view(pool).stream())
                 .filter(status -> status.state() == GpuStatus.State.BUSY)
                 .map(GpuStatus::gpu)
                 .distinct()
@@ -112,7 +129,7 @@ public final class LeaseTable {
         if (event instanceof Event.Recovered recovered) {
             recover(recovered.leases());
         } else if (event instanceof Event.DriverStarted) {
-            books.forgetGpus();
+            allocations.forgetGpus();
             grants.forgetModes();
             topology = Topology.UNKNOWN;
         } else if (event instanceof Event.Wired wired) {
@@ -121,6 +138,8 @@ public final class LeaseTable {
             admit(requested.request(), requested.holdings());
         } else if (event instanceof Event.HoldingsChanged changed) {
             queue.setHoldings(changed.requestId(), changed.holdings());
+        } else if (event instanceof Event.Stopped stopped) {
+            setStopped(stopped.requestId(), stopped.stopped());
         } else if (event instanceof Event.TimedOut timedOut) {
             grants.forLease(timedOut.requestId()).ifPresent(attempt -> outOfPatience.add(timedOut.requestId()));
             queue.find(timedOut.requestId()).ifPresent(waiter -> refuse(waiter, Reason.TIMED_OUT));
@@ -138,9 +157,10 @@ public final class LeaseTable {
     }
 
     private void recover(List<Lease> stored) {
-        stored.forEach(books::put);
+        stored.forEach(allocations::put);
         for (Lease lease : stored) {
-            if (lease.pool().isPresent() && lease.pool().flatMap(books::lease).isEmpty()) {
+            if (lease.pool().isPresent()
+                    && lease.pool().flatMap(allocations::lease).isEmpty()) {
                 update(lease.withPool(NODE));
             }
         }
@@ -150,18 +170,18 @@ public final class LeaseTable {
         if (grants.forLease(request.id()).isPresent()) {
             return;
         }
-        if (books.lease(request.id()).isPresent()) {
+        if (allocations.lease(request.id()).isPresent()) {
             grants.resume(request);
         } else if (request.pool().isPresent()
                 && request.pool().flatMap(this::lease).isEmpty()) {
             refuse(request, Reason.ENDED);
-        } else if (!Opening.ofFree(books.view(request.pool())).couldEverServe(request)) {
+        } else if (!Availability.ofFree(allocations.view(request.pool())).couldEverServe(request)) {
             refuse(request, Reason.NEVER);
         } else if (!queue.hasRoomFor(request)) {
             refuse(request, Reason.QUEUE_FULL);
         } else if (request.manner() == Manner.STARTING_JOB) {
             Placement.choose(request, List.of(), openToStartingJobs(), topology)
-                    .ifPresentOrElse(gpus -> grant(request, gpus), () -> refuse(request, Reason.NONE_FREE));
+                    .ifPresentOrElse(gpus -> grant(request, NODE, gpus), () -> refuse(request, Reason.NONE_FREE));
         } else {
             queue.add(request, holdings);
             arrivals.add(request);
@@ -189,7 +209,7 @@ public final class LeaseTable {
     }
 
     private void abandon(Attempt attempt) {
-        books.lease(attempt.request().id()).ifPresent(lease -> remove(lease, attempt.reachedStore()));
+        allocations.lease(attempt.request().id()).ifPresent(lease -> remove(lease, attempt.reachedStore()));
     }
 
     private void end(String id) {
@@ -198,69 +218,94 @@ public final class LeaseTable {
             abandon(attempt);
             refuse(attempt.request(), Reason.ENDED);
         });
-        books.lease(id).ifPresent(lease -> remove(lease, true));
+        allocations.lease(id).ifPresent(lease -> remove(lease, true));
     }
 
     /** Leases taken from one that ends move up to its pool, since their programs may still run. */
     private void remove(Lease lease, boolean stored) {
         Optional<String> asPool = Optional.of(lease.id());
         List.copyOf(queue.line(asPool).all()).forEach(waiter -> end(waiter.id()));
-        for (Lease inner : books.leases()) {
+        for (Lease inner : allocations.leases()) {
             if (inner.pool().equals(asPool) && grants.forLease(inner.id()).isPresent()) {
                 end(inner.id());
             } else if (inner.pool().equals(asPool)) {
-                Lease moved = inner.withPool(lease.pool());
-                update(inner.mode().or(lease::mode).map(moved::withMode).orElse(moved));
+                update(inner.inPlaceOf(lease));
             }
         }
         if (stored) {
             effects.add(new Effect.Forget(lease, !grants.isReserved(lease.id())));
         }
         grants.drop(lease.id());
-        books.remove(lease.id());
+        allocations.remove(lease.id());
     }
 
     private void update(Lease lease) {
-        books.put(lease);
+        allocations.put(lease);
         effects.add(new Effect.Update(lease));
     }
 
-    private void swapSpentLeases(Request waiter) {
-        reuse.swapFor(waiter, queue.holdingsOf(waiter), topology).ifPresent(swap -> {
-            swap.spent().forEach(lease -> remove(lease, true));
-            swap.gpus().ifPresent(gpus -> grant(waiter, gpus));
-        });
+    private void setStopped(String id, boolean stopped) {
+        grants.forLease(id)
+                .filter(attempt -> stopped && !attempt.reachedStore() && !outOfPatience.contains(id))
+                .ifPresent(attempt -> {
+                    abandon(attempt);
+                    admit(attempt.request(), attempt.holdings());
+                });
+        queue.find(id)
+                .filter(waiter -> waiter.manner() == (stopped ? Manner.WAIT : Manner.STOPPED))
+                .ifPresent(waiter ->
+                        queue.add(waiter.withManner(stopped ? Manner.STOPPED : Manner.WAIT), queue.holdingsOf(waiter)));
+    }
+
+    private void reuse(Request waiter) {
+        if (waiter.owner() instanceof Owner.Program && queue.find(waiter.id()).equals(Optional.of(waiter))) {
+            reuse.swapFor(waiter, queue.holdingsOf(waiter), topology).ifPresent(swap -> carryOut(swap, waiter));
+        }
+    }
+
+    private void carryOut(Reuse.Swap swap, Request waiter) {
+        swap.given().forEach(lease -> remove(lease, true));
+        swap.gpus().ifPresent(gpus -> grant(waiter, swap.pool(), gpus));
     }
 
     private void serve(Optional<String> pool) {
-        Opening opening = Opening.ofFree(books.view(pool));
+        Availability available = Availability.ofFree(allocations.view(pool));
         Map<Request, List<Gpu>> served = new LinkedHashMap<>();
-        var quotas = new Quotas(books.leases());
+        var quotas = new Quotas(allocations.leases());
         queue.line(pool).walk(waiter -> {
-            if (opening.isEmpty() || !quotas.allows(waiter)) {
+            if (available.isEmpty() || !quotas.allows(waiter)) {
                 return false;
-            } else if (waiter.manner() == Manner.KEEP_PLACE || !opening.canServe(waiter)) {
-                opening.keepFor(waiter);
+            } else if (waiter.manner() == Manner.KEEP_PLACE || !available.canServe(waiter)) {
+                available.keepFor(waiter);
                 return false;
             }
-            served.put(waiter, opening.take(waiter, topology));
+            served.put(waiter, available.take(waiter, topology));
             quotas.charge(waiter);
             return true;
         });
-        served.forEach((waiter, gpus) -> grant(waiter, gpus));
+        served.forEach((waiter, gpus) -> grant(waiter, pool, gpus));
     }
 
-    private void grant(Request request, List<Gpu> gpus) {
+    private void grant(Request request, Optional<String> pool, List<Gpu> gpus) {
         Holdings holdings = queue.holdingsOf(request);
         queue.remove(request.id());
-        grants.begin(request, holdings, gpus, now);
+        grants.begin(request, holdings, pool, gpus, now);
     }
 
-    /** Refuses one waiter that could only wait for ever, if there is one. */
+    /** Serves or refuses one waiter that could only wait for ever. Returns whether it did. */
     private boolean breakDeadlock() {
-        Optional<Deadlock.Victim> victim = deadlock.victim();
-        victim.ifPresent(found -> refuse(found.waiter(), found.reason()));
-        return victim.isPresent();
+        return deadlock.victim()
+                .map(victim -> {
+                    Request waiter = victim.waiter();
+                    Holdings holdings = queue.holdingsOf(waiter);
+                    if (reuse.awaitsReading(waiter, holdings)) {
+                        return false;
+                    }
+                    reuse.lastResort(waiter, holdings, topology)
+                            .ifPresentOrElse(swap -> carryOut(swap, waiter), () -> refuse(waiter, victim.reason()));
+                    return true;
+                })
+                .orElse(false);
     }
 
     /** Returns whether one was refused, which may let those behind it through. */

@@ -21,10 +21,10 @@ final class Fixtures {
 
     static Request request(String id, int count, GpuFilter filter, Manner manner, Optional<String> pool, long arrival) {
         boolean shared = id.startsWith("shared");
-        var trail = new Trail(new ProcessId(2, 2), List.of(), "", List.of(), "", Optional.empty(), Set.of());
+        var custody = Custody.ofCall(new ProcessId(2, 2));
         Owner owner = id.startsWith("job")
                 ? new Owner.Job(id)
-                : new Owner.Program(new ProcessId(1, 1), 1000, "sh", true, trail);
+                : new Owner.Program(new ProcessId(1, 1), 1000, "sh", true, custody);
         Optional<String> job = id.startsWith("job") ? Optional.of(id) : Optional.empty();
         Optional<ComputeMode> mode =
                 Optional.of(shared || arrival % 3 == 0 ? ComputeMode.DEFAULT : ComputeMode.EXCLUSIVE_PROCESS);
@@ -42,5 +42,10 @@ final class Fixtures {
                 new Tenure(shared, Optional.empty()),
                 id.startsWith("capped") ? 2 : Request.NO_QUOTA,
                 Set.of());
+    }
+
+    static Holdings holdings(Holdings.Kind kind, List<String> leaseIds) {
+        return new Holdings(
+                leaseIds.stream().map(id -> new Holdings.Holding(id, kind)).toList());
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import java.io.IOException;
 import java.util.List;
+import org.gpulease.api.Json;
 import org.gpulease.lease.job.Answer;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRun;
@@ -66,7 +67,7 @@ class MessageTest {
     @Test
     void aDaemonThatDoesNotKnowOfFencingSaysNo() throws IOException {
         String refusal = "{\"gpus\":[],\"note\":\"\",\"problem\":\"not understood\",\"settling\":false}";
-        assertThat(Wire.fromJson(Message.Fenced.class, refusal).fenced()).isFalse();
+        assertThat(Json.read(Message.Fenced.class, refusal).fenced()).isFalse();
         assertJson(new Message.Fenced(true), "{\"fenced\":true}");
     }
 
@@ -78,7 +79,7 @@ class MessageTest {
                 new Message.SocketOwner(true, true, "41.head"), "{\"fenced\":true,\"found\":true,\"job\":\"41.head\"}");
         assertThatIOException()
                 .as("the answer of a release that does not know the question")
-                .isThrownBy(() -> Wire.fromJson(Message.SocketOwner.class, Wire.toJson(Answer.failed("unknown"))));
+                .isThrownBy(() -> Json.read(Message.SocketOwner.class, Json.write(Answer.failed("unknown"))));
     }
 
     @Test
@@ -105,14 +106,13 @@ class MessageTest {
     void aRunIsCheckedInOrdersAndRecords(String from, String to) {
         String damaged = RUN_TEXT.replace(from, to);
         assertThatIOException().isThrownBy(() -> Message.parse(ORDER_TEXT.replace(RUN_TEXT, damaged)));
-        assertThatIOException()
-                .isThrownBy(() -> Wire.fromJson(JobRecord.class, RECORD_TEXT.replace(RUN_TEXT, damaged)));
+        assertThatIOException().isThrownBy(() -> Json.read(JobRecord.class, RECORD_TEXT.replace(RUN_TEXT, damaged)));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"0", "-1"})
     void eachOfferedGpuHasAnIndexOfItsOwn(String index) {
-        assertThatIOException().isThrownBy(() -> Wire.fromJson(Answer.class, OFFER_TEXT.replace("7", index)));
+        assertThatIOException().isThrownBy(() -> Json.read(Answer.class, OFFER_TEXT.replace("7", index)));
     }
 
     @Test
@@ -120,7 +120,7 @@ class MessageTest {
         String reply = Message.serving(message -> completedFuture(Answer.DONE))
                 .apply(ORDER_TEXT.replace("\"version\":1", "\"version\":2"))
                 .join();
-        assertThat(Wire.fromJson(Answer.class, reply).problem()).contains("version 2", "install the same gpulease");
+        assertThat(Json.read(Answer.class, reply).problem()).contains("version 2", "install the same gpulease");
     }
 
     /** Release 0.2.0 passes over fields that it does not know. */
@@ -134,7 +134,7 @@ class MessageTest {
     }
 
     private static void assertJson(Record value, String text) throws IOException {
-        assertThat(withoutLaterFields(Wire.toJson(value))).isEqualTo(text);
-        assertThat(Wire.fromJson(value.getClass(), text)).isEqualTo(value);
+        assertThat(withoutLaterFields(Json.write(value))).isEqualTo(text);
+        assertThat(Json.read(value.getClass(), text)).isEqualTo(value);
     }
 }

@@ -35,6 +35,7 @@ public record JobRecord(
     }
 
     public JobRecord {
+        Order.requireVersion(version, VERSION);
         requireNonNull(run);
         requireNonNull(host);
         requireNonNull(stage);
@@ -49,12 +50,6 @@ public record JobRecord(
     public static JobRecord ofRunning(JobRun run, boolean seen, long nowMillis) {
         String host = run.motherSuperior();
         return new JobRecord(VERSION, run, host, Stage.CONFIRMED, 0, List.of(host), true, seen, nowMillis, false);
-    }
-
-    /** Refuses a later release's record. */
-    public JobRecord checked() {
-        Order.requireVersion(version, VERSION);
-        return this;
     }
 
     public boolean onMotherSuperior() {

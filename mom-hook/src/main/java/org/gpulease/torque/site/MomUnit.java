@@ -6,9 +6,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.Matches;
 import org.gpulease.batch.Programs;
-import org.gpulease.batch.setup.Disk;
 
 /**
  * The systemd unit that runs pbs_mom. Jobs' fences are cgroups beneath the unit's, and unless the unit has {@code

@@ -57,7 +57,7 @@ final class Archive {
                     : open.values().stream().mapToLong(Entry::from).min();
             if (since.isPresent()) {
                 // It may have been killed after it had appended them, and before it had replaced the open file.
-                new Snapshot(files.parts(), List.of(), problem)
+                new HistorySnapshot(files.parts(), List.of(), problem)
                         .readWhole(
                                 since.getAsLong(),
                                 Long.MAX_VALUE,
@@ -73,7 +73,7 @@ final class Archive {
         return new Left(List.copyOf(open.values()), until.get());
     }
 
-    /** Whether there is more to store than it will be given. */
+    /** Whether the last save failed, so that another is needed even with nothing new. */
     boolean isBehind() {
         return problem.isPresent();
     }
@@ -97,8 +97,8 @@ final class Archive {
         }
     }
 
-    Snapshot snapshot(List<Entry> open) throws IOException {
-        return new Snapshot(
+    HistorySnapshot snapshot(List<Entry> open) throws IOException {
+        return new HistorySnapshot(
                 files.parts(), Stream.concat(open.stream(), unsaved.stream()).toList(), problem);
     }
 }

@@ -1,7 +1,6 @@
 package org.gpulease.monitoring.reports;
 
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -12,12 +11,12 @@ import org.gpulease.api.ClusterReport;
 import org.gpulease.api.NodeReport;
 import org.gpulease.api.NodeStatus;
 import org.gpulease.api.Text;
-import org.gpulease.api.usage.Timeline;
+import org.gpulease.monitoring.history.Day;
 import org.gpulease.peer.Message;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.core.UserTally;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
+import org.gpulease.server.threads.Threads;
+import org.gpulease.server.threads.UserTally;
 
 /** What the daemon shows of its node and of the cluster: to callers, to the page and to other daemons. */
 public final class Views {
@@ -31,34 +30,34 @@ public final class Views {
     private static final int MOST_CALLS_PER_USER = 16;
 
     private final Node node;
-    private final Supplier<CompletableFuture<Timeline>> history;
-    private final Places places;
+    private final Supplier<CompletableFuture<Day>> history;
+    private final QueuePositions places;
     private final Executor thread = Threads.serial("views");
-    /** Apart, so that formatting for many callers does not make hosts seem slow. */
+    /** A thread of its own, so that formatting for many callers does not make hosts seem slow. */
     private final Executor callersThread = Threads.serial("nodes");
 
     private final UserTally calls = new UserTally(
             new UserTally.Bounds(1, MOST_CALLS_PER_USER, 4 * MOST_CALLS_PER_USER),
             "you have " + MOST_CALLS_PER_USER + " calls of 'gpulease nodes' under way; let them end first");
-    private final Shared<ClusterReport> cluster;
-    private final Shared<Day> clusterDay;
+    private final SingleFlight<ClusterReport> cluster;
+    private final SingleFlight<Day> clusterDay;
 
-    public Views(Node node, List<BatchSystem> systems, Supplier<CompletableFuture<Timeline>> history) {
+    public Views(Node node, List<BatchSystem> systems, Supplier<CompletableFuture<Day>> history) {
         this.node = node;
         this.history = history;
-        places = new Places(node);
-        var peers = new Peers(node, systems, thread);
-        var status =
-                new Peers.Question<>(new Message.GetStatus(), NodeReport.class, this::statusForPeers, NodeReport::node);
-        var day = new Peers.Question<>(new Message.GetDay(), Day.class, this::dayForPeers, Day::node);
-        cluster = new Shared<>(() -> peers.askAll(status).thenApplyAsync(Views::gathered, thread), REST);
-        clusterDay = new Shared<>(
+        places = new QueuePositions(node);
+        var peers = new ClusterQuery(node, systems, thread);
+        var status = new ClusterQuery.Question<>(
+                new Message.GetStatus(), NodeReport.class, this::statusForPeers, NodeReport::node);
+        var day = new ClusterQuery.Question<>(new Message.GetDay(), Day.class, this::dayForPeers, Day::node);
+        cluster = new SingleFlight<>(() -> peers.askAll(status).thenApplyAsync(Views::gathered, thread), REST);
+        clusterDay = new SingleFlight<>(
                 () -> peers.askAll(day)
                         .thenCombineAsync(nodeDay(), (replies, own) -> own.across(replies.answers()), thread),
                 REST);
     }
 
-    /** It costs no call to the driver. */
+    /** This node's report for another daemon, from the last readings. */
     public CompletableFuture<NodeReport> statusForPeers() {
         return report(MOST_FOR_PEERS);
     }
@@ -75,7 +74,7 @@ public final class Views {
         return new Cluster() {
             @Override
             public NodeReport report(NodeStatus status) {
-                return new Reports(node.clock().now()).of(status, Integer.MAX_VALUE);
+                return new NodeReporter(node.clock().now()).of(status, Integer.MAX_VALUE);
             }
 
             @Override
@@ -91,11 +90,7 @@ public final class Views {
     }
 
     public CompletableFuture<Day> nodeDay() {
-        return node.lastKnown()
-                .thenCombineAsync(
-                        history.get(),
-                        (status, timeline) -> Day.of(node.name(), status.gpus(), timeline, Instant.now()),
-                        thread);
+        return history.get();
     }
 
     public CompletableFuture<ClusterReport> cluster() {
@@ -108,10 +103,10 @@ public final class Views {
 
     private CompletableFuture<NodeReport> report(int most) {
         return node.lastKnown()
-                .thenApplyAsync(status -> new Reports(node.clock().now()).of(status, most), thread);
+                .thenApplyAsync(status -> new NodeReporter(node.clock().now()).of(status, most), thread);
     }
 
-    private static ClusterReport gathered(Peers.Replies<NodeReport> replies) {
+    private static ClusterReport gathered(ClusterQuery.Replies<NodeReport> replies) {
         List<NodeReport> nodes = replies.answers().entrySet().stream()
                 .map(answer -> answer.getValue().named(Text.printable(answer.getKey())))
                 .toList();

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.gpulease.lease.Topology;
+import org.gpulease.node.gpu.Profiles.Profile;
 
 /** Stands for the driver on a machine without GPUs. {@link Profiles} says what it has, {@link SimulatedDevice} how. */
 public final class Simulator implements Driver {
@@ -27,7 +28,7 @@ public final class Simulator implements Driver {
         return new Simulator(Profiles.load(profile), stateDir, true);
     }
 
-    /** The same GPUs, for a look that leaves no directories behind. */
+    /** The same GPUs, but opening them makes no directories. */
     public Simulator makingNoFiles() {
         return new Simulator(node, stateDir, false);
     }

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.gpulease.lease.ProcessId;
 
 /** {@link Processes} from /proc, read as it is asked for and then remembered. Make a new one for each decision. */
@@ -40,17 +41,18 @@ public final class ProcSnapshot implements Processes {
     /** Those with one thread, which is not stuck in the kernel. */
     private final Set<Integer> unblocked = new HashSet<>();
 
-    private final Census census;
+    private final PidCache pidCache;
+    private long uptimeTicks;
     private List<Integer> listed = List.of();
-    private Census.Progress beforeListing = new Census.Progress(0, 0);
+    private PidCache.Progress beforeListing = new PidCache.Progress(0, 0);
 
     public ProcSnapshot() {
-        this(new Census());
+        this(new PidCache());
     }
 
     /** For one who searches again and again. */
-    public ProcSnapshot(Census census) {
-        this.census = census;
+    public ProcSnapshot(PidCache pidCache) {
+        this.pidCache = pidCache;
     }
 
     /** One that starts with what has just been read. */
@@ -85,11 +87,39 @@ public final class ProcSnapshot implements Processes {
                 new ProcessId(pid, Long.parseLong(fields[19])),
                 text.substring(text.indexOf('(') + 1, text.lastIndexOf(')')),
                 Integer.parseInt(fields[1]),
+                Integer.parseInt(fields[2]),
                 Integer.parseInt(fields[3]),
                 (flags & FORKED_WITHOUT_EXEC) != 0,
                 fields[25] + ":" + fields[45],
-                // An exec sets where the code starts only after it has laid out the environment.
-                !fields[23].equals("0") && fields[47].equals(fields[48])));
+                Long.parseLong(fields[7]) + Long.parseLong(fields[9]),
+                Long.parseLong(fields[8]) + Long.parseLong(fields[10]),
+                Long.parseLong(fields[11]) + Long.parseLong(fields[12])));
+    }
+
+    @Override
+    public Map<Integer, List<Integer>> children(int pid) {
+        Map<Integer, List<Integer>> byThread = new HashMap<>();
+        for (int thread : unblocked.contains(pid) ? List.of(pid) : numbered("/proc/" + pid + "/task")) {
+            String pids = ProcFile.read(pid + "/task/" + thread + "/children").orElse("");
+            byThread.put(
+                    thread,
+                    Stream.of(pids.split(" ", -1))
+                            .filter(word -> !word.isEmpty())
+                            .map(Integer::valueOf)
+                            .toList());
+        }
+        return byThread;
+    }
+
+    @Override
+    public Duration age(Stat process) {
+        uptimeTicks = uptimeTicks == 0 ? PidCache.ticks() : uptimeTicks;
+        return Duration.ofMillis(10 * (uptimeTicks - process.id().startTicks()));
+    }
+
+    @Override
+    public ProcessId mark(ProcessId existing) {
+        return PidCache.markNow(existing);
     }
 
     @Override
@@ -104,7 +134,7 @@ public final class ProcSnapshot implements Processes {
     }
 
     /** A line of /proc/PID/status, or "". The process's name, which comes first, has its newlines escaped. */
-    String status(int pid, String key) {
+    public String status(int pid, String key) {
         String text = statuses.computeIfAbsent(
                 pid, unused -> ProcFile.read(pid + "/status").orElse(""));
         int start = text.indexOf("\n" + key + ":");
@@ -162,23 +192,13 @@ public final class ProcSnapshot implements Processes {
                 pid,
                 unused -> unblocked.contains(pid)
                         ? readEnvironment(pid)
-                        : SLOW_FILES
-                                .read(pid, () -> readEnvironment(pid))
-                                .orElse(Environment.unread(Environment.Sight.MISSED)));
+                        : SLOW_FILES.read(pid, () -> readEnvironment(pid)).orElse(Environment.UNKNOWN));
     }
 
     private static Environment readEnvironment(int pid) {
-        Optional<String> entries = ProcFile.read(pid + "/environ");
-        if (entries.filter(text -> !text.isEmpty()).isPresent()) {
-            return Environment.parse(entries.get());
-        }
-        // A process that is exiting has given up its memory, and may not yet have closed its GPU.
-        return Environment.unread(new ProcSnapshot()
-                .stat(pid)
-                .map(now -> entries.isPresent() || now.image().equals("0:0")
-                        ? Environment.Sight.EMPTY
-                        : Environment.Sight.HIDDEN)
-                .orElse(Environment.Sight.MISSED));
+        return Environment.parse(
+                ProcFile.read(pid + "/environ").orElse(""),
+                ProcFile.read(pid + "/cmdline").orElse(""));
     }
 
     @Override
@@ -195,16 +215,16 @@ public final class ProcSnapshot implements Processes {
     }
 
     /**
-     * Reads each pid given out since the mark, if the census can name them and they are few. Lowest first: a process
+     * Reads each pid given out since the mark, if the cache can name them and they are few. Lowest first: a process
      * that is found gone has then finished its forks, whose pids come later or cause another round.
      */
     private boolean probe(ProcessId mark) {
         int probed = mark.pid();
         for (int round = 0; round < MOST_LISTINGS; round++) {
-            int last = Census.lastPid();
+            int last = PidCache.lastPid();
             if (last == probed && round > 0) {
-                return census.hasNotWrappedSince(mark);
-            } else if (last < probed || !census.isWorthProbing(mark, last)) {
+                return pidCache.hasNotWrappedSince(mark);
+            } else if (last < probed || !pidCache.isWorthProbing(mark, last)) {
                 return false;
             }
             for (int pid = probed + 1; pid <= last; pid++) {
@@ -228,28 +248,28 @@ public final class ProcSnapshot implements Processes {
             }
         }
         for (int listing = 0; listing < MOST_LISTINGS; listing++) {
-            beforeListing = Census.Progress.now();
+            beforeListing = PidCache.Progress.now();
             listed = numbered("/proc");
-            census.advanceTo(Census.Progress.now());
+            pidCache.advanceTo(PidCache.Progress.now());
             if (!readUnlessOlder(mark) || isListingCurrent()) {
                 break;
             }
         }
-        census.retain(listed);
+        pidCache.retain(listed);
     }
 
     private boolean isListingCurrent() {
-        return beforeListing.lastPid() != 0 && beforeListing.equals(Census.Progress.now());
+        return beforeListing.lastPid() != 0 && beforeListing.equals(PidCache.Progress.now());
     }
 
     private boolean readUnlessOlder(ProcessId mark) {
         boolean anyNew = false;
         for (Integer pid : listed) {
-            if (!census.knowsAsOlder(pid, mark)) {
+            if (!pidCache.knowsAsOlder(pid, mark)) {
                 // What was read before the listing may since have given way to another process.
                 boolean fresh = !stats.containsKey(pid);
                 anyNew |= fresh;
-                stat(pid).filter(stat -> fresh).ifPresent(stat -> census.record(stat.id()));
+                stat(pid).filter(stat -> fresh).ifPresent(stat -> pidCache.record(stat.id()));
             }
         }
         return anyNew;

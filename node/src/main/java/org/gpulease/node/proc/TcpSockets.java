@@ -115,12 +115,11 @@ public final class TcpSockets {
 
     /** A client has just started, so the youngest processes are tried first. A setuid one, such as rsh, shows as root's. */
     private static Optional<Integer> holderOf(Socket socket) {
-        int lastPid = Census.lastPid();
+        int lastPid = PidCache.lastPid();
         return ProcSnapshot.numbered("/proc").stream()
                 .sorted(Comparator.comparingLong(pid -> Integer.toUnsignedLong(lastPid - pid)))
-                .filter(pid -> Accounts.uidOf(pid)
-                        .filter(uid -> uid == 0 || uid == socket.uid() || socket.uid() == 0)
-                        .isPresent())
+                .filter(pid -> new ProcSnapshot()
+                        .uid(pid).stream().anyMatch(uid -> uid == 0 || uid == socket.uid() || socket.uid() == 0))
                 .filter(pid -> filesOf(pid).contains(socket.file()))
                 .findFirst();
     }

@@ -10,6 +10,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.gpulease.api.FileWork;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Effect;
 import org.gpulease.lease.Event;
@@ -20,8 +22,8 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Request;
 import org.gpulease.server.hardware.Hardware;
-import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.LeaseStore;
+import org.gpulease.server.threads.Threads;
 
 /** The one thread that owns the lease table. It never blocks: other threads carry out effects and send back events. */
 public final class Conductor {
@@ -31,6 +33,11 @@ public final class Conductor {
         /** A stored lease, as the daemon starts. */
         default void recovered(Lease lease) {
             granted(lease);
+        }
+
+        /** A grant has begun. It goes on when the future completes, and so after any event that was posted by then. */
+        default CompletableFuture<Void> inspecting(Request request) {
+            return Threads.done();
         }
 
         /** Comes before the caller is answered. */
@@ -131,9 +138,8 @@ public final class Conductor {
     /** Enters and stores a lease whose owner already uses its GPUs. Gives false if one of them has a lease. */
     public CompletableFuture<Boolean> keep(Lease lease) {
         return query(table -> {
-            if (table.gpus().stream()
-                    .anyMatch(status ->
-                            lease.holds(status.gpu().uuid()) && !status.leases().isEmpty())) {
+            if (lease.among(table.gpus()).stream()
+                    .anyMatch(status -> !status.leases().isEmpty())) {
                 return false;
             }
             listeners.forEach(listener -> listener.granted(lease));
@@ -148,9 +154,8 @@ public final class Conductor {
         return apply(new Event.ModeChanged(lease.id(), mode))
                 .thenCompose(done -> query(LeaseTable::gpus))
                 .thenAccept(gpus -> {
-                    List<Gpu> unchanged = gpus.stream()
-                            .filter(status -> lease.holds(status.gpu().uuid())
-                                    && !status.mode().equals(Optional.of(mode)))
+                    List<Gpu> unchanged = lease.among(gpus).stream()
+                            .filter(status -> !status.mode().equals(Optional.of(mode)))
                             .map(GpuStatus::gpu)
                             .toList();
                     if (!unchanged.isEmpty()) {
@@ -169,7 +174,7 @@ public final class Conductor {
             GpuStatus status = table.status(observed);
             listeners.forEach(listener -> listener.observed(status));
         }
-        // A grant that only goes on to its next step is no news.
+        // Listeners need not hear of a grant that only goes on to its next step.
         if (!(event instanceof Event.StepDone
                 && effects.size() == 1
                 && effects.get(0) instanceof Effect.Step step
@@ -182,7 +187,11 @@ public final class Conductor {
 
     private CompletableFuture<Void> carryOut(Effect effect) {
         if (effect instanceof Effect.Inspect inspect) {
-            return answer(inspect, hardware.read(inspect.gpus()));
+            return answer(
+                    inspect,
+                    Threads.all(Stream.concat(
+                            Stream.of(hardware.read(inspect.gpus())),
+                            listeners.stream().map(listener -> listener.inspecting(inspect.request())))));
         } else if (effect instanceof Effect.Store toStore) {
             return answer(toStore, onStore("store the lease", () -> store.save(toStore.lease())));
         } else if (effect instanceof Effect.SetModes set) {

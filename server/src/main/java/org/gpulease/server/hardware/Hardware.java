@@ -15,7 +15,6 @@ import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Numbering;
 import org.gpulease.api.config.Settings;
@@ -25,9 +24,9 @@ import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
 import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.store.Marks;
 import org.gpulease.server.store.ModeStore;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,14 +37,14 @@ public final class Hardware {
     private static final Duration RETRY = Duration.ofSeconds(2);
     private static final Duration DETACH_PATIENCE = Duration.ofSeconds(10);
 
-    /** A fresh reading is worth this much delay. */
+    /** How long a caller waits for a fresh reading before it takes the last one. */
     private static final Duration REFRESH_PATIENCE = Duration.ofMillis(500);
 
     private static final String REPLACED = "the NVIDIA driver's library has been replaced, so new programs would fail;"
             + " reboot, or run 'gpulease detach', reload the nvidia kernel modules and run 'gpulease attach'";
 
     private final Driver driver;
-    private final Findings findings;
+    private final Marks marks;
     private final Supplier<Attachment> attachments;
     private final boolean touchesModes;
     private final Executor thread = Threads.serial("driver");
@@ -66,11 +65,11 @@ public final class Hardware {
     public Hardware(Driver driver, ModeStore modes, Marks marks, Settings settings) {
         this.driver = driver;
         this.touchesModes = settings.computeMode != Settings.ModePolicy.LEAVE;
-        findings = new Findings(marks);
+        this.marks = marks;
         attachments = () -> new Attachment(
                 driver,
                 modes,
-                findings,
+                marks,
                 settings.fatalXids.numbers(),
                 (gpu, reading) -> announce(new Event.Observed(gpu, reading)));
         attachment = attachments.get();
@@ -159,7 +158,7 @@ public final class Hardware {
     /** Like {@link #settled}, but fails while the driver cannot be used. */
     public CompletableFuture<Void> usable() {
         return settled.thenRun(() -> fault.ifPresent(text -> {
-            throw new Failure(ExitCode.FAILED, text);
+            throw new Failure(text);
         }));
     }
 
@@ -199,7 +198,7 @@ public final class Hardware {
     public String defectOf(Gpu gpu) {
         return laneOf(gpu)
                 .flatMap(lane -> lane.attached().stream())
-                .map(known -> known.examiner().defect())
+                .map(known -> known.reader().defect())
                 .collect(joining());
     }
 
@@ -253,9 +252,7 @@ public final class Hardware {
     private static CompletableFuture<Void> inTime(CompletableFuture<Void> work) {
         return Threads.atMost(DETACH_PATIENCE, work).thenRun(() -> {
             if (!work.isDone()) {
-                throw new Failure(
-                        ExitCode.FAILED,
-                        "a call to the driver is hung, so it cannot be let go; stop gpuleased, or reboot");
+                throw new Failure("a call to the driver is hung, so it cannot be let go; stop gpuleased, or reboot");
             }
         });
     }
@@ -272,14 +269,13 @@ public final class Hardware {
                 .thenCompose(tried -> usable());
     }
 
-    /** Killing a client in mid-call has wedged GPUs, so the driver is let go if it will answer. */
+    /** Shuts NVML down if it answers in time, since a process that dies inside a driver call can hang the GPU. */
     public void stop() {
         // From now on a GPU that cannot be read has not failed.
         listeners.clear();
         Threads.atMost(
                         RETRY,
-                        CompletableFuture.allOf(
-                                CompletableFuture.runAsync(driver::shutDown, thread), findings.stored()))
+                        CompletableFuture.allOf(CompletableFuture.runAsync(driver::shutDown, thread), marks.stored()))
                 .join();
     }
 }

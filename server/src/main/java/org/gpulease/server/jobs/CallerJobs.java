@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.joining;
 
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +19,6 @@ import org.gpulease.api.Job;
 import org.gpulease.api.Jobs;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Numbering;
-import org.gpulease.api.Share;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
 import org.gpulease.lease.ComputeMode;
@@ -35,40 +33,30 @@ import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRequest;
 import org.gpulease.lease.job.JobResult;
 import org.gpulease.lease.job.JobRun;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
+import org.gpulease.server.threads.Threads;
 
-/** {@link Jobs} for one caller. */
-final class CallerJobs implements Jobs {
+/**
+ * {@link Jobs} for one caller.
+ *
+ * @param inFence the fence that the caller was in as it asked
+ */
+record CallerJobs(
+        JobService service,
+        LocalHost local,
+        Node node,
+        BatchSystems systems,
+        JobFiles files,
+        Executor thread,
+        Relay relay,
+        Fences fences,
+        Optional<Fences.Member> inFence)
+        implements Jobs {
     private static final Duration PAUSE = Duration.ofMillis(200);
 
-    private final JobService service;
-    private final LocalHost local;
-    private final Node node;
-    private final BatchSystems systems;
-    private final JobFiles files;
-    private final Executor thread;
-    private final Relay relay;
-    private final Fences fences;
-
-    /** The fence that the caller was in as it asked. */
-    private final Optional<Fences.Member> fence;
-
-    CallerJobs(JobService service, Relay relay) {
-        this.service = service;
-        this.local = service.local;
-        this.node = service.node;
-        this.systems = service.systems;
-        this.files = service.files;
-        this.thread = service.thread;
-        this.relay = relay;
-        this.fences = service.fences();
-        this.fence = fences.memberOf(relay.process().pid());
-    }
-
     @Override
-    public CompletableFuture<Void> start(Job job, Map<String, Share> shares, Optional<ComputeMode> mode) {
+    public CompletableFuture<Void> start(Job job, Map<String, Demand> shares, Optional<ComputeMode> mode) {
         // With no GPU in the scheduler's own device cgroup, there is nothing to fence and nothing to open later.
         boolean ours = !shares.isEmpty()
                 || (node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE && !relay.isFenced());
@@ -86,7 +74,7 @@ final class CallerJobs implements Jobs {
         JobRun run = BatchSystems.runOf(
                 adoption.job(),
                 adoption.supervisor().isPresent() ? parent() : relay.process().id());
-        var share = new Share.Adopted(adoption.indices(), false);
+        var share = Demand.of(adoption.indices(), false);
         var started = start(run, Map.of(run.motherSuperior(), share), mode, adoption.needsUuids(), adoption.fence());
         return adoption.elsewhere().isEmpty()
                 ? started
@@ -114,7 +102,7 @@ final class CallerJobs implements Jobs {
 
     private CompletableFuture<Void> start(
             JobRun run,
-            Map<String, Share> shares,
+            Map<String, Demand> shares,
             Optional<ComputeMode> mode,
             boolean needsUuids,
             Adoption.Fence kind) {
@@ -125,24 +113,17 @@ final class CallerJobs implements Jobs {
                 .filter(other -> !other.run().system().equals(run.system())
                         || !(relay.isAdmin() || other.run().user().equals(run.user())))
                 .isPresent()) {
-            return failedFuture(new Failure(
-                    ExitCode.NONE_FREE,
+            return failedFuture(Failure.noneFree(
                     "another job with the id " + run.id() + " runs on this node; try again when it has ended"));
         }
-        Map<String, Demand> demands = new LinkedHashMap<>();
-        shares.forEach((host, share) -> demands.put(
-                host,
-                share instanceof Share.Adopted adopted
-                        ? new Demand(share.count(), adopted.numbers(), adopted.byMinor())
-                        : Demand.any(share.count())));
         // The driver makes the device files as it starts. A job without GPUs does not wait for that.
-        return (demands.isEmpty() ? Threads.done() : node.hardware().settled())
+        return (shares.isEmpty() ? Threads.done() : node.hardware().settled())
                 .thenComposeAsync(
                         settled -> {
                             boolean canFence = kind == Adoption.Fence.SCHEDULERS
                                     || (kind == Adoption.Fence.OURS && fences.canFence(run));
-                            return CompletableFuture.allOf(local.ask(new JobRequest.Start(
-                                    run, demands, mode, needsUuids || relay.isFenced(), canFence)));
+                            return CompletableFuture.allOf(local.ask(
+                                    new JobRequest.Start(run, shares, mode, needsUuids || relay.isFenced(), canFence)));
                         },
                         thread);
     }
@@ -176,9 +157,8 @@ final class CallerJobs implements Jobs {
     }
 
     private static CompletableFuture<Void> notAHook() {
-        return failedFuture(new Failure(
-                ExitCode.NOT_ALLOWED,
-                "only the batch system's hooks may start or end a job; use gpu-free to lease GPUs"));
+        return failedFuture(
+                Failure.notAllowed("only the batch system's hooks may start or end a job; use gpu-free to lease GPUs"));
     }
 
     @Override
@@ -196,7 +176,7 @@ final class CallerJobs implements Jobs {
                         .flatMap(files::find)
                         .filter(record -> record.run().system().equals(system.name()))
                         .stream());
-        return fence.map(member -> member.jobId().flatMap(files::find).stream())
+        return inFence.map(member -> member.jobId().flatMap(files::find).stream())
                 .orElseGet(() -> Stream.concat(supervised, named))
                 .filter(record -> record.run().user().equals(relay.user()))
                 .findFirst();
@@ -205,7 +185,7 @@ final class CallerJobs implements Jobs {
     @Override
     public void allowLeaseFromNode() {
         requireSiteAllows();
-        if (relay.isFenced() && fence.isEmpty()) {
+        if (relay.isFenced() && inFence.isEmpty()) {
             throw new Failure(
                     ExitCode.NOT_ALLOWED,
                     "a cgroup keeps this process from the node's GPUs; submit a job that asks for GPUs, or in a job call gpu-free with no options");
@@ -215,9 +195,7 @@ final class CallerJobs implements Jobs {
     private void requireSiteAllows() {
         for (BatchSystem system : systems.all()) {
             if (!node.settings().lendGpus && system.ownsGpus()) {
-                throw new Failure(
-                        ExitCode.NOT_ALLOWED,
-                        system.name() + " hands out this node's GPUs; " + system.howToAskForGpus());
+                throw Failure.notAllowed(system.name() + " hands out this node's GPUs; " + system.howToAskForGpus());
             }
         }
         if (node.settings().unrequestedJobs == Settings.UnrequestedJobs.FORBID) {
@@ -226,8 +204,7 @@ final class CallerJobs implements Jobs {
                             .filter(system -> system.jobNamedBy(relay).isPresent())
                             .findFirst())
                     .ifPresent(system -> {
-                        throw new Failure(
-                                ExitCode.NOT_ALLOWED,
+                        throw Failure.notAllowed(
                                 "at this site a job must ask for its GPUs; " + system.howToAskForGpus());
                     });
         }
@@ -246,28 +223,28 @@ final class CallerJobs implements Jobs {
     }
 
     @Override
-    public CompletableFuture<Lease> takeShares(Leases.Wish wish) {
+    public CompletableFuture<Lease> takeShares(Leases.Spec spec) {
         requireSiteAllows();
-        relay.issueTicket(wish.patience());
+        relay.issueTicket(spec.patience());
         JobRun run = record().orElseThrow(this::noGpus).run();
         var taken = new CompletableFuture<Void>();
-        keepTrying(run, wish, false, taken);
+        keepTrying(run, spec, false, taken);
         return taken.thenComposeAsync(done -> share(), thread)
                 .thenApplyAsync(share -> share.orElseThrow(this::noGpus), thread);
     }
 
     /** A loop that leaves no chain of futures behind it, since it may run for days. */
-    private void keepTrying(JobRun run, Leases.Wish wish, boolean waited, CompletableFuture<Void> taken) {
-        Threads.inBackground(local.ask(new JobRequest.Take(run, wish.filter(), wish.mode(), relay.since(), waited))
-                .thenApplyAsync(result -> isTaken(run, result, wish, waited), thread)
+    private void keepTrying(JobRun run, Leases.Spec spec, boolean waited, CompletableFuture<Void> taken) {
+        Threads.inBackground(local.ask(new JobRequest.Take(run, spec.filter(), spec.mode(), relay.since(), waited))
+                .thenApplyAsync(result -> isTaken(run, result, spec, waited), thread)
                 .handleAsync(
                         (isTaken, thrown) -> {
-                            if (thrown != null && !(waited && mayWait(wish) && isTemporary(thrown))) {
+                            if (thrown != null && !(waited && mayWait(spec) && isTemporary(thrown))) {
                                 taken.completeExceptionally(thrown);
                             } else if (thrown == null && isTaken) {
                                 taken.complete(null);
                             } else {
-                                Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, wish, true, taken));
+                                Threads.whenDone(Threads.delay(PAUSE), () -> keepTrying(run, spec, true, taken));
                             }
                             return true;
                         },
@@ -281,19 +258,17 @@ final class CallerJobs implements Jobs {
                 .isPresent();
     }
 
-    private boolean mayWait(Leases.Wish wish) {
+    private boolean mayWait(Leases.Spec spec) {
         return !relay.gone().isDone()
-                && relay.timeLeft(wish).filter(Duration::isNegative).isEmpty();
+                && relay.timeLeft(spec).filter(Duration::isNegative).isEmpty();
     }
 
     /** Tells the caller how a try went, and throws if it fell short and the caller may not wait. */
-    private boolean isTaken(JobRun run, JobResult result, Leases.Wish wish, boolean waited) {
+    private boolean isTaken(JobRun run, JobResult result, Leases.Spec spec, boolean waited) {
         if (result instanceof JobResult.Lacking lacking) {
-            if (!mayWait(wish)) {
-                throw new Failure(
-                        ExitCode.NONE_FREE,
-                        "cannot have %s; wait longer, or %s so that the job starts when they are free"
-                                .formatted(lacking.what(), systems.of(run).howToAskForGpus()));
+            if (!mayWait(spec)) {
+                throw Failure.noneFree("cannot have %s; wait longer, or %s so that the job starts when they are free"
+                        .formatted(lacking.what(), systems.of(run).howToAskForGpus()));
             } else if (!waited) {
                 relay.tellOfWait("waiting for " + lacking.what());
             }
@@ -318,8 +293,7 @@ final class CallerJobs implements Jobs {
     public CompletableFuture<Void> releaseShares() {
         JobRecord record = withGpus().orElseThrow(this::noGpus);
         if (record.requested() || !record.onMotherSuperior()) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED,
+            throw Failure.notAllowed(
                     "these GPUs belong to job " + record.run().id() + " until it ends; end the job to free them");
         }
         return CompletableFuture.allOf(local.ask(new JobRequest.Release(record.run())));
@@ -360,7 +334,7 @@ final class CallerJobs implements Jobs {
 
     @Override
     public CompletableFuture<Lease> widenFence(Lease lease) {
-        return fence.map(member -> fences.widen(member, lease).thenApplyAsync(widened -> lease, thread))
+        return inFence.map(member -> fences.widen(member, lease).thenApplyAsync(widened -> lease, thread))
                 .orElse(completedFuture(lease));
     }
 
@@ -369,22 +343,21 @@ final class CallerJobs implements Jobs {
         Optional<JobRecord> job = record().filter(JobRecord::fenced);
         List<Gpu> share = job.map(record -> fences.shareOf(record.run().id())).orElse(List.of());
         if (share.isEmpty()) {
-            boolean denied = relay.isFenced() && fence.filter(fences::isOpen).isEmpty();
+            boolean denied = relay.isFenced() && inFence.filter(fences::isOpen).isEmpty();
             return denied
                     ? node.hardware().numbering().unsure()
                     : node.hardware().numbering();
         }
         // Where the fence is the scheduler's, a task may have only some of its job's GPUs.
         // One that opened none as it asked may have taken the job's share since.
-        boolean opensShare = fence.filter(fences::isWidened).isEmpty()
-                && (relay.opens(share.size()) || (fence.isPresent() && relay.opens(0)));
+        boolean opensShare = inFence.filter(fences::isWidened).isEmpty()
+                && (relay.opens(share.size()) || (inFence.isPresent() && relay.opens(0)));
         return opensShare ? Numbering.within(share) : Numbering.within(share).unsure();
     }
 
     private Failure noGpus() {
         String remedy = record().map(record -> systems.of(record.run()).howToAskForGpus() + ", or ")
                 .orElse("");
-        return new Failure(
-                ExitCode.FAILED, "this job has no GPUs on this host; " + remedy + "lease some with gpu-free -n");
+        return new Failure("this job has no GPUs on this host; " + remedy + "lease some with gpu-free -n");
     }
 }

@@ -12,8 +12,8 @@ import org.gpulease.api.JobVariables;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
-import org.gpulease.node.proc.Credentials;
-import org.gpulease.node.proc.DeviceFence;
+import org.gpulease.node.fence.DeviceFence;
+import org.gpulease.node.os.OwnProcess;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,7 +51,7 @@ final class FenceTrial {
             return "the setting fence is false; remove it, and restart gpuleased";
         } else if (settings.simulate.isPresent()) {
             return "the GPUs are simulated; run gpuleased on real ones";
-        } else if (!Credentials.isRoot()) {
+        } else if (!OwnProcess.isRoot()) {
             return "gpuleased does not run as root; start it as root";
         } else if (cgroups.isEmpty()) {
             return "neither the devices cgroup nor cgroup v2 is mounted; mount one, and restart gpuleased";

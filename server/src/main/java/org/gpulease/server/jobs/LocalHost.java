@@ -24,8 +24,8 @@ import org.gpulease.lease.job.JobStep;
 import org.gpulease.lease.job.Order;
 import org.gpulease.peer.Message;
 import org.gpulease.peer.PeerClient;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.threads.Threads;
 
 /** Carries out the protocol's {@link JobStep}s with this host's files, lease table and peers. For the jobs thread. */
 final class LocalHost {
@@ -120,7 +120,7 @@ final class LocalHost {
         return Threads.done();
     }
 
-    /** Whether the batch system has been seen to have the job is no matter for the protocol, so it is added here. */
+    /** Stores the record, adding whether the batch system has been seen to have the job. The protocol ignores that. */
     private void store(JobRecord record) {
         Optional<JobRecord> earlier =
                 files.find(record.run().id()).filter(other -> other.run().sameAs(record.run()));

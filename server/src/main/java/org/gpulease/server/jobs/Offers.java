@@ -29,8 +29,8 @@ import org.gpulease.node.proc.CpuList;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.Explain;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
+import org.gpulease.server.threads.Threads;
 
 /** Says what a job could have on this host, and keeps its place in the queue for as long as it keeps asking. */
 final class Offers implements Conductor.Listener {
@@ -115,7 +115,7 @@ final class Offers implements Conductor.Listener {
         }
     }
 
-    /** Sorts just after the job's own request, which it therefore does not hold up. */
+    /** The id of the job's place in the queue. It sorts just after the job's own request, so it never blocks that. */
     private static String placeId(JobRun run) {
         return run.owner().leaseId() + " ";
     }

@@ -9,37 +9,31 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.stream.Stream;
-import org.gpulease.api.Describe;
-import org.gpulease.api.Text;
 import org.gpulease.api.config.TimeSpan;
 import org.gpulease.lease.Event;
-import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
 import org.gpulease.lease.Reading;
-import org.gpulease.node.proc.Stderr;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.session.Node;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.gpulease.server.core.SteadyClock;
+import org.gpulease.server.hardware.Hardware;
+import org.gpulease.server.threads.Threads;
 
 /**
  * Ends leases at their time limit, or when they have been idle too long, after a warning on the holder's stderr. It
- * kills nothing: a GPU with a process still on it is then busy. All but the warnings runs on the conductor's thread.
+ * kills nothing: a GPU with a process still on it is then busy. It runs on the conductor's thread.
  */
 public final class Expiry implements Conductor.Listener {
-    private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);
     private static final Duration TICK = Duration.ofMillis(500);
     private static final Duration LONGEST_NOTICE = Duration.ofMinutes(10);
 
-    private final Node node;
-    private final Executor log = Threads.serial("expiry");
-    /** A user can make a write to their stderr block for good. */
-    private final Map<Integer, Executor> warningsByUid = new HashMap<>();
+    private final Conductor conductor;
+    private final Hardware hardware;
+    private final SteadyClock clock;
+    private final Optional<Duration> idleTimeout;
+    private final Notices notices;
 
     /** When each lease that can expire was last seen in use. */
     private final Map<String, Instant> lastUse = new ConcurrentHashMap<>();
@@ -49,17 +43,26 @@ public final class Expiry implements Conductor.Listener {
 
     private volatile boolean checking;
 
-    private record End(Instant time, Duration span, String reason) {}
+    private record Deadline(Instant time, Duration span, String reason) {}
 
-    public Expiry(Node node) {
-        this.node = node;
+    public Expiry(
+            Conductor conductor,
+            Hardware hardware,
+            SteadyClock clock,
+            Optional<Duration> idleTimeout,
+            Notices notices) {
+        this.notices = notices;
+        this.conductor = conductor;
+        this.hardware = hardware;
+        this.clock = clock;
+        this.idleTimeout = idleTimeout;
     }
 
     /** It goes on only while there is a lease that can expire. */
     private void checkSoon() {
         checking = true;
         Threads.inBackground(Threads.delay(TICK)
-                .thenCompose(elapsed -> node.conductor().query(table -> {
+                .thenCompose(elapsed -> conductor.query(table -> {
                     lastUse.keySet().forEach(id -> table.lease(id).ifPresent(lease -> check(lease, table.gpus())));
                     checking = false;
                     if (!lastUse.isEmpty()) {
@@ -72,11 +75,17 @@ public final class Expiry implements Conductor.Listener {
     @Override
     public void granted(Lease lease) {
         if (lease.tenure().timeLimit().isPresent() || idleTimeout(lease).isPresent()) {
-            lastUse.put(lease.id(), node.clock().now());
+            lastUse.putIfAbsent(lease.id(), clock.now());
             if (!checking) {
                 checkSoon();
             }
         }
+    }
+
+    /** One whose pool has ended takes on that one's limits. */
+    @Override
+    public void updated(Lease lease) {
+        granted(lease);
     }
 
     @Override
@@ -86,65 +95,52 @@ public final class Expiry implements Conductor.Listener {
     }
 
     private Optional<Duration> idleTimeout(Lease lease) {
-        return node.settings()
-                .idleTimeout
-                .filter(time ->
-                        lease.pool().isEmpty() && lease.owner() instanceof Owner.Program owner && owner.uid() != 0);
+        return idleTimeout.filter(
+                time -> lease.pool().isEmpty() && lease.owner() instanceof Owner.Program owner && owner.uid() != 0);
     }
 
     private void check(Lease lease, List<GpuStatus> gpus) {
-        Instant now = node.clock().now();
+        Instant now = clock.now();
         // A GPU that cannot be read is not known to be idle.
-        if (gpus.stream()
-                .anyMatch(gpu -> lease.holds(gpu.gpu().uuid())
-                        && !(gpu.reading() instanceof Reading.Working working && !working.inUse()))) {
+        if (lease.among(gpus).stream()
+                .anyMatch(gpu -> !(gpu.reading() instanceof Reading.Working working && !working.inUse()))) {
             lastUse.put(lease.id(), now);
         }
         Stream.concat(
                         lease
                                 .tenure()
                                 .timeLimit()
-                                .map(span -> new End(
+                                .map(span -> new Deadline(
                                         lease.since().plus(span),
                                         span,
                                         "its time limit of " + TimeSpan.format(span) + " is up"))
                                 .stream(),
                         idleTimeout(lease)
-                                .map(span -> new End(
+                                .map(span -> new Deadline(
                                         lastUse.getOrDefault(lease.id(), now).plus(span),
                                         span,
                                         "it has been idle for " + TimeSpan.format(span)))
                                 .stream())
-                .min(Comparator.comparing(End::time))
+                .min(Comparator.comparing(Deadline::time))
                 .ifPresent(end -> act(lease, end, now));
     }
 
-    private void act(Lease lease, End end, Instant now) {
+    private void act(Lease lease, Deadline end, Instant now) {
         Duration left = Duration.between(now, end.time());
         Duration notice = Collections.min(List.of(end.span().dividedBy(4), LONGEST_NOTICE));
         if (left.compareTo(notice) > 0) {
             return;
         }
         if (!end.time().equals(announced.put(lease.id(), end.time()))) {
-            tell(
+            notices.tell(
                     lease,
                     "ends in " + TimeSpan.format(left.isNegative() ? Duration.ZERO : left) + ", when " + end.reason());
             // So that a program that has just started is seen before an idle lease ends.
-            Threads.inBackground(node.hardware().refresh(lease.gpus()));
+            Threads.inBackground(hardware.refresh(lease.gpus()));
         } else if (left.isNegative()) {
-            tell(lease, "has ended, since " + end.reason() + "; lease again before you start another program");
+            notices.tell(lease, "has ended, since " + end.reason() + "; lease again before you start another program");
             lastUse.remove(lease.id());
-            node.conductor().post(new Event.Ended(lease.id()));
-        }
-    }
-
-    private void tell(Lease lease, String news) {
-        String line = "the lease of GPU " + Gpu.indices(lease.gpus()) + " " + news;
-        log.execute(() -> LOG.info("{}: {}", Text.printable(Describe.holder(lease.user(), lease.owner())), line));
-        if (lease.owner() instanceof Owner.Program owner) {
-            warningsByUid
-                    .computeIfAbsent(owner.uid(), uid -> Threads.serial("warnings"))
-                    .execute(() -> Stderr.tell(owner.process(), owner.uid(), "gpulease: " + line));
+            conductor.post(new Event.Ended(lease.id()));
         }
     }
 }

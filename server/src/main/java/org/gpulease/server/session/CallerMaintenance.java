@@ -11,37 +11,26 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.gpulease.api.Describe;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.FileWork;
 import org.gpulease.api.Maintenance;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Reading;
-import org.gpulease.server.core.Threads;
-import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.Marks;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** {@link Maintenance} for one caller. */
-public final class CallerMaintenance implements Maintenance {
+public record CallerMaintenance(Node node, Relay relay, Marks marks) implements Maintenance {
     private static final Logger LOG = LoggerFactory.getLogger(CallerMaintenance.class);
     private static final Duration PAUSE = Duration.ofMillis(200);
 
     /** For the state dir, which may be on a slow disk. */
     private static final Executor FILES = Threads.serial("marks");
-
-    private final Node node;
-    private final Relay relay;
-    private final Marks marks;
-
-    public CallerMaintenance(Node node, Relay relay, Marks marks) {
-        this.node = node;
-        this.relay = relay;
-        this.marks = marks;
-    }
 
     @Override
     public CompletableFuture<Void> drain(List<String> names, String reason, boolean wait) {
@@ -84,7 +73,7 @@ public final class CallerMaintenance implements Maintenance {
                             .filter(status -> status.state() == GpuStatus.State.FAILED)
                             .toList();
                     if (!out.isEmpty()) {
-                        throw new Failure(ExitCode.FAILED, "not all are back: " + Describe.unavailable(out));
+                        throw new Failure("not all are back: " + Describe.unavailable(out));
                     }
                 });
     }
@@ -124,7 +113,7 @@ public final class CallerMaintenance implements Maintenance {
                                             () -> marks.changeAndStore(gpu, change.apply(status)));
                                 }
                             }
-                            List<Gpu> gpus = named.stream().map(GpuStatus::gpu).toList();
+                            List<Gpu> gpus = GpuStatus.gpus(named);
                             LOG.info("{} GPU {}: {}", verb, Gpu.indices(gpus), Text.printable(relay.user()));
                             return gpus;
                         },
@@ -138,10 +127,8 @@ public final class CallerMaintenance implements Maintenance {
                         .map(GpuStatus::gpu)
                         .filter(gpu -> gpu.isNamed(name))
                         .findAny()
-                        .orElseThrow(() -> new Failure(
-                                ExitCode.FAILED,
-                                node.name() + " has no GPU '" + name
-                                        + "'; give an index or UUID from 'gpulease status'"))
+                        .orElseThrow(() -> new Failure(node.name() + " has no GPU '" + name
+                                + "'; give an index or UUID from 'gpulease status'"))
                         .index())
                 .collect(toSet());
         return all.stream()
@@ -161,9 +148,7 @@ public final class CallerMaintenance implements Maintenance {
     @Override
     public CompletableFuture<Void> detach() {
         requireAdmin();
-        return node.hardware()
-                .settled()
-                .thenCompose(settled -> node.owners().caughtUp())
+        return node.settled()
                 .thenCompose(caughtUp -> requireNoLease())
                 .thenCompose(none -> node.hardware().detach(this::requireNoLease));
     }
@@ -173,10 +158,8 @@ public final class CallerMaintenance implements Maintenance {
             List<GpuStatus> leased =
                     all.stream().filter(status -> !status.leases().isEmpty()).toList();
             if (!leased.isEmpty()) {
-                throw new Failure(
-                        ExitCode.NONE_FREE,
-                        "cannot detach (" + Describe.unavailable(leased)
-                                + "); run 'gpulease drain --all --wait' first");
+                throw Failure.noneFree("cannot detach (" + Describe.unavailable(leased)
+                        + "); run 'gpulease drain --all --wait' first");
             }
         });
     }
@@ -189,7 +172,7 @@ public final class CallerMaintenance implements Maintenance {
 
     private void requireAdmin() {
         if (!relay.isAdmin()) {
-            throw new Failure(ExitCode.NOT_ALLOWED, "only root may do that; ask the admin");
+            throw Failure.notAllowed("only root may do that; ask the admin");
         }
     }
 }

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.doctor.Finding;
-import org.gpulease.batch.setup.Disk;
 
 /** Whether this host's sshd and rshd run libexec/ssh/adopt. */
 public final class LoginHook {

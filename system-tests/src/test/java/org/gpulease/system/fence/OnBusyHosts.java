@@ -142,6 +142,27 @@ abstract class OnBusyHosts {
     }
 
     @Test
+    void optionsAndValuesNameItsGpusByItsOwnNumbers() {
+        startOnAllFreeGpus();
+        Result result = job.script("""
+                        gpulease run --gpus 1 -- /run/cuda-app
+                        gpulease run --gpus 0-1 -n 2 -- /run/cuda-app -c
+                        gpu-free --gpus 3
+                        """).run();
+        assertThat(result.lines()).containsExactly(N1_SECOND, N1_FIRST + "," + uuid(3), "-1");
+        assertThat(result.err()).contains("this job has no GPU '3' here", "(0,1)");
+
+        // With none free, a script is given its caller's GPU only if it is seen to carry that value.
+        Result nested = job.script("""
+                        read -r first < <(gpulease run --gpus 0 -- sh -c 'echo $$; exec sleep 60')
+                        export CUDA_VISIBLE_DEVICES=$(gpu-free -n 1)
+                        bash -c 'export CUDA_VISIBLE_DEVICES=$(gpu-free -n 1 --no-wait); /run/cuda-app; :'
+                        kill $first
+                        """).run();
+        assertThat(nested.lines()).as(nested.err()).containsExactly(N1_SECOND);
+    }
+
+    @Test
     void aJobWithoutGpusOpensOnlyWhatItLeases() {
         job = cluster.mom()
                 .submit(nextId(), "nodes=2:ppn=2", "n1", "n1", "n2", "n2")

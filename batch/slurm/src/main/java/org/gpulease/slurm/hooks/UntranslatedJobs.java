@@ -15,9 +15,9 @@ import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.Ranges;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.Hooks;
 import org.gpulease.batch.RunningProgram;
-import org.gpulease.batch.setup.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 
