@@ -16,7 +16,7 @@ hand_over() {
   for contender in gpulease "${peers[@]}" "${floors[@]}"; do
     [[ $contender == flock ]] || repeat $((GPUS - 1)) hold "$contender" 'exec flock --shared scene true'
   done
-  in_turn "$(fewer 8)" hand_over_once gpulease "${peers[@]}" "${floors[@]}"
+  in_turn "$(fewer 8)" hand_over_once gpulease gpu-free "${peers[@]}" "${floors[@]}"
   report
   if fastest=$(fastest_peer); then
     within 1 "hand-over to the fastest peer's, driver start $1 ms" "${median[${NAMES[gpulease]}]}" "$fastest"

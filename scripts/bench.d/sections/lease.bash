@@ -49,7 +49,7 @@ lease_alone() {
 # A server may still be busy with one call when the next comes.
 lease_in_a_burst() {
   ! sits_out "$1" 4 || return 0
-  must via "${1/gpu-free/gpulease}" true
+  must via "$1" true
   repeat 5 lease_once "$1" ', back to back'
 }
 
@@ -71,6 +71,7 @@ lease_in_a_loop() {
   must bash -c 'for ((try = 0; try < $0; try++)); do
     start=${EPOCHREALTIME/./} CUDA_VISIBLE_DEVICES=$(gpu-free) end=${EPOCHREALTIME/./}
     export CUDA_VISIBLE_DEVICES
+    bash -c :
     [[ $CUDA_VISIBLE_DEVICES == [0-9G]* ]] && echo $((end - start)) || exit
   done' "$runs"
   record_each "$1"

@@ -12,12 +12,14 @@ tasks() {
   make_node "$1"
   start_used_daemon
   start_others
-  in_turn "$(fewer 70)" run_tasks gpulease "${peers[@]}" script "${floors[@]}"
+  in_turn "$(fewer 70)" run_tasks gpulease gpu-free "${peers[@]}" script "${floors[@]}"
   report
-  for contender in gpulease "${peers[@]}" script; do
+  for contender in gpulease gpu-free "${peers[@]}" script; do
     remark "${NAMES[$contender]}: ${collisions[$contender]} tasks met another on their GPU, ${failures[$contender]} failed"
   done
-  ((collisions[gpulease] + failures[gpulease] == 0)) || die "gpulease did not give each task a GPU: $(<gpulease.log)"
+  for contender in gpulease gpu-free; do
+    ((collisions[$contender] + failures[$contender] == 0)) || die "$contender did not give each task a GPU: $(<"$contender.log")"
+  done
   if fastest=$(fastest_peer); then
     within 0.5 "tasks: time above $WAVES s to the fastest peer's, driver start $1 ms" \
       $((${median[${NAMES[gpulease]}]} - limit)) $((fastest - limit))
@@ -27,7 +29,7 @@ tasks() {
 run_tasks() {
   local task tasks=() failed=0 start end
   # One lock is not eight. Only those whose times are close get more than one try.
-  [[ $1 != flock ]] && [[ $round == 0 || $1 == gpulease || $1 == ts ]] || return 0
+  [[ $1 != flock ]] && [[ $round == 0 || $1 == gpu* || $1 == ts ]] || return 0
   : >starts
   start=${EPOCHREALTIME/./}
   for ((task = 0; task < WAVES * GPUS; task++)); do

@@ -34,7 +34,7 @@ _gpulease_call() {
   local name variables=() request nonce=$RANDOM$RANDOM ticket='' patience=$_gpulease_grace deadline='' answered
   local began=$SECONDS away_since=$SECONDS terminals='' placed='' told=''
   for name in CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER NO_COLOR PBS_JOBID PBS_MSHOST PBS_NODEFILE PBS_NODENUM \
-    PBS_RESOURCE_GRES PBS_RESOURCE_NODES SLURM_JOB_ID GPULEASE_JOB_ID; do
+    PBS_RESOURCE_GRES PBS_RESOURCE_NODES SLURM_JOB_ID GPULEASE_JOB_ID GPULEASE_STDOUT; do
     [[ -z ${!name+set} ]] || variables+=("$name=${!name}")
   done
   for name in 0 1 2; do

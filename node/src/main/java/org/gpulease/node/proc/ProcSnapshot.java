@@ -165,6 +165,11 @@ public final class ProcSnapshot implements Processes {
                 "/proc/" + pid + "/fd/" + number, link -> readDescriptor(Path.of(link), number));
     }
 
+    /** For a process that keeps its stdout on another descriptor while it redirects the first. */
+    public void takeForStdout(int pid, int number) {
+        descriptors.put("/proc/" + pid + "/fd/1", descriptor(pid, number));
+    }
+
     private static Optional<Descriptor> readDescriptor(Path link, int number) {
         try {
             String target = Files.readSymbolicLink(link).toString();

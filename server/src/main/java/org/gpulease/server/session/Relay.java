@@ -77,7 +77,11 @@ public final class Relay implements Caller {
 
     /** A new snapshot, which need not read the relay and its ancestors again. */
     ProcSnapshot processes() {
-        return ProcSnapshot.knowing(lineage);
+        ProcSnapshot processes = ProcSnapshot.knowing(lineage);
+        variable("GPULEASE_STDOUT")
+                .filter(number -> number.matches("\\d{1,6}"))
+                .ifPresent(number -> processes.takeForStdout(process().pid(), Integer.parseInt(number)));
+        return processes;
     }
 
     /** The processors that it may run on. */
