@@ -55,6 +55,8 @@ final class WarmUp {
         var settings = new Settings();
         settings.runDir = runDir.path();
         settings.stateDir = runDir.path();
+        // Its callers pass no value on, and must not wait for root's other processes.
+        settings.linger = Duration.ZERO;
 
         return new Daemon(
                 settings,

@@ -127,7 +127,7 @@ final class Search {
             return Claim.SURE;
         } else if (parent.filter(this::isMultiplexer).isPresent()) {
             return inOwnersTime && parent.get().id().startedAfter(grant) ? descent(branch(parent.get())) : Claim.NONE;
-        } else if (!isOrphan(top, parent) || !(isInFamily(top) || isUsers(process))) {
+        } else if (!isOrphan(top, parent) || !(isInFamily(top) || isInOwnersSession(top) || isUsers(process))) {
             return Claim.NONE;
         } else if (hasOwnValue(process) && !lease.tenure().shared()) {
             return Claim.SURE;
@@ -177,16 +177,19 @@ final class Search {
     private Claim guess(List<Stat> branch) {
         Stat process = branch.get(0);
         Duration age = processes.age(process);
-        if (age.compareTo(linger) >= 0 || !isUsers(process) || others.accountForStranger(process, lease)) {
+        Stat top = top(branch);
+        Optional<Stat> parent = processes.stat(top.parent());
+        boolean orphan = isOrphan(top, parent);
+        if (age.compareTo(linger) >= 0
+                || !(isUsers(process) || (orphan && isInOwnersSession(top)))
+                || others.accountForStranger(process, lease)) {
             return Claim.NONE;
         }
-        Optional<Stat> parent = processes.stat(top(branch).parent());
         // A multiplexer hands its own environment to every pane.
         boolean exported = hasOwnValue(process)
                 && parent.filter(this::isMultiplexer).filter(this::hasValue).isEmpty();
         // What the owner's ancestors start beside it has nothing to do with it, as a rule.
-        if (parent.filter(this::isOwnersAncestor).isPresent()
-                && process.session() == custody.family().session()) {
+        if (!orphan && parent.filter(this::isOwnersAncestor).isPresent() && isInOwnersSession(process)) {
             return exported ? Claim.CARRYING_GUESS : names(process, lease) ? Claim.GUESS : Claim.NONE;
         }
         boolean unformed = age.compareTo(EXEC_TIME) < 0
@@ -197,6 +200,10 @@ final class Search {
     private boolean isMultiplexer(Stat process) {
         return process.session() == process.pid()
                 && MULTIPLEXER.matcher(process.name()).matches();
+    }
+
+    private boolean isInOwnersSession(Stat process) {
+        return process.session() == custody.family().session();
     }
 
     private boolean isUsers(Stat process) {

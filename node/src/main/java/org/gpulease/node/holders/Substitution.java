@@ -1,8 +1,10 @@
 package org.gpulease.node.holders;
 
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.gpulease.node.proc.Descriptor;
@@ -16,6 +18,8 @@ import org.gpulease.node.proc.Stat;
  */
 final class Substitution {
     private static final Pattern SHELL = Pattern.compile("(ba|da|a|z|k|mk|c|tc|bsd-c|ya)?sh([-0-9.].*)?|fish|busybox");
+
+    private static final Set<String> CHANGES_USER = Set.of("sudo", "su", "runuser", "doas");
 
     private final Processes processes;
     private final int uid;
@@ -83,9 +87,19 @@ final class Substitution {
         return processes.descriptor(process.pid(), 2).map(Descriptor::target).equals(Optional.of(out.target()));
     }
 
+    /** The user's own, and beyond a sudo those of the user who ran it. */
     private List<Stat> ancestors(Stat process) {
-        List<Stat> own = processes.lineage(process, ancestor -> processes.belongsTo(ancestor.pid(), uid));
-        return own.subList(1, own.size());
+        List<Stat> ancestors = new ArrayList<>();
+        OptionalInt user = OptionalInt.of(uid);
+        for (Stat ancestor : processes.lineage(process).stream().skip(1).toList()) {
+            if (CHANGES_USER.contains(ancestor.name()) && processes.belongsTo(ancestor.pid(), 0)) {
+                user = processes.uid(ancestor.parent());
+            } else if (!processes.uid(ancestor.pid()).equals(user)) {
+                break;
+            }
+            ancestors.add(ancestor);
+        }
+        return ancestors;
     }
 
     private int choose(Stat command, List<Stat> ancestors) {

@@ -21,9 +21,8 @@ public final class Launch {
             : System.getProperty("user.name");
 
     static {
-        // A daemon takes the orphans in a script's process group for that script's, so tests that run at once need
-        // their own.
-        NativeLibrary.getInstance("c").getFunction("setpgid").invokeInt(new Object[] {0, 0});
+        // A daemon takes the orphans in a script's session for that script's, so tests that run at once need their own.
+        NativeLibrary.getInstance("c").getFunction("setsid").invokeInt(new Object[0]);
     }
 
     private final List<String> command;

@@ -56,12 +56,29 @@ class PassedValueIT {
         threeScriptsGetThreeGpus(script, Launch.USER);
     }
 
-    @Test
-    void soDoesAProgramUnderAnotherUid() {
+    /** The second starts it in a process group of its own, as sudo -b does. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "export CUDA_VISIBLE_DEVICES=$(gpu-free); setpriv --reuid=daemon ./gpu-app $1 &",
+                "G=$(gpu-free); set -m; setpriv --reuid=daemon ./gpu-app $1 $G & sleep 0.2"
+            })
+    void soDoesAProgramUnderAnotherUid(String script) {
         assumeTrue(Launch.ROOT);
         node.flags("--linger", "0").start();
-        threeScriptsGetThreeGpus(
-                "export CUDA_VISIBLE_DEVICES=$(gpu-free); setpriv --reuid=daemon ./gpu-app $1 &", "root");
+        threeScriptsGetThreeGpus(script, "root");
+    }
+
+    @Test
+    void aShellThatAsksAsAnotherUserHoldsTheValue() {
+        assumeTrue(Launch.ROOT);
+        Running script = node.start()
+                .admin("bash", "-c", "G=$(runuser -u daemon -- gpu-free --format index); echo $G; read -r")
+                .start();
+        assertThat(script.awaitLines(1)).containsExactly("0");
+        assertThat(node.column("reason").get(0)).contains("daemon's bash (pid " + script.pid());
+        script.finish();
+        node.awaitClean();
     }
 
     @ParameterizedTest
