@@ -56,6 +56,8 @@ final class WarmUp {
         settings.runDir = runDir.path();
         settings.stateDir = runDir.path();
         settings.fence = false;
+        // Its callers pass no value on, and must not wait for root's other processes.
+        settings.linger = Duration.ZERO;
 
         return new Daemon(
                 settings,
