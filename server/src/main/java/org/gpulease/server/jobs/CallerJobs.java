@@ -341,16 +341,18 @@ record CallerJobs(
     @Override
     public Numbering numbering() {
         Optional<JobRecord> job = record().filter(JobRecord::fenced);
-        List<Gpu> share = job.map(record -> fences.shareOf(record.run().id())).orElse(List.of());
+        List<Gpu> share =
+                job.map(record -> fences.allowed().shareOf(record.run().id())).orElse(List.of());
         if (share.isEmpty()) {
-            boolean denied = relay.isFenced() && inFence.filter(fences::isOpen).isEmpty();
+            boolean denied =
+                    relay.isFenced() && inFence.filter(fences.allowed()::isOpen).isEmpty();
             return denied
                     ? node.hardware().numbering().unsure()
                     : node.hardware().numbering();
         }
         // Where the fence is the scheduler's, a task may have only some of its job's GPUs.
         // One that opened none as it asked may have taken the job's share since.
-        boolean opensShare = inFence.filter(fences::isWidened).isEmpty()
+        boolean opensShare = inFence.filter(fences.allowed()::isWidened).isEmpty()
                 && (relay.opens(share.size()) || (inFence.isPresent() && relay.opens(0)));
         return opensShare ? Numbering.within(share) : Numbering.within(share).unsure();
     }

@@ -19,7 +19,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.FileWork;
 import org.gpulease.api.Jobs;
@@ -33,9 +32,7 @@ import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.Lease;
-import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
-import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRun;
 import org.gpulease.node.fence.DeviceFence;
 import org.gpulease.node.proc.ProcSnapshot;
@@ -97,7 +94,6 @@ public final class Fences implements Conductor.Listener {
     }
 
     private final Node node;
-    private final JobFiles files;
     private final Path dir;
     private final Optional<DeviceFence.Hierarchy> hierarchy = DeviceFence.Hierarchy.mounted();
     private final FenceTrial trial;
@@ -107,33 +103,15 @@ public final class Fences implements Conductor.Listener {
     /** Those of the cgroups whose rules are a scheduler's. */
     private final Set<DeviceFence> constrained = ConcurrentHashMap.newKeySet();
 
-    /** By job id: the GPUs that the job may use. */
-    private final Map<String, List<Gpu>> shares = new ConcurrentHashMap<>();
-
-    /** By lease id. */
-    private final Map<String, Widening> widenings = new ConcurrentHashMap<>();
-
-    /** By UUID, since a recovered lease does not tell them. */
-    private final Map<String, Integer> minors = new ConcurrentHashMap<>();
-
+    private final AllowedGpus allowed;
     private final CompletableFuture<Void> minorsKnown;
-
-    private record Widening(Member member, List<Gpu> gpus) {}
 
     /** Recovers the stored fences, given the leases that the table has recovered. */
     Fences(Node node, RunDir runDir, JobFiles files, List<Lease> leases) throws IOException {
         this.node = node;
-        this.files = files;
+        allowed = new AllowedGpus(files, leases);
         dir = runDir.fences();
         trial = new FenceTrial(node.settings(), hierarchy);
-        for (Lease lease : leases) {
-            if (lease.owner() instanceof Owner.Job job
-                    && files.find(job.jobId())
-                            .filter(record -> record.stage() == JobRecord.Stage.CONFIRMED)
-                            .isPresent()) {
-                shares.put(job.jobId(), lease.gpus());
-            }
-        }
         for (Path file : Disk.list(dir)) {
             try {
                 StoredFence stored = Json.read(StoredFence.class, Files.readString(file));
@@ -144,7 +122,7 @@ public final class Fences implements Conductor.Listener {
                 }
                 for (Lease lease : leases) {
                     if (stored.leases() != null && stored.leases().contains(lease.id())) {
-                        widenings.put(lease.id(), new Widening(stored.member(), lease.gpus()));
+                        allowed.widen(stored.member(), lease);
                     }
                 }
             } catch (IOException e) {
@@ -160,12 +138,12 @@ public final class Fences implements Conductor.Listener {
 
     /** Narrows the fences whose leases ended before this was listening. */
     private void catchUp(List<GpuStatus> gpus) {
-        gpus.forEach(status -> learn(status.gpu()));
+        gpus.forEach(status -> allowed.learn(status.gpu()));
         Set<String> held = gpus.stream()
                 .flatMap(status -> status.leases().stream())
                 .map(Lease::id)
                 .collect(toSet());
-        List.copyOf(widenings.keySet()).stream()
+        allowed.wideningLeases().stream()
                 .filter(id -> !gpus.isEmpty() && !held.contains(id))
                 .forEach(this::narrow);
         problem(false);
@@ -173,26 +151,21 @@ public final class Fences implements Conductor.Listener {
 
     @Override
     public void observed(GpuStatus status) {
-        if (learn(status.gpu())) {
+        if (allowed.learn(status.gpu())) {
             thread.execute(() -> problem(false));
         }
     }
 
-    /** Returns whether it is news. */
-    private boolean learn(Gpu gpu) {
-        return gpu.minor() >= 0 && minors.put(gpu.uuid(), gpu.minor()) == null;
-    }
-
     @Override
     public void ended(Lease lease) {
-        if (widenings.containsKey(lease.id())) {
+        if (allowed.wideningLeases().contains(lease.id())) {
             thread.execute(() -> narrow(lease.id()));
         }
     }
 
     /** Why this host cannot fence a job of one host, or of several: cause and remedy. May block. */
     public Optional<String> problem(boolean severalHosts) {
-        return trial.problem(Set.copyOf(minors.values())).or(() -> severalHosts ? sshProblem() : Optional.empty());
+        return trial.problem(allowed.knownMinors()).or(() -> severalHosts ? sshProblem() : Optional.empty());
     }
 
     private static Optional<String> sshProblem() {
@@ -232,7 +205,7 @@ public final class Fences implements Conductor.Listener {
     }
 
     private CompletableFuture<Boolean> enclose(ProcessId process, Member member, Optional<Jobs.StartingTask> task) {
-        return (gpusOf(member).isEmpty() ? Threads.done() : minorsKnown)
+        return (allowed.gpusOf(member).isEmpty() ? Threads.done() : minorsKnown)
                 .thenApplyAsync(
                         known -> memberOf(process.pid())
                                 .map(member::equals)
@@ -241,7 +214,7 @@ public final class Fences implements Conductor.Listener {
     }
 
     private boolean join(ProcessId process, Member member, Optional<Jobs.StartingTask> task) {
-        boolean isFenced = recordOf(member)
+        boolean isFenced = allowed.recordOf(member)
                 .map(record -> record.fenced() && member.isOf(record.run()))
                 .orElseGet(() ->
                         (member.jobId().isEmpty() || node.settings().unrequestedJobs != Settings.UnrequestedJobs.LEAVE)
@@ -271,19 +244,14 @@ public final class Fences implements Conductor.Listener {
         return true;
     }
 
-    private Optional<JobRecord> recordOf(Member member) {
-        return member.jobId().flatMap(files::find);
-    }
-
     /** Lets the job's fence open its share. A job that turns out not to be fenced on all hosts may open all GPUs. */
     CompletableFuture<Void> open(String jobId, List<Gpu> share) {
-        share.forEach(this::learn);
-        shares.put(jobId, share);
+        allowed.open(jobId, share);
         return update(jobId);
     }
 
     CompletableFuture<Void> close(String jobId) {
-        shares.remove(jobId);
+        allowed.close(jobId);
         return update(jobId);
     }
 
@@ -295,8 +263,7 @@ public final class Fences implements Conductor.Listener {
 
     /** Lets the fence open the lease's GPUs for as long as that lasts. If it cannot, the lease ends. */
     CompletableFuture<Void> widen(Member member, Lease lease) {
-        lease.gpus().forEach(this::learn);
-        widenings.put(lease.id(), new Widening(member, lease.gpus()));
+        allowed.widen(member, lease);
         // The lease may have ended before it was known here.
         return node.conductor()
                 .query(table -> table.lease(lease.id()).isPresent())
@@ -306,8 +273,7 @@ public final class Fences implements Conductor.Listener {
                                 narrow(lease.id());
                             } else if (!tryToUpdate(member::equals)) {
                                 node.conductor().post(new Event.Ended(lease.id()));
-                                throw new Failure(
-                                        ExitCode.NOT_ALLOWED,
+                                throw Failure.notAllowed(
                                         "this job's fence cannot be opened to more GPUs; submit a job that asks for them");
                             }
                         },
@@ -315,7 +281,7 @@ public final class Fences implements Conductor.Listener {
     }
 
     private void narrow(String leaseId) {
-        Optional.ofNullable(widenings.remove(leaseId)).ifPresent(ended -> tryToUpdate(ended.member()::equals));
+        allowed.narrow(leaseId).ifPresent(member -> tryToUpdate(member::equals));
     }
 
     private boolean tryToUpdate(Predicate<Member> which) {
@@ -335,16 +301,13 @@ public final class Fences implements Conductor.Listener {
 
     /** Stores the cgroup, and then makes it or changes its rules. */
     private void apply(DeviceFence fence, Member member) throws IOException {
-        List<Gpu> gpus = gpusOf(member);
-        if (!gpus.stream().map(Gpu::uuid).allMatch(minors::containsKey)) {
-            throw new IOException("the driver does not show all of its GPUs");
-        }
+        Set<Integer> minors = allowed.minorsOf(member);
         var stored = new StoredFence(
                 1,
                 member.jobId().orElse(NO_JOB),
                 fence.cgroup().toString(),
                 member.user(),
-                leasesOf(member),
+                allowed.leasesOf(member),
                 constrained.contains(fence));
         try {
             AtomicFile.write(fileOf(fence), Json.write(stored) + "\n");
@@ -356,10 +319,7 @@ public final class Fences implements Conductor.Listener {
             return;
         }
         try {
-            fence.allowOnly(
-                    isOpen(member)
-                            ? DeviceFence.gpuFiles().keySet()
-                            : gpus.stream().map(gpu -> minors.get(gpu.uuid())).collect(toSet()));
+            fence.allowOnly(minors);
         } catch (IOException e) {
             removeIfEmpty(fence);
             throw e;
@@ -371,39 +331,8 @@ public final class Fences implements Conductor.Listener {
                 .toString());
     }
 
-    private List<Gpu> gpusOf(Member member) {
-        return Stream.concat(
-                        recordOf(member).map(JobRecord::run).filter(member::isOf).stream()
-                                .flatMap(run -> shareOf(run.id()).stream()),
-                        widenings.values().stream()
-                                .filter(widening -> widening.member().equals(member))
-                                .flatMap(widening -> widening.gpus().stream()))
-                .toList();
-    }
-
-    private List<String> leasesOf(Member member) {
-        return widenings.entrySet().stream()
-                .filter(entry -> entry.getValue().member().equals(member))
-                .map(Map.Entry::getKey)
-                .toList();
-    }
-
-    List<Gpu> shareOf(String jobId) {
-        return shares.getOrDefault(jobId, List.of());
-    }
-
-    boolean isWidened(Member member) {
-        return !leasesOf(member).isEmpty();
-    }
-
-    /** Whether the job took its GPUs later, unfenced. It has the host's indices then, which hold only if it sees all. */
-    boolean isOpen(Member member) {
-        return !member.user().isEmpty()
-                && recordOf(member)
-                        .filter(record -> !record.fenced()
-                                && member.isOf(record.run())
-                                && !shareOf(record.run().id()).isEmpty())
-                        .isPresent();
+    AllowedGpus allowed() {
+        return allowed;
     }
 
     List<Integer> processesOf(JobRun run) {
