@@ -142,6 +142,25 @@ abstract class OnBusyHosts {
     }
 
     @Test
+    void optionsAndValuesNameItsGpusByItsOwnNumbers() {
+        startOnAllFreeGpus();
+        Result result = job.script("""
+                        gpulease run --gpus 1 -- /run/cuda-app
+                        gpulease run --gpus 0-1 -n 2 -- /run/cuda-app -c
+                        gpu-free --gpus 3
+                        """).run();
+        assertThat(result.lines()).containsExactly(N1_SECOND, N1_FIRST + "," + uuid(3), "-1");
+        assertThat(result.err()).contains("this job has no GPU '3' here", "(0,1)");
+
+        // A GPU is used again only by a shell that is seen to have run a program with its value.
+        assertThat(lines("""
+                        for run in 1 2 3; do
+                          export CUDA_VISIBLE_DEVICES=$(gpu-free -n 1 --no-wait); echo $CUDA_VISIBLE_DEVICES; /run/cuda-app
+                        done
+                        """)).containsExactly("0", N1_FIRST, "0", N1_FIRST, "0", N1_FIRST);
+    }
+
+    @Test
     void aJobWithoutGpusOpensOnlyWhatItLeases() {
         job = cluster.mom()
                 .submit(nextId(), "nodes=2:ppn=2", "n1", "n1", "n2", "n2")
