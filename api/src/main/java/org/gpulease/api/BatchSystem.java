@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.gpulease.lease.GpuStatus;
 import org.gpulease.lease.ProcessId;
 
@@ -63,6 +64,14 @@ public interface BatchSystem {
      */
     default boolean vouchesFor(Caller caller) {
         return false;
+    }
+
+    /**
+     * Starts the user's job here, if it is one of this system's whose hooks are yet to run on this host. For a login that
+     * has come from it; the session is root's.
+     */
+    default CompletableFuture<?> startEarly(Session session, String jobId, String user) {
+        return CompletableFuture.completedFuture(false);
     }
 
     /** For {@code gpulease enter}: those of a task's variables that name its job and the job's files on this host. */

@@ -53,6 +53,10 @@ public record DeviceFence(Path cgroup) {
                     .map(mountPoint -> new Hierarchy(mountPoint, Pattern.compile(membership)));
         }
 
+        public boolean isV1() {
+            return Files.exists(Path.of(mountPoint, "devices.deny"));
+        }
+
         /** Empty if the process is gone. */
         public Optional<Path> cgroupOf(long pid) {
             try {

@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.toSet;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -101,6 +102,8 @@ public final class Fences implements Conductor.Listener {
     private final FenceTrial trial;
     private final Executor thread = Threads.serial("fences");
     private final Map<DeviceFence, Member> cgroups = new ConcurrentHashMap<>();
+
+    private final FenceRoll roll = new FenceRoll();
 
     /** Those of the cgroups whose rules are a scheduler's. */
     private final Set<DeviceFence> constrained = ConcurrentHashMap.newKeySet();
@@ -264,6 +267,9 @@ public final class Fences implements Conductor.Listener {
             }
             if (!inPlace) {
                 fence.enclose(process.pid());
+                if (isV1()) {
+                    roll.add(process, member);
+                }
             }
         });
         return true;
@@ -414,8 +420,32 @@ public final class Fences implements Conductor.Listener {
     /** For every few seconds, since a scheduler cannot remove a cgroup of its own that has one of ours beneath it. */
     void sweep() {
         if (!cgroups.isEmpty()) {
-            thread.execute(this::removeEmpty);
+            thread.execute(() -> {
+                if (isV1()) {
+                    bringBack();
+                }
+                removeEmpty();
+            });
         }
+    }
+
+    private boolean isV1() {
+        return hierarchy.filter(DeviceFence.Hierarchy::isV1).isPresent();
+    }
+
+    /** Only root can move a process out of a fence on cgroup v1, and systemd does. */
+    private void bringBack() {
+        Map<Integer, Member> present = new HashMap<>();
+        cgroups.forEach((fence, member) -> fence.processes().forEach(pid -> present.put(pid, member)));
+        roll.update(present).forEach((process, member) -> {
+            try {
+                if (memberOf(process.pid()).isEmpty() && join(process, member, Optional.empty())) {
+                    LOG.info("process {} was moved out of its fence, and is back", process.pid());
+                }
+            } catch (Failure ending) {
+                LOG.debug("process {} stays outside its fence: {}", process.pid(), ending.getMessage());
+            }
+        });
     }
 
     private void removeEmpty() {

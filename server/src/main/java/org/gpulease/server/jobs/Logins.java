@@ -65,10 +65,29 @@ public final class Logins {
                             .map(link -> link.isWithinHost() ? ownerOf(link) : askSource(link, user, session))
                             .orElse(NO_JOB);
                     return owner.fenced()
-                            ? jobs.fences().enclose(server, member(user, owner.job()))
-                            : completedFuture(false);
+                            ? jobs.fences()
+                                    .enclose(server, member(user, owner.job()))
+                                    .thenComposeAsync(enclosed -> startEarly(session, owner.job(), user), threads)
+                            : Threads.done();
                 })
                 .thenApply(enclosed -> Outcome.SUCCESS);
+    }
+
+    /** The connection is in the job's fence by now, and that opens once the job has its GPUs here. */
+    private CompletableFuture<Void> startEarly(Session session, String job, String user) {
+        if (job.isEmpty() || jobs.files.hasVariables(job)) {
+            return Threads.done();
+        }
+        return Threads.all(jobs.systems.all().stream().map(system -> system.startEarly(session, job, user)))
+                .exceptionallyAsync(
+                        thrown -> {
+                            LOG.warn(
+                                    "a connection from job {} gets no GPU: {}",
+                                    job,
+                                    Text.printable(Threads.explain(thrown)));
+                            return null;
+                        },
+                        threads);
     }
 
     private SocketOwner askSource(Link link, String user, Session session) {

@@ -127,6 +127,7 @@ final class Cluster implements AutoCloseable {
                 "set server managers = root@" + HEAD,
                 "set server operators = gate@" + HEAD,
                 "set server keep_completed = 3600",
+                "set server query_other_jobs = true",
                 "set server mail_domain = never",
                 "create queue batch queue_type = execution, enabled = true, started = true",
                 "set queue batch resources_default.walltime = 00:10:00",

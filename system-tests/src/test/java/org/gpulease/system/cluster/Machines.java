@@ -73,7 +73,7 @@ public final class Machines implements AutoCloseable {
         network = new Network(names.toArray(String[]::new));
         Scratch.write(
                 dir.resolve("passwd"),
-                "%1$s:x:54321:65534::%2$s:/bin/bash\n%3$s:x:54322:65534::/:/bin/false\n%4$s:x:54323:65534::%2$s:/bin/bash\n"
+                "%1$s:*:54321:65534::%2$s:/bin/bash\n%3$s:x:54322:65534::/:/bin/false\n%4$s:x:54323:65534::%2$s:/bin/bash\n"
                                 .formatted(USER, home, OPERATOR, OTHER_USER)
                         + Scratch.read(Path.of("/etc/passwd")));
         Launch.of("install", "-d", "-o", "54321", "-m", "1777", home).succeed();

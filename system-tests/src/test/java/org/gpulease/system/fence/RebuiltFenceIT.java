@@ -14,7 +14,8 @@ class RebuiltFenceIT {
     @Test
     void processesThatWereMovedOutOfTheirFenceAreBroughtBack() {
         try (var cluster = new FencedCluster(FencedCluster.Cgroups.V1, "n1").start()) {
-            PretendJob job = cluster.mom().submit("1.head", "nodes=1:gpus=1", "n1").start();
+            PretendJob job =
+                    cluster.mom().submit("1.head", "nodes=1:gpus=1", "n1").start();
             Running script = job.script("(echo up; while read -r; do env -i /run/cuda-app -c; done); :")
                     .start();
             script.awaitLines(1);

@@ -38,6 +38,11 @@ public final class Sshd {
 
     /** Starts one on each node, with the hook in place. They end with their nodes. */
     public static void start(List<TestNode> nodes) {
+        start(nodes, Path.of("/etc/passwd"));
+    }
+
+    /** @param passwd has the hosts' other users */
+    public static void start(List<TestNode> nodes, Path passwd) {
         Path dir = nodes.get(0).dir().resolve("ssh");
         // Tests that run at once need different uids; see Launch.USER.
         int uid = 54400 + 2 * Integer.getInteger("gpulease.fork", 0);
@@ -46,7 +51,7 @@ public final class Sshd {
                 sshd:*:54399:65534::/:/bin/false
                 ann:*:%2$d:65534::%1$s/ann:/bin/bash
                 bob:*:%3$d:65534::%1$s/bob:/bin/bash
-                """.formatted(dir, uid, uid + 1) + Scratch.read(Path.of("/etc/passwd")));
+                """.formatted(dir, uid, uid + 1) + Scratch.read(passwd));
         Launch.of("sh", "-ec", """
                 ssh-keygen -q -t ed25519 -N '' -f host-key
                 ssh-keygen -q -t ed25519 -N '' -f key

@@ -25,6 +25,15 @@ class FenceServicesIT {
             Running first = shellOfMom(machine).type("job 1 bash");
             assertThat(ask(first, "opens")).isEqualTo("opens /dev/nvidia0");
             Running second = shellOfMom(machine).type("job 2 bash");
+            // pam_systemd gives the connection a scope of its own, which is not delegated.
+            assertThat(ask(second, "echo $(ssh n1 'opens; cat /proc/self/cgroup')"))
+                    .startsWith("opens /dev/nvidia1 ")
+                    .containsPattern("session-\\w+\\.scope");
+            assertThat(machine.root("runuser -u alice -- ssh n1 opens").succeed())
+                    .as("a login from outside a job")
+                    .isEqualTo("opens /dev/nvidia0 /dev/nvidia1");
+            Running login = shellOfMom(machine).type("task 2 ssh n1 bash; exit");
+            assertThat(ask(login, "opens")).isEqualTo("opens /dev/nvidia1");
 
             for (String change : List.of(
                     "daemon-reload",
@@ -32,6 +41,7 @@ class FenceServicesIT {
                     "restart gpuleased",
                     "restart pbs_mom",
                     "set-property --runtime pbs_mom CPUShares=900",
+                    "start systemd-hostnamed",
                     "daemon-reload")) {
                 machine.root("systemctl " + change).succeed();
                 assertThat(ask(first, "opens")).as(change).isEqualTo("opens /dev/nvidia0");
@@ -39,17 +49,21 @@ class FenceServicesIT {
                                 second,
                                 "echo $(opens) $(env -i /usr/bin/gpulease run -- printenv CUDA_VISIBLE_DEVICES)"))
                         .as(change)
-                        .startsWith("opens /dev/nvidia1 ");
+                        .isEqualTo("opens /dev/nvidia1 0");
+                Eventually.holds(
+                        () -> assertThat(ask(login, "opens")).as(change).isEqualTo("opens /dev/nvidia1"));
             }
-            assertThat(ask(
-                            shellOfMom(machine),
-                            "PBS_JOBID=2.head setpriv --reuid=alice /var/spool/torque/gpulease/job-starter"
-                                    + " sh -c 'echo $(opens) $CUDA_VISIBLE_DEVICES'"))
+            assertThat(ask(shellOfMom(machine), "task 2 sh -c 'echo $(opens) $CUDA_VISIBLE_DEVICES'"))
                     .as("a later task")
                     .isEqualTo("opens /dev/nvidia1 0");
+            login.succeed();
             first.succeed();
             second.succeed();
             awaitNoFence(machine);
+            Eventually.holds(() -> assertThat(machine.root("find /sys/fs/cgroup -name 'session-*.scope'")
+                            .run()
+                            .out())
+                    .isEmpty());
 
             machine.root("rm " + DROP_IN + "/gpulease.conf; systemctl daemon-reload")
                     .succeed();

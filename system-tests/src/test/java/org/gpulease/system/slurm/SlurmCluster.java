@@ -18,6 +18,7 @@ import org.gpulease.system.harness.Eventually;
 import org.gpulease.system.harness.FencedCluster.Cgroups;
 import org.gpulease.system.harness.Launch;
 import org.gpulease.system.harness.Scratch;
+import org.gpulease.system.harness.Sshd;
 import org.gpulease.system.harness.StandIn;
 import org.gpulease.system.harness.TestNode;
 import org.gpulease.system.harness.Tree;
@@ -156,6 +157,11 @@ final class SlurmCluster implements AutoCloseable {
             node.admin("sh", "-ec", "mkdir $0 /run/cgroup/devices; mount --bind $0 /run/cgroup/devices", cgroup)
                     .succeed();
         }
+    }
+
+    /** On n2 and n3, which keep their users. */
+    void startSshd() {
+        Sshd.start(List.of(n2, n3), machines.dir.resolve("passwd"));
     }
 
     /** Its slurm.conf before set-up. */

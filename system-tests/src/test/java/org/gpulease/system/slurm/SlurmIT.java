@@ -139,6 +139,23 @@ class SlurmIT {
         }
     }
 
+    /** No step has run on n3, so Slurm has not run its Prolog. When it does, what the connection started goes on. */
+    @Test
+    void sshFromAJobLandsOnItsGpuWithOrWithoutAStep() {
+        cluster.awaitReady(cluster.submit("-w n3 --gres=gpu:gtx1080:1", ":"));
+        cluster.startSshd();
+
+        String job = cluster.submit("-w n2,n3 -N 2 --gres=gpu:1 --comment=gpu-mode=default", """
+                until ssh n3 /run/cuda-app >/dev/null; do sleep 0.2; done
+                ssh n3 /run/cuda-app -c
+                pid=$(ssh n3 '/run/cuda-app -w >/dev/null 2>&1 & echo $!')
+                srun $SEES | sort
+                ssh n3 kill -0 $pid""");
+
+        assertThat(cluster.awaitReady(job)).containsExactly("n3 " + StandIn.uuid(2), "n2:0", "n3:2");
+        assertThat(cluster.n3.gpus().modes()).containsExactly(EXCLUSIVE, DEFAULT, DEFAULT);
+    }
+
     @Test
     void ranksKeepToTheirGpusOnANodeWhoseDaemonWentDownAfterAFencedJobBegan() {
         cluster.awaitReady(cluster.submit("-w n3 --gres=gpu:gtx1080:1", ":"));

@@ -55,17 +55,19 @@ final class EarlyStarts implements Program {
     }
 
     CompletableFuture<Outcome> start(Session session, String id, String user) {
-        return inTurn(id, () -> site.confIfOwner()
-                .filter(conf -> !conf.runsPrologsAtAllocation() && !isLeased(id))
-                .flatMap(conf -> callFor(conf, id, user))
-                .map(call -> prolog.run(session, call)
-                        .thenApplyAsync(
-                                outcome -> {
-                                    Hooks.writeFile(marker(id), isLeased(id) ? List.of("EARLY=1") : List.of());
-                                    return outcome;
-                                },
-                                slowWork))
-                .orElse(completedFuture(Outcome.SUCCESS)));
+        return inTurn(
+                id,
+                () -> site.confIfOwner()
+                        .filter(conf -> !conf.runsPrologsAtAllocation() && !isLeased(id))
+                        .flatMap(conf -> callFor(conf, id, user))
+                        .map(call -> prolog.run(session, call)
+                                .thenApplyAsync(
+                                        outcome -> {
+                                            Hooks.writeFile(marker(id), isLeased(id) ? List.of("EARLY=1") : List.of());
+                                            return outcome;
+                                        },
+                                        slowWork))
+                        .orElse(completedFuture(Outcome.SUCCESS)));
     }
 
     /** What slurmd would tell the Prolog, if this is a running job of that user's with GPUs here. */

@@ -13,7 +13,6 @@ import org.gpulease.api.Describe;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
 import org.gpulease.api.Session;
 import org.gpulease.api.Text;
 import org.gpulease.lease.Gpu;
@@ -29,12 +28,10 @@ import org.slf4j.LoggerFactory;
  * Adopts the GPUs that Slurm gave a job on this node. What it prints is for the job's owner. {@link ExitCode#NONE_FREE}
  * means that the job must not run here; after any other failure it runs as it would with no daemon.
  */
-record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Executor slowWork) implements Program {
+record Prolog(LiveConf site, JobWatch watch, NodeDrain drain, Path runDir, Executor slowWork) {
     private static final Logger LOG = LoggerFactory.getLogger(Prolog.class);
 
-    @Override
-    public CompletableFuture<Outcome> run(Session session, List<String> arguments) {
-        PrologCall call = PrologCall.of(arguments);
+    CompletableFuture<Outcome> run(Session session, PrologCall call) {
         return session.jobs().gpus().thenComposeAsync(gpus -> serve(session, call, gpus), slowWork);
     }
 

@@ -66,6 +66,20 @@ record PrologCall(
                         .map(Path::of));
     }
 
+    /** From the controller's word, for a node where slurmd has not run the Prolog. */
+    static PrologCall of(String id, String node, JobDetails job, String comment) {
+        return new PrologCall(
+                id,
+                job.user(),
+                node,
+                job.gpusOn(node),
+                List.copyOf(job.parts().keySet()),
+                OptionalInt.empty(),
+                job.name(),
+                comment,
+                Optional.empty());
+    }
+
     static boolean isJobId(String text) {
         return text.matches("[0-9]{1,10}");
     }

@@ -51,7 +51,7 @@ public final class Slurm implements BatchSystem {
     private final JobWatch watch;
     private final UntranslatedJobs untranslated;
     private final NodeDrain drain;
-    private final Prolog prolog;
+    private final EarlyStarts prolog;
     private final TaskProlog taskProlog;
 
     public Slurm(Settings settings) throws IOException {
@@ -65,7 +65,7 @@ public final class Slurm implements BatchSystem {
         watch = new JobWatch(site, slowWork);
         untranslated = new UntranslatedJobs(runDir);
         drain = new NodeDrain(site, untranslated, new ScheduledThreadPoolExecutor(1, threads));
-        prolog = new Prolog(site, watch, drain, runDir, slowWork);
+        prolog = new EarlyStarts(new Prolog(site, watch, drain, runDir, slowWork));
         taskProlog = new TaskProlog(site, slowWork);
     }
 
@@ -99,6 +99,13 @@ public final class Slurm implements BatchSystem {
             drain.check();
             return Outcome.SUCCESS;
         });
+    }
+
+    @Override
+    public CompletableFuture<?> startEarly(Session session, String jobId, String user) {
+        return site.ownsGpus() && PrologCall.isJobId(jobId)
+                ? prolog.start(session, jobId, user)
+                : CompletableFuture.completedFuture(false);
     }
 
     @Override

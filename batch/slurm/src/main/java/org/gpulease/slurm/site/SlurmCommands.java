@@ -53,6 +53,15 @@ public record SlurmCommands(Optional<Path> bin, Path conf) {
         return JobDetails.parse(id, run("scontrol", "--details", "show", "job", id));
     }
 
+    /** Empty unless the job is running. For the id of an array, squeue lists all of its tasks. */
+    public Optional<String> commentIfRunning(String id) {
+        return run("squeue", "--all", "--noheader", "--jobs=" + id, "--states=RUNNING", "--format=%A %k")
+                .lines()
+                .filter(line -> line.startsWith(id + " "))
+                .map(line -> line.substring(id.length() + 1))
+                .findFirst();
+    }
+
     /** The ids of the node's jobs that are in these states. */
     public List<String> jobsOn(String node, String states) {
         return run("squeue", "--all", "--noheader", "--nodelist=" + node, "--states=" + states, "--format=%A")
