@@ -36,14 +36,15 @@ class FenceServicesIT {
             assertThat(ask(login, "opens")).isEqualTo("opens /dev/nvidia1");
 
             for (String change : List.of(
-                    "daemon-reload",
-                    "daemon-reexec",
-                    "restart gpuleased",
-                    "restart pbs_mom",
-                    "set-property --runtime pbs_mom CPUShares=900",
-                    "start systemd-hostnamed",
-                    "daemon-reload")) {
-                machine.root("systemctl " + change).succeed();
+                    "systemctl daemon-reload",
+                    "systemctl daemon-reexec",
+                    "systemctl restart gpuleased",
+                    "systemctl restart pbs_mom",
+                    "systemctl set-property --runtime pbs_mom CPUShares=900",
+                    // systemd then makes a devices cgroup for each session of the user's, and moves the session there.
+                    "systemd-run --slice=user-$(id -u alice).slice --property=DevicePolicy=closed sleep 600",
+                    "systemctl daemon-reload")) {
+                machine.root(change).succeed();
                 assertThat(ask(first, "opens")).as(change).isEqualTo("opens /dev/nvidia0");
                 assertThat(ask(
                                 second,
