@@ -1,11 +1,11 @@
 package org.gpulease.admin;
 
+import com.sun.jna.NativeLibrary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.admin.plugins.BatchPlugins;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.KeptFiles;
@@ -14,15 +14,15 @@ import org.gpulease.node.gpu.Driver;
 import org.gpulease.node.gpu.DriverException;
 import org.gpulease.node.gpu.NvmlDriver;
 import org.gpulease.node.gpu.Simulator;
-import org.gpulease.node.proc.Umask;
-import org.gpulease.server.core.QueuedLog;
-import org.gpulease.server.core.Threads;
+import org.gpulease.node.os.OwnProcess;
 import org.gpulease.server.store.RunDir;
 import org.gpulease.server.store.WipeWatch;
+import org.gpulease.server.threads.QueuedLog;
+import org.gpulease.server.threads.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What {@code gpuleased} does without a subcommand: runs the daemon on the real world. */
+/** What {@code gpuleased} does without a subcommand: runs the daemon until it is stopped. */
 final class Service {
     private static final Logger LOG = LoggerFactory.getLogger(Service.class);
 
@@ -30,7 +30,7 @@ final class Service {
 
     /** Never returns. */
     static void run(Settings settings) throws IOException {
-        Umask.worldReadable();
+        OwnProcess.makeFilesReadable();
         QueuedLog.install();
         var started = new CompletableFuture<Runnable>();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
@@ -38,21 +38,21 @@ final class Service {
             QueuedLog.drain();
         }));
         String name = settings.ownName();
-        var world = new Daemon.World(driver(settings), BatchPlugins.serve(settings), LOG);
+        var dependencies = new Daemon.Dependencies(driver(settings), BatchPlugins.serve(settings), LOG);
         try (RunDir runDir = RunDir.open(settings.runDir)) {
             runDir.keepCopy();
             mark(
                     JobVariables.leaveAloneMarker(settings.runDir),
                     settings.unrequestedJobs == Settings.UnrequestedJobs.LEAVE);
-            var daemon = new Daemon(settings, runDir, world);
+            var daemon = new Daemon(settings, runDir, dependencies);
             var wipes = new WipeWatch(runDir, daemon::reopenSocket);
             started.complete(() -> {
-                unlessOusted(wipes::mend);
+                haltIfReplaced(wipes::mend);
                 daemon.stop();
             });
-            Threads.start("wipes", () -> unlessOusted(wipes::watch));
+            Threads.start("wipes", () -> haltIfReplaced(wipes::watch));
             daemon.servePeers();
-            daemon.keepTime();
+            daemon.startTimers();
             LOG.info(
                     "serving {} at {}, with {} leases recovered{}",
                     name,
@@ -66,13 +66,13 @@ final class Service {
                 WarmUp.run(runDir.warmUp());
             }
             LOG.info("ready");
-            Systemd.ready();
+            tellSystemd();
             new CompletableFuture<Void>().join();
         }
     }
 
     /** A daemon that was started just after a wipe has the run dir, and two must never serve one node. */
-    private static void unlessOusted(Runnable mending) {
+    private static void haltIfReplaced(Runnable mending) {
         try {
             mending.run();
         } catch (Failure taken) {
@@ -87,16 +87,25 @@ final class Service {
                     ? Simulator.load(settings.simulate.get(), settings.runDir.resolve("simulator"))
                     : new NvmlDriver();
         } catch (DriverException e) {
-            throw new Failure(ExitCode.USAGE, e.getMessage());
+            throw Failure.usage(e.getMessage());
         }
     }
 
-    /** For the job starter, which cannot read settings. */
+    /** Mirrors a setting as an empty file, for the job starter, which cannot read settings. */
     private static void mark(Path marker, boolean on) throws IOException {
         if (on) {
             KeptFiles.write(marker, "", () -> Files.writeString(marker, ""));
         } else {
             KeptFiles.delete(marker);
+        }
+    }
+
+    /** systemd holds pbs_mom back until the daemon says that it is ready. */
+    private static void tellSystemd() {
+        if (System.getenv("NOTIFY_SOCKET") != null) {
+            NativeLibrary.getInstance("libsystemd.so.0")
+                    .getFunction("sd_notify")
+                    .invokeInt(new Object[] {0, "READY=1"});
         }
     }
 }

@@ -6,13 +6,10 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Numbering;
 import org.gpulease.api.Session;
-import org.gpulease.api.config.AtLeastOne;
-import org.gpulease.api.config.TimeSpan;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
@@ -31,7 +28,6 @@ final class LeaseOptions {
     @Option(
             names = {"-n", "--count"},
             paramLabel = "N",
-            converter = AtLeastOne.class,
             description = "How many GPUs: all of them or none.")
     @Nullable
     Integer count;
@@ -39,11 +35,7 @@ final class LeaseOptions {
     @Option(names = "--no-wait", description = "Fails at once if they are not free.")
     boolean noWait;
 
-    @Option(
-            names = "--timeout",
-            paramLabel = "TIME",
-            converter = TimeSpan.class,
-            description = "Waits at most this long, as in 30s, 10m or 2h.")
+    @Option(names = "--timeout", paramLabel = "TIME", description = "Waits at most this long, as in 30s, 10m or 2h.")
     @Nullable
     Duration timeout;
 
@@ -74,7 +66,6 @@ final class LeaseOptions {
     @Option(
             names = "--time",
             paramLabel = "TIME",
-            converter = TimeSpan.class,
             description = "Ends the lease after this long, in place of the site's default.")
     @Nullable
     Duration time;
@@ -87,36 +78,31 @@ final class LeaseOptions {
     @Nullable
     Format format;
 
-    @Option(
-            names = "--pid",
-            paramLabel = "PID",
-            converter = AtLeastOne.class,
-            description = "Holds the lease for this process of yours.")
+    @Option(names = "--pid", paramLabel = "PID", description = "Holds the lease for this process of yours.")
     @Nullable
     Integer pid;
 
-    CompletableFuture<Leases.Wish> wish(Session session) {
+    CompletableFuture<Leases.Spec> spec(Session session) {
         String list = gpus;
         return list == null
-                ? completedFuture(wish(Set.of()))
+                ? completedFuture(spec(Set.of()))
                 : session.jobs()
                         .gpus()
                         .thenApply(all ->
-                                wish(GpuList.indices(list, all, session.jobs().numbering())));
+                                spec(GpuList.indices(list, all, session.jobs().numbering())));
     }
 
-    private Leases.Wish wish(Set<Integer> indices) {
+    private Leases.Spec spec(Set<Integer> indices) {
         if (noWait && timeout != null) {
-            throw new Failure(ExitCode.USAGE, "--no-wait and --timeout contradict each other; give one of them");
+            throw Failure.usage("--no-wait and --timeout contradict each other; give one of them");
         }
         if (shared && mode == ComputeMode.EXCLUSIVE_PROCESS) {
-            throw new Failure(
-                    ExitCode.USAGE, "--shared and --mode exclusive_process contradict each other; give one of them");
+            throw Failure.usage("--shared and --mode exclusive_process contradict each other; give one of them");
         }
         if (time != null && time.isZero()) {
-            throw new Failure(ExitCode.USAGE, "a lease cannot last no time; give a longer --time, or none");
+            throw Failure.usage("a lease cannot last no time; give a longer --time, or none");
         }
-        return new Leases.Wish(
+        return new Leases.Spec(
                 count == null ? 1 : count,
                 kinds.filter(indices),
                 shared ? Optional.of(ComputeMode.DEFAULT) : Optional.ofNullable(mode),
@@ -124,8 +110,8 @@ final class LeaseOptions {
                 new Tenure(shared, Optional.ofNullable(time)));
     }
 
-    Leases.Holder holder(Leases.Holder usual) {
-        return pid == null ? usual : new Leases.Holder.Pid(pid);
+    Leases.Recipient holder(Leases.Recipient usual) {
+        return pid == null ? usual : new Leases.Recipient.Pid(pid);
     }
 
     /** The lease's value for CUDA_VISIBLE_DEVICES. */

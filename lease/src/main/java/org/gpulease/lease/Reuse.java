@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Serves a waiter from its own {@link Holdings}, so that nobody waits for their own GPU. */
-final class Reuse {
+record Reuse(Allocations allocations, Grants grants, Prospects prospects) {
     /**
      * What a waiter gives and gets.
      *
@@ -19,16 +19,6 @@ final class Reuse {
      * @param gpus empty if it goes on waiting
      */
     record Swap(List<Lease> given, Optional<String> pool, Optional<List<Gpu>> gpus) {}
-
-    private final Books books;
-    private final Grants grants;
-    private final Prospects prospects;
-
-    Reuse(Books books, Grants grants, Prospects prospects) {
-        this.books = books;
-        this.grants = grants;
-        this.prospects = prospects;
-    }
 
     /** Empty if the queue is to serve it as it does any other. */
     Optional<Swap> swapFor(Request waiter, Holdings holdings, Topology topology) {
@@ -45,7 +35,7 @@ final class Reuse {
         List<Lease> idle = vacant(waiter, holdings.ids(IDLE, DOUBTFUL));
         return serve(waiter, holdings, List.of(), idle, topology)
                 .or(() -> giveAndQueue(idle, waiter)
-                        .filter(swap -> Deadlock.without(books.view(waiter.pool()), holdings.ids(KEPT))
+                        .filter(swap -> Deadlock.without(allocations.view(waiter.pool()), holdings.ids(KEPT))
                                 .canServe(waiter)));
     }
 
@@ -95,14 +85,13 @@ final class Reuse {
 
     private boolean isVacant(Lease lease, Request waiter) {
         return lease.tenure().shared()
-                || books.view(lease.pool()).stream()
-                        .filter(status -> lease.holds(status.gpu().uuid()))
+                || lease.among(allocations.view(lease.pool())).stream()
                         .allMatch(status -> waiter.owner().isAloneAmong(status.processes()));
     }
 
     /** From the GPUs of those leases, those that are free, and those on which only the waiter still has a context. */
     private Optional<List<Gpu>> choose(Request waiter, Optional<String> pool, List<Lease> given, Topology topology) {
-        List<GpuStatus> view = books.view(pool);
+        List<GpuStatus> view = allocations.view(pool);
         List<Gpu> own = view.stream()
                 .filter(status -> status.inService() && waiter.owner().isAloneAmong(status.processes()))
                 .filter(status ->
@@ -110,13 +99,14 @@ final class Reuse {
                 .map(GpuStatus::gpu)
                 .toList();
         if (!pool.equals(waiter.pool())) {
-            Opening lent = Opening.ofFree(view);
+            Availability lent = Availability.ofFree(view);
             return waiter.tenure().shared() && lent.canServe(waiter)
                     ? Optional.of(lent.take(waiter, topology))
                     : Placement.choose(waiter, own, lent.gpus(), topology);
         }
-        List<Lease> rest =
-                books.leases().stream().filter(lease -> !given.contains(lease)).toList();
+        List<Lease> rest = allocations.leases().stream()
+                .filter(lease -> !given.contains(lease))
+                .toList();
         return waiter.tenure().shared() || (own.isEmpty() && given.isEmpty()) || !new Quotas(rest).allows(waiter)
                 ? Optional.empty()
                 : Placement.choose(waiter, own, prospects.openTo(waiter), topology);

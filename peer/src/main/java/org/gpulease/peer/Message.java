@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.gpulease.api.Json;
 import org.gpulease.lease.job.Answer;
 import org.gpulease.lease.job.JobRun;
 import org.gpulease.lease.job.Order;
@@ -89,13 +90,13 @@ public sealed interface Message {
 
     default String text() {
         if (this instanceof JobOrder job) {
-            return Wire.toJson(job.order());
+            return Json.write(job.order());
         } else if (this instanceof GetFencing fencing) {
-            return "fencing " + Wire.toJson(fencing);
+            return "fencing " + Json.write(fencing);
         } else if (this instanceof GetJobUse use) {
-            return "job-use " + Wire.toJson(use);
+            return "job-use " + Json.write(use);
         } else if (this instanceof WhoseSocket socket) {
-            return "whose-socket " + Wire.toJson(socket);
+            return "whose-socket " + Json.write(socket);
         }
         return this instanceof Ping ? "ping" : this instanceof GetStatus ? "status" : "day";
     }
@@ -106,10 +107,10 @@ public sealed interface Message {
             case "ping" -> new Ping();
             case "status" -> new GetStatus();
             case "day" -> new GetDay();
-            case "fencing" -> Wire.fromJson(GetFencing.class, words[words.length - 1]);
-            case "job-use" -> Wire.fromJson(GetJobUse.class, words[words.length - 1]);
-            case "whose-socket" -> Wire.fromJson(WhoseSocket.class, words[words.length - 1]);
-            default -> new JobOrder(Wire.fromJson(Order.class, text));
+            case "fencing" -> Json.read(GetFencing.class, words[words.length - 1]);
+            case "job-use" -> Json.read(GetJobUse.class, words[words.length - 1]);
+            case "whose-socket" -> Json.read(WhoseSocket.class, words[words.length - 1]);
+            default -> new JobOrder(Json.read(Order.class, text));
         };
     }
 
@@ -118,9 +119,9 @@ public sealed interface Message {
             Function<Message, CompletableFuture<? extends Record>> handler) {
         return text -> {
             try {
-                return handler.apply(parse(text)).thenApply(Wire::toJson);
+                return handler.apply(parse(text)).thenApply(Json::write);
             } catch (IOException e) {
-                return completedFuture(Wire.toJson(Answer.failed("a daemon's message was not understood ("
+                return completedFuture(Json.write(Answer.failed("a daemon's message was not understood ("
                         + e.getMessage() + "); install the same gpulease on all nodes")));
             }
         };

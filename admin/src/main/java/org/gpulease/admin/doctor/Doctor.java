@@ -8,22 +8,18 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.gpulease.admin.plugins.BatchPlugins;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
-import org.gpulease.api.config.AtLeastOne;
 import org.gpulease.api.config.Tool;
 import org.gpulease.batch.doctor.BatchChecks;
 import org.gpulease.batch.doctor.Check;
 import org.gpulease.batch.doctor.Finding;
-import org.gpulease.node.proc.Credentials;
+import org.gpulease.node.os.OwnProcess;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** gpuleased doctor. */
 @Command(
         name = "doctor",
-        sortOptions = false,
-        abbreviateSynopsis = true,
         header = "Checks this host, and says how to fix what is wrong.",
         description = {
             "Checks what applies to this host: the driver, the daemon, the batch system's hooks and settings, MUNGE, the gate,"
@@ -49,29 +45,27 @@ public final class Doctor extends Tool {
     @Option(
             names = "--timeout",
             paramLabel = "SECONDS",
-            converter = AtLeastOne.class,
             description = "A check that has not ended by then fails. Default: 45.")
     private int timeoutSeconds = 45;
 
     @Override
     protected int run(Gpus gpus) throws IOException {
-        if (cluster && !Credentials.isRoot()) {
-            throw new Failure(ExitCode.NOT_ALLOWED, "daemons answer only root; run 'sudo gpuleased doctor --cluster'");
+        if (cluster && !OwnProcess.isRoot()) {
+            throw Failure.notAllowed("daemons answer only root; run 'sudo gpuleased doctor --cluster'");
         }
-        var examination =
-                new CheckRunner(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
-        CompletableFuture<List<BatchChecks>> systems = examination.begin(() -> BatchPlugins.all().stream()
+        var runner = new CheckRunner(new PrintWriter(System.out, false, UTF_8), Duration.ofSeconds(timeoutSeconds));
+        CompletableFuture<List<BatchChecks>> systems = runner.begin(() -> BatchPlugins.all().stream()
                 .map(plugin -> plugin.checks(settings, configFile.path()))
                 .toList());
-        examination.run(List.of(new Check("host", () -> List.of(roles(systems.join())))));
+        runner.run(List.of(new Check("host", () -> List.of(roles(systems.join())))));
         if (!systems.isCompletedExceptionally()) {
-            examination.run(new HostChecks(settings, systems.join(), gpus, examination, cluster).all());
+            runner.run(new HostChecks(settings, systems.join(), gpus, runner, cluster).all());
         }
-        return examination.conclude();
+        return runner.conclude();
     }
 
     private static Finding roles(List<BatchChecks> systems) {
-        if (!Credentials.isRoot()) {
+        if (!OwnProcess.isRoot()) {
             return Finding.warn("only root can check the batch system, MUNGE and SELinux", "sudo gpuleased doctor");
         }
         List<String> roles =

@@ -26,10 +26,10 @@ import org.gpulease.batch.doctor.Finding;
 import org.gpulease.batch.doctor.Member;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Reading;
-import org.gpulease.node.proc.Credentials;
+import org.gpulease.node.os.OwnProcess;
 import org.gpulease.peer.MungeClient;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.ssh.LoginHook;
+import org.gpulease.server.threads.Threads;
 
 /** Chooses the checks that apply to a host, and gives them what they share. */
 final class HostChecks implements DoctorRun {
@@ -43,26 +43,24 @@ final class HostChecks implements DoctorRun {
     private final boolean cluster;
     private final Path tree = Installation.tree();
     private final DaemonCheck daemon;
-    private final CheckRunner examination;
+    private final CheckRunner runner;
     private final CompletableFuture<Map<Gpu, Reading>> gpus;
 
-    HostChecks(Settings settings, List<BatchChecks> systems, Tool.Gpus driver, CheckRunner examination, boolean cluster)
+    HostChecks(Settings settings, List<BatchChecks> systems, Tool.Gpus driver, CheckRunner runner, boolean cluster)
             throws IOException {
         this.cluster = cluster;
         this.settings = settings;
         this.systems = systems;
-        this.examination = examination;
+        this.runner = runner;
         name = settings.ownName();
         daemon = new DaemonCheck(settings.runDir.toAbsolutePath(), tree);
-        // Opening simulated GPUs would make files.
-        gpus = settings.simulate.isPresent()
-                ? failedFuture(new CancellationException())
-                : examination.begin(driver::read);
+        // Doctor changes nothing, and opening simulated GPUs would make files.
+        gpus = settings.simulate.isPresent() ? failedFuture(new CancellationException()) : runner.begin(driver::read);
     }
 
     @Override
     public <T> CompletableFuture<T> begin(Supplier<T> work) {
-        return examination.begin(work);
+        return runner.begin(work);
     }
 
     @Override
@@ -72,11 +70,11 @@ final class HostChecks implements DoctorRun {
 
     List<Check> all() {
         List<Check> checks = new ArrayList<>(ofGpus());
-        if (Credentials.isRoot()) {
+        if (OwnProcess.isRoot()) {
             checks.addAll(ofCluster());
             checks.add(new Check("ssh", HostChecks::loginHook)
                     .onlyIf(() -> settings.fence && runsJobs() && needsDaemon()));
-            var commands = new Programs(Optional.of(Path.of("/usr/sbin")), Programs.USUAL_DEADLINE);
+            var commands = new Programs(Optional.of(Path.of("/usr/sbin")));
             checks.add(new Check("selinux", new SelinuxCheck(SelinuxCheck.SWITCH, commands, tree)::run));
         }
         var path = new PathCheck(tree.resolve("bin/gpu-free"));
@@ -148,8 +146,7 @@ final class HostChecks implements DoctorRun {
     private List<Check> ofPeers(List<BatchChecks.Report> reports) {
         BooleanSupplier hasPeers = () -> cluster
                 || reports.stream().anyMatch(report -> report.needsPeers().getAsBoolean());
-        CompletableFuture<Optional<Finding>> mungeFault =
-                examination.begin(() -> PeerCheck.munge(settings.mungeSocket));
+        CompletableFuture<Optional<Finding>> mungeFault = runner.begin(() -> PeerCheck.munge(settings.mungeSocket));
         var peers = new PeerCheck(
                 new MungeClient(settings.peerPort, settings.mungeSocket, Threads.elastic("peer-exchange")),
                 settings.peerPort,

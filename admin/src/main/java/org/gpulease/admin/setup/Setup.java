@@ -13,12 +13,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.gpulease.admin.plugins.BatchPlugins;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.config.Tool;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.plugin.BatchPlugin;
 import org.gpulease.batch.setup.BatchSetup;
-import org.gpulease.batch.setup.Disk;
 import org.gpulease.batch.setup.Journal;
 import org.gpulease.batch.setup.SetupPlan;
 import org.gpulease.batch.setup.SetupRun;
@@ -32,8 +31,6 @@ import picocli.CommandLine.Option;
 /** gpuleased setup. */
 @Command(
         name = "setup",
-        sortOptions = false,
-        abbreviateSynopsis = true,
         modelTransformer = Setup.PluginOptions.class,
         description = {
             "Connects gpulease to each batch system of this host, while jobs run. Run it as root on each GPU node and,"
@@ -97,7 +94,7 @@ public final class Setup extends Tool {
         if (!Files.exists(dir)) {
             requireWritable(requireNonNull(dir.getParent()));
         } else if (!Files.isWritable(dir)) {
-            throw new Failure(ExitCode.NOT_ALLOWED, "cannot write in " + dir + "; run setup as root");
+            throw Failure.notAllowed("cannot write in " + dir + "; run setup as root");
         }
     }
 

@@ -24,6 +24,7 @@ import org.gpulease.lease.Request;
 import org.gpulease.lease.Request.Manner;
 import org.gpulease.lease.Tenure;
 import org.gpulease.lease.Topology;
+import org.gpulease.node.gpu.Profiles.Profile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -67,7 +68,7 @@ class PlacementTest {
 
     @Test
     void aNodeTooLargeToSearchStillGetsLinkedGpus() {
-        var site = new Placement.Site(
+        var site = new Placement.HostOffer(
                 20,
                 IntStream.range(0, 64).boxed().toList(),
                 new Topology(Map.of(0, Map.of(63, 1200)), Map.of()),

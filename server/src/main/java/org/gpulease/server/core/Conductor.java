@@ -11,6 +11,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.gpulease.api.FileWork;
 import org.gpulease.lease.ComputeMode;
 import org.gpulease.lease.Effect;
 import org.gpulease.lease.Event;
@@ -21,8 +22,8 @@ import org.gpulease.lease.Lease;
 import org.gpulease.lease.LeaseTable;
 import org.gpulease.lease.Request;
 import org.gpulease.server.hardware.Hardware;
-import org.gpulease.server.store.FileWork;
 import org.gpulease.server.store.LeaseStore;
+import org.gpulease.server.threads.Threads;
 
 /** The one thread that owns the lease table. It never blocks: other threads carry out effects and send back events. */
 public final class Conductor {
@@ -137,9 +138,8 @@ public final class Conductor {
     /** Enters and stores a lease whose owner already uses its GPUs. Gives false if one of them has a lease. */
     public CompletableFuture<Boolean> keep(Lease lease) {
         return query(table -> {
-            if (table.gpus().stream()
-                    .anyMatch(status ->
-                            lease.holds(status.gpu().uuid()) && !status.leases().isEmpty())) {
+            if (lease.among(table.gpus()).stream()
+                    .anyMatch(status -> !status.leases().isEmpty())) {
                 return false;
             }
             listeners.forEach(listener -> listener.granted(lease));
@@ -154,9 +154,8 @@ public final class Conductor {
         return apply(new Event.ModeChanged(lease.id(), mode))
                 .thenCompose(done -> query(LeaseTable::gpus))
                 .thenAccept(gpus -> {
-                    List<Gpu> unchanged = gpus.stream()
-                            .filter(status -> lease.holds(status.gpu().uuid())
-                                    && !status.mode().equals(Optional.of(mode)))
+                    List<Gpu> unchanged = lease.among(gpus).stream()
+                            .filter(status -> !status.mode().equals(Optional.of(mode)))
                             .map(GpuStatus::gpu)
                             .toList();
                     if (!unchanged.isEmpty()) {
@@ -175,7 +174,7 @@ public final class Conductor {
             GpuStatus status = table.status(observed);
             listeners.forEach(listener -> listener.observed(status));
         }
-        // A grant that only goes on to its next step is no news.
+        // Listeners need not hear of a grant that only goes on to its next step.
         if (!(event instanceof Event.StepDone
                 && effects.size() == 1
                 && effects.get(0) instanceof Effect.Step step

@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpulease.api.Describe;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Text;
 import org.gpulease.lease.ComputeMode;
@@ -21,12 +20,7 @@ import org.gpulease.lease.Refusal;
 import org.gpulease.lease.Request;
 
 /** Says why a request waits or was refused: what is in the way, and what to do. */
-public final class Explain {
-    private final String node;
-
-    public Explain(String node) {
-        this.node = node;
-    }
+public record Explain(String node) {
 
     public String waiting(Obstacles obstacles) {
         return "waiting for " + wanted(obstacles) + ": " + inTheWay(obstacles);
@@ -36,49 +30,34 @@ public final class Explain {
         Obstacles obstacles = refusal.obstacles();
         String cannot = "cannot lease " + wanted(obstacles) + ": ";
         return switch (refusal.reason()) {
-            case NEVER -> new Failure(ExitCode.FAILED, cannot + tooFew(obstacles));
+            case NEVER -> new Failure(cannot + tooFew(obstacles));
             case WAITS_FOR_ITSELF ->
                 new Failure(
-                        ExitCode.FAILED,
                         cannot + "this program would wait for its own unused leases, or those of an idle part of it ("
                                 + inTheWay(obstacles)
                                 + "); ask for all at once with -n, run 'gpulease release' first, or start each task with 'gpulease run'");
             case DEADLOCK ->
-                new Failure(
-                        ExitCode.NONE_FREE,
-                        cannot + "deadlock, as this shell holds GPUs that an earlier request waits for ("
-                                + inTheWay(obstacles) + "); ask for all at once with -n");
-            case OVER_QUOTA ->
-                new Failure(ExitCode.NONE_FREE, cannot + quota(obstacles) + "; end one of your leases first");
+                Failure.noneFree(cannot + "deadlock, as this shell holds GPUs that an earlier request waits for ("
+                        + inTheWay(obstacles) + "); ask for all at once with -n");
+            case OVER_QUOTA -> Failure.noneFree(cannot + quota(obstacles) + "; end one of your leases first");
             case NONE_FREE ->
-                new Failure(
-                        ExitCode.NONE_FREE,
-                        cannot + "not enough are free (" + inTheWay(obstacles)
-                                + "); try later, or wait by leaving out --no-wait");
+                Failure.noneFree(cannot + "not enough are free (" + inTheWay(obstacles)
+                        + "); try later, or wait by leaving out --no-wait");
             case TIMED_OUT ->
-                new Failure(
-                        ExitCode.NONE_FREE,
+                Failure.noneFree(
                         cannot + "timed out (" + inTheWay(obstacles) + "); try later, or give a longer --timeout");
-            case ENDED ->
-                new Failure(
-                        ExitCode.FAILED,
-                        cannot + "the job or process that it was for has ended; ask from one that runs");
+            case ENDED -> new Failure(cannot + "the job or process that it was for has ended; ask from one that runs");
             case QUEUE_FULL ->
-                new Failure(
-                        ExitCode.NONE_FREE,
-                        cannot
-                                + "the queue is full (%d a user, %d a node); start fewer at once"
-                                        .formatted(LeaseTable.MOST_WAITERS_PER_USER, LeaseTable.MOST_WAITERS_PER_NODE));
+                Failure.noneFree(cannot
+                        + "the queue is full (%d a user, %d a node); start fewer at once"
+                                .formatted(LeaseTable.MOST_WAITERS_PER_USER, LeaseTable.MOST_WAITERS_PER_NODE));
             case STEP_FAILED ->
-                new Failure(
-                        ExitCode.FAILED,
-                        cannot + refusal.detail() + "; ask the admin to make room in the daemon's run dir");
+                new Failure(cannot + refusal.detail() + "; ask the admin to make room in the daemon's run dir");
         };
     }
 
     Failure modeUnchanged(List<Gpu> gpus, ComputeMode mode) {
         return new Failure(
-                ExitCode.FAILED,
                 "GPU %s on %s is not in mode %s: the daemon may not set modes, or a lease inside this one has its own; see 'gpulease status'"
                         .formatted(Gpu.indices(gpus), node, mode));
     }

@@ -17,15 +17,15 @@ import java.util.stream.Stream;
 import org.gpulease.api.EarlierJob;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 import org.gpulease.lease.Gpu;
 import org.gpulease.lease.Lease;
 import org.gpulease.lease.Owner;
-import org.gpulease.lease.Tenure;
 import org.gpulease.server.store.RunDir;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The jobs that {@code gpuleased setup} found running. No prologue told of them, and no epilogue may. */
+/** The jobs that {@code gpuleased setup} found running. Our prologue never ran for them, and our epilogue may not. */
 public final class EarlierJobs {
     private static final Logger LOG = LoggerFactory.getLogger(EarlierJobs.class);
 
@@ -34,7 +34,7 @@ public final class EarlierJobs {
 
     public EarlierJobs(RunDir runDir) throws IOException {
         this.runDir = runDir.path();
-        for (Path file : RunDir.list(runDir.jobs())) {
+        for (Path file : Disk.list(runDir.jobs())) {
             if (file.toString().endsWith(EarlierJob.SUFFIX)) {
                 EarlierJob.parse(Files.readString(file, ISO_8859_1))
                         .ifPresentOrElse(job -> jobs.put(job.id(), job), () -> LOG.warn("cannot read {}", file));
@@ -47,15 +47,12 @@ public final class EarlierJobs {
         Set<String> known = stored.stream().map(Lease::id).collect(toSet());
         Stream<Lease> kept = jobs.values().stream()
                 .filter(job -> !job.gpus().isEmpty())
-                .map(job -> new Lease(
-                        new Owner.Job(job.id()).leaseId(),
-                        job.user(),
+                .map(job -> Lease.ofJob(
                         new Owner.Job(job.id()),
+                        job.user(),
                         job.gpus().stream().map(Gpu::unopened).toList(),
                         Optional.empty(),
-                        Optional.empty(),
-                        Instant.now(),
-                        Tenure.PLAIN));
+                        Instant.now()));
         return Stream.concat(stored.stream(), kept.filter(lease -> !known.contains(lease.id())))
                 .toList();
     }

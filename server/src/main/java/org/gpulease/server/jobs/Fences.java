@@ -22,10 +22,13 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
+import org.gpulease.api.FileWork;
 import org.gpulease.api.Jobs;
+import org.gpulease.api.Json;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.doctor.Finding;
 import org.gpulease.lease.Event;
 import org.gpulease.lease.Gpu;
@@ -35,16 +38,14 @@ import org.gpulease.lease.Owner;
 import org.gpulease.lease.ProcessId;
 import org.gpulease.lease.job.JobRecord;
 import org.gpulease.lease.job.JobRun;
-import org.gpulease.node.proc.DeviceFence;
+import org.gpulease.node.fence.DeviceFence;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.ssh.LoginHook;
 import org.gpulease.server.store.AtomicFile;
-import org.gpulease.server.store.FileWork;
-import org.gpulease.server.store.Json;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.Threads;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -79,15 +80,16 @@ public final class Fences implements Conductor.Listener {
      * @param leases the ids of those that widen the fence. Release 0.2.0 stored neither these nor the user
      * @param constrained whether it is a scheduler's, with that scheduler's own rules
      */
-    public record Stored(
+    public record StoredFence(
             int version,
             String job,
             String cgroup,
             @Nullable String user,
             @Nullable List<String> leases,
             boolean constrained) {
-        Stored checked() {
-            return new Stored(version, requireNonNull(job), Path.of(cgroup).toString(), user, leases, constrained);
+        public StoredFence {
+            requireNonNull(job);
+            cgroup = Path.of(cgroup).toString();
         }
 
         Member member() {
@@ -135,9 +137,9 @@ public final class Fences implements Conductor.Listener {
                 shares.put(job.jobId(), lease.gpus());
             }
         }
-        for (Path file : RunDir.list(dir)) {
+        for (Path file : Disk.list(dir)) {
             try {
-                Stored stored = Json.read(Stored.class, Files.readString(file), Stored::checked);
+                StoredFence stored = Json.read(StoredFence.class, Files.readString(file));
                 var fence = new DeviceFence(Path.of(stored.cgroup()));
                 cgroups.put(fence, stored.member());
                 if (stored.constrained()) {
@@ -343,7 +345,7 @@ public final class Fences implements Conductor.Listener {
         if (!gpus.stream().map(Gpu::uuid).allMatch(minors::containsKey)) {
             throw new IOException("the driver does not show all of its GPUs");
         }
-        var stored = new Stored(
+        var stored = new StoredFence(
                 1,
                 member.jobId().orElse(NO_JOB),
                 fence.cgroup().toString(),

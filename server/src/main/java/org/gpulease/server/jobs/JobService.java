@@ -19,10 +19,10 @@ import org.gpulease.lease.job.JobResult;
 import org.gpulease.lease.job.Order;
 import org.gpulease.peer.Message;
 import org.gpulease.peer.PeerClient;
-import org.gpulease.server.core.Threads;
 import org.gpulease.server.session.Node;
 import org.gpulease.server.session.Relay;
 import org.gpulease.server.store.RunDir;
+import org.gpulease.server.threads.Threads;
 
 /** Puts together all that the daemon does for batch jobs. */
 public final class JobService {
@@ -33,7 +33,7 @@ public final class JobService {
     final BatchSystems systems;
     final JobFiles files;
     private final Fences fences;
-    final LocalHost local;
+    private final LocalHost local;
     final FenceAgreement agreement;
 
     /** Gives the text for the end of a job's output, using the executor. */
@@ -75,7 +75,7 @@ public final class JobService {
         fences = new Fences(node, runDir, files, stored);
         local = new LocalHost(node, files, systems, fences, peers, thread);
         agreement = new FenceAgreement(files, fences, peers, thread);
-        var missed = new MissedJobs(node, files, systems, local, guessed, thread);
+        var missed = new MissedJobs(node, files, systems, local, guessed, System.currentTimeMillis(), thread);
         caughtUp = Threads.atMost(
                 CATCHING_UP,
                 Threads.all(batchSystems.stream()
@@ -109,6 +109,15 @@ public final class JobService {
     }
 
     public Jobs jobsOf(Relay relay) {
-        return new CallerJobs(this, relay);
+        return new CallerJobs(
+                this,
+                local,
+                node,
+                systems,
+                files,
+                thread,
+                relay,
+                fences,
+                fences.memberOf(relay.process().pid()));
     }
 }

@@ -20,7 +20,7 @@ import org.gpulease.node.proc.JobControl;
 import org.gpulease.node.proc.ProcSnapshot;
 import org.gpulease.server.core.Conductor;
 import org.gpulease.server.core.SteadyClock;
-import org.gpulease.server.core.Threads;
+import org.gpulease.server.threads.Threads;
 
 /**
  * Watches over the queue while there is one. It tells the table which waiters are stopped, as by Ctrl-Z, and tells
@@ -117,9 +117,7 @@ public final class Waiters implements Conductor.Listener {
 
     private boolean isIdle(Lease lease, List<GpuStatus> gpus) {
         return lease.since().plus(JUST_LEASED).isBefore(clock.now())
-                && gpus.stream()
-                        .noneMatch(gpu -> lease.holds(gpu.gpu().uuid())
-                                && !gpu.processes().isEmpty());
+                && lease.among(gpus).stream().noneMatch(gpu -> !gpu.processes().isEmpty());
     }
 
     private static boolean sitsAtPrompt(Owner.Program owner) {

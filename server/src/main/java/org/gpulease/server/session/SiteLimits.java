@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.Leases;
 import org.gpulease.api.Text;
@@ -12,7 +11,7 @@ import org.gpulease.api.config.Settings;
 import org.gpulease.api.config.TimeSpan;
 import org.gpulease.lease.Request;
 import org.gpulease.lease.Tenure;
-import org.gpulease.node.proc.Accounts;
+import org.gpulease.node.accounts.Accounts;
 
 /** The site's limits on what a process may take from the node. Root has none, and jobs have their scheduler's. */
 final class SiteLimits {
@@ -31,24 +30,20 @@ final class SiteLimits {
                 .orElse(true);
     }
 
-    /** The terms for a wish from the node's pool. The caller is told of those that it did not choose. */
-    Tenure tenure(Leases.Wish wish) {
+    /** The terms of a lease from the node's pool. The caller is told of those that it did not choose. */
+    Tenure tenure(Leases.Spec spec) {
         if (relay.uid() == 0) {
-            return wish.tenure();
+            return spec.tenure();
         } else if (!inAllowedGroup) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED,
-                    "only members of " + settings.allowedGroups.orElse("")
-                            + " may lease GPUs here; ask the admin to add you, and log in again");
-        } else if (wish.count() > quota()) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED, "a user may hold at most " + Text.gpus(quota()) + " here; ask for fewer");
+            throw Failure.notAllowed("only members of " + settings.allowedGroups.orElse("")
+                    + " may lease GPUs here; ask the admin to add you, and log in again");
+        } else if (spec.count() > quota()) {
+            throw Failure.notAllowed("a user may hold at most " + Text.gpus(quota()) + " here; ask for fewer");
         }
-        Optional<Duration> asked = wish.tenure().timeLimit();
+        Optional<Duration> asked = spec.tenure().timeLimit();
         Optional<Duration> longest = settings.maxTime;
         if (asked.isPresent() && longest.isPresent() && asked.get().compareTo(longest.get()) > 0) {
-            throw new Failure(
-                    ExitCode.NOT_ALLOWED,
+            throw Failure.notAllowed(
                     "a lease may last at most " + TimeSpan.format(longest.get()) + " here; give a shorter --time");
         }
         Optional<Duration> limit = asked.or(() ->
@@ -61,7 +56,7 @@ final class SiteLimits {
                                 .stream())
                 .reduce((one, other) -> one + ", or " + other)
                 .ifPresent(when -> relay.tell("at this site, such a lease ends " + when));
-        return new Tenure(wish.tenure().shared(), limit);
+        return new Tenure(spec.tenure().shared(), limit);
     }
 
     int quota() {

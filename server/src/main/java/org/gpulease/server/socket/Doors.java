@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import org.gpulease.node.proc.Door;
-import org.gpulease.server.core.Threads;
+import org.gpulease.node.ipc.Door;
+import org.gpulease.server.threads.Threads;
 
 /**
  * The quick way in, for users who have once come through the socket. Whatever goes wrong here, the relay hears nothing
@@ -51,9 +51,9 @@ final class Doors {
             keepers.add(keeper);
             CompletableFuture<Void> left = keeper.start();
             Threads.whenDone(left, () -> keepers.remove(keeper));
-            Keys.ignoreUntil(key, left);
+            SelectionKeys.ignoreUntil(key, left);
         } catch (IOException noDescriptors) {
-            Keys.rest(key);
+            SelectionKeys.rest(key);
         }
     }
 
@@ -68,7 +68,7 @@ final class Doors {
         return old;
     }
 
-    /** On a thread of its own, which its user may keep waiting. */
+    /** Closes it on a thread of its own, since its user can make that block. */
     static void closeAside(Door door) {
         Threads.start("door", () -> {
             try {

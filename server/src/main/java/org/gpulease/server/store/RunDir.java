@@ -14,10 +14,10 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.gpulease.api.ExitCode;
 import org.gpulease.api.Failure;
 import org.gpulease.api.KeptFiles;
 import org.gpulease.api.Text;
+import org.gpulease.batch.Disk;
 
 /** The directory that outlasts the daemon but not a reboot. Opening it takes the lock that allows one daemon. */
 public final class RunDir implements AutoCloseable {
@@ -47,8 +47,7 @@ public final class RunDir implements AutoCloseable {
             Files.createDirectories(path);
             var dir = new RunDir(path);
             if (dir.socket().toString().getBytes(UTF_8).length > LONGEST_SOCKET_PATH) {
-                throw new Failure(
-                        ExitCode.USAGE,
+                throw Failure.usage(
                         "the path " + dir.socket() + " is too long for a socket; choose a shorter --run-dir");
             }
             for (String part : PARTS) {
@@ -57,10 +56,8 @@ public final class RunDir implements AutoCloseable {
             dir.forgetEarlierBoot();
             return dir;
         } catch (IOException e) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "cannot use the run dir " + path + " (" + Text.cause(e)
-                            + "); run as root, or name a directory of yours with --run-dir");
+            throw new Failure("cannot use the run dir " + path + " (" + Text.cause(e)
+                    + "); run as root, or name a directory of yours with --run-dir");
         }
     }
 
@@ -71,10 +68,8 @@ public final class RunDir implements AutoCloseable {
                 Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS),
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
         if (channel.tryLock() == null) {
-            throw new Failure(
-                    ExitCode.FAILED,
-                    "another gpuleased (pid %s) holds %s; stop it, or name another --run-dir"
-                            .formatted(Files.readString(file).strip(), file));
+            throw new Failure("another gpuleased (pid %s) holds %s; stop it, or name another --run-dir"
+                    .formatted(Files.readString(file).strip(), file));
         }
         // Written over in place, which a full disk allows.
         channel.write(ByteBuffer.wrap(
@@ -89,7 +84,7 @@ public final class RunDir implements AutoCloseable {
         String then = Files.exists(file) ? Files.readString(file, ISO_8859_1) : "";
         if (then.length() == now.length() && !then.equals(now)) {
             for (String part : PARTS) {
-                for (Path stale : list(path.resolve(part))) {
+                for (Path stale : Disk.list(path.resolve(part))) {
                     Files.delete(stale);
                 }
             }
@@ -102,7 +97,7 @@ public final class RunDir implements AutoCloseable {
     /** Copies what is there into memory, for {@link #restore}. Later writes are copied as they are made. */
     public void keepCopy() throws IOException {
         keepCopy(path);
-        for (Path part : list(path)) {
+        for (Path part : Disk.list(path)) {
             if (Files.isDirectory(part) && Files.isReadable(part) && !part.endsWith(WARM_UP)) {
                 keepCopy(part);
             }
@@ -114,7 +109,7 @@ public final class RunDir implements AutoCloseable {
                 dir,
                 dir.endsWith(DRAFTS)
                         ? List.of()
-                        : list(dir).stream().filter(RunDir::isToCopy).toList());
+                        : Disk.list(dir).stream().filter(RunDir::isToCopy).toList());
     }
 
     /** A large file is not one of ours, and reading a lock file would drop this process's lock on it. */
@@ -157,14 +152,8 @@ public final class RunDir implements AutoCloseable {
 
     /** Those that hooks wrote, and those that a wipe has just taken, are among them. */
     public List<Path> jobFiles() throws IOException {
-        return Stream.concat(KeptFiles.in(jobs()).stream(), list(Files.createDirectories(jobs())).stream())
+        return Stream.concat(KeptFiles.in(jobs()).stream(), Disk.list(jobs()).stream())
                 .toList();
-    }
-
-    public static List<Path> list(Path dir) throws IOException {
-        try (Stream<Path> files = Files.list(dir)) {
-            return files.sorted().toList();
-        }
     }
 
     @Override

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Real jobs through the hooks on a real Torque, with the test as its scheduler. */
 @EnabledIfEnvironmentVariable(named = "TORQUE_PREFIX", matches = ".+")
 class TorqueIT {
-    private static Cluster cluster;
+    private static TorqueCluster cluster;
 
     /** The two ways in which schedulers start a job. */
     enum Start {
@@ -69,7 +69,7 @@ class TorqueIT {
 
     @BeforeAll
     static void startCluster() {
-        cluster = new Cluster(false);
+        cluster = new TorqueCluster(false);
     }
 
     @AfterEach
@@ -129,7 +129,7 @@ class TorqueIT {
         BatchJob job = start.run(cluster.submit(PROBE + script, "-l", "nodes=n1:gpus=3+n10:gpus=4"), "n1+n10");
 
         assertThat(start.check(job, 1, 7)).doesNotContain("n1-gpu0");
-        List<String> all = Cluster.NODES.stream().map(job::ownGpusOn).toList();
+        List<String> all = TorqueCluster.NODES.stream().map(job::ownGpusOn).toList();
         job.finish();
         assertThat(Scratch.read(cluster.machines.home.resolve(job.id() + ".used"))
                         .lines())
@@ -205,7 +205,7 @@ class TorqueIT {
         start.check(job, 1, 2);
         cluster.head("qrerun", job.id());
         job.await("job_state", "Q");
-        Cluster.NODES.forEach(name -> cluster.node(name).awaitClean());
+        TorqueCluster.NODES.forEach(name -> cluster.node(name).awaitClean());
         assertLeased(cluster, start.check(start.run(job, "n10"), 2, 2), "exclusive_process");
         job.finish();
     }

@@ -13,7 +13,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.Outcome;
-import org.gpulease.api.Program;
+import org.gpulease.api.RelayedProgram;
 import org.gpulease.api.Session;
 import org.gpulease.batch.Hooks;
 import org.gpulease.slurm.site.JobDetails;
@@ -25,7 +25,7 @@ import org.gpulease.slurm.site.SlurmConf;
  * none. So its first connection does the Prolog's work. {@code jobs/JOBID.early} then tells the real Prolog not to begin
  * the job anew, which would end what it has on its GPUs.
  */
-final class EarlyStarts implements Program {
+final class EarlyStarts implements RelayedProgram {
     private final Prolog prolog;
     private final LiveConf site;
     private final Path runDir;

@@ -19,12 +19,12 @@ import java.util.stream.Stream;
 import org.gpulease.api.Failure;
 import org.gpulease.api.JobVariables;
 import org.gpulease.api.config.Settings;
+import org.gpulease.batch.Disk;
 import org.gpulease.batch.Installation;
 import org.gpulease.batch.Polling;
 import org.gpulease.batch.RunningProgram;
 import org.gpulease.batch.doctor.Finding;
 import org.gpulease.batch.setup.BatchSetup;
-import org.gpulease.batch.setup.Disk;
 import org.gpulease.batch.setup.MarkedFile;
 import org.gpulease.batch.setup.SetupPlan;
 import org.gpulease.batch.setup.SetupRun;
@@ -163,7 +163,7 @@ public final class SlurmSetup implements BatchSetup {
             throws IOException {
         Set<String> keys = hooks.stream().map(SlurmHook::lowerKey).collect(toSet());
         Set<Path> files = new LinkedHashSet<>(List.of(sites.file()));
-        for (ConfLines.Line line : sites.lines().lines()) {
+        for (ConfLines.ConfLine line : sites.lines().lines()) {
             if (!Collections.disjoint(line.values().keySet(), keys)) {
                 if (line.isContinued() || !keys.containsAll(line.values().keySet())) {
                     throw new Failure(line.file()
