@@ -41,7 +41,7 @@ public final class Sshd {
         start(nodes, Path.of("/etc/passwd"));
     }
 
-    /** @param passwd has the hosts' other users */
+    /** Like {@link #start(List)}, for hosts whose other users are in this file. */
     public static void start(List<TestNode> nodes, Path passwd) {
         Path dir = nodes.get(0).dir().resolve("ssh");
         // Tests that run at once need different uids; see Launch.USER.
