@@ -54,7 +54,7 @@ stop_spoolers() {
 via() {
   case $1 in
     gpulease) gpulease run -- "${@:2}" ;;
-    gpu-free) (CUDA_VISIBLE_DEVICES=$(gpu-free) && export CUDA_VISIBLE_DEVICES && "${@:2}" && :) ;;
+    gpu-free) bash -c 'CUDA_VISIBLE_DEVICES=$(gpu-free) && export CUDA_VISIBLE_DEVICES && "$@"; exit' script "${@:2}" ;;
     ts) LD_LIBRARY_PATH=$built TS_SOCKET=$PWD/ts.sock "$ts" -n -f -G 1 "${@:2}" ;;
     canhazgpu) HOME=$PWD "$canhazgpu" run --gpus 1 --wait 60s -- "${@:2}" ;;
     tsp) TS_SOCKET=$PWD/tsp.sock tsp -n -f "${@:2}" ;;

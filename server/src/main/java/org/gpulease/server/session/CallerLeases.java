@@ -31,8 +31,8 @@ import org.gpulease.server.threads.Threads;
 
 /** {@link Leases} for one caller. */
 public final class CallerLeases implements Leases {
-    /** Formatting a long queue is no work for the conductor. */
-    private static final Executor REPORTS = Threads.serial("reports");
+    /** For what follows an answer from the conductor, and may be slow, as formatting a long queue is. */
+    private static final Executor OFF_CONDUCTOR = Threads.pool("answers", 2);
 
     private static final int LONGEST_VALUE = 4096;
 
@@ -56,8 +56,13 @@ public final class CallerLeases implements Leases {
                 .usable()
                 .thenCompose(usable -> spec.patience().isPresent() ? node.catchUp() : Threads.done())
                 .thenCompose(fresh -> node.owners().arrive(pending))
-                .thenCompose(standing ->
-                        jobs.share().thenCompose(share -> request(spec, standing, share.map(Lease::id))));
+                .thenCompose(standing -> {
+                    // A job's share comes from the conductor, which must not go on to ask a batch system.
+                    CompletableFuture<Optional<Lease>> found = jobs.share();
+                    return found.thenComposeAsync(
+                            share -> request(spec, standing, share.map(Lease::id)),
+                            found.isDone() ? Runnable::run : OFF_CONDUCTOR);
+                });
         Threads.whenDone(lease, () -> node.owners().depart(pending));
         return lease.thenApply(granted -> {
             List<Gpu> reused = pending.reusedOf(granted);
@@ -200,7 +205,7 @@ public final class CallerLeases implements Leases {
                 .thenCompose(done -> node.conductor().query(table -> GpuStatus.gpus(table.gpus())))
                 .thenCompose(node.hardware()::refresh)
                 .thenCompose(fresh -> node.lastKnown())
-                .thenApplyAsync(status -> status, REPORTS);
+                .thenApplyAsync(status -> status, OFF_CONDUCTOR);
     }
 
     @Override

@@ -149,7 +149,7 @@ class CrashIT {
     void aLoopKeepsItsGpuAcrossARestart() {
         Running script = node.start()
                 .bash(
-                        "for i in 1 2 3; do export CUDA_VISIBLE_DEVICES=$(gpu-free); echo $CUDA_VISIBLE_DEVICES; read -r; done")
+                        "for i in 1 2 3; do export CUDA_VISIBLE_DEVICES=$(gpu-free); sh -c 'printenv CUDA_VISIBLE_DEVICES | cat'; read -r; done")
                 .start();
         script.awaitLines(1);
         script.type("").awaitLines(2);

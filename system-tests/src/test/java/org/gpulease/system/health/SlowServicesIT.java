@@ -27,25 +27,22 @@ class SlowServicesIT {
         node.close();
     }
 
+    /** Starts the daemon with a service that hangs for as long as the file that this gives exists. */
+    Path startWithSlow(String variable, String value) {
+        Path library = node.dir().resolve("slow-services.so");
+        Path source = Tree.fixture("shell/slow-services.c");
+        Launch.of("gcc", "-Wall", "-Werror", "-shared", "-fPIC", "-o", library, source, "-ldl")
+                .succeed();
+        Path held = Scratch.write(node.dir().resolve("held"), "");
+        node.start(
+                launch -> launch.env("LD_PRELOAD", library).env(variable, value).env("SLOW_WHILE", held));
+        return held;
+    }
+
     @Test
     void aSlowNameHoldsUpNoGpuAndNoOtherUser() throws IOException {
         assumeTrue(Launch.ROOT);
-        Path library = node.dir().resolve("slow-names.so");
-        Launch.of(
-                        "gcc",
-                        "-Wall",
-                        "-Werror",
-                        "-shared",
-                        "-fPIC",
-                        "-o",
-                        library,
-                        Tree.fixture("shell/slow-names.c"),
-                        "-ldl")
-                .succeed();
-        Path held = Scratch.write(node.dir().resolve("held"), "");
-        node.start(launch -> launch.env("LD_PRELOAD", library)
-                .env("SLOW_UID", Launch.of("id", "-u", "daemon").succeed())
-                .env("SLOW_WHILE", held));
+        Path held = startWithSlow("SLOW_UID", Launch.of("id", "-u", "daemon").succeed());
         Running work = node.bash("echo started; read -r").as("daemon").start();
         work.awaitLines(1);
         node.gpus().addProcess(0, work.pid());
@@ -71,10 +68,8 @@ class SlowServicesIT {
 
     @Test
     void aStateDirThatHangsHoldsUpNoGpu() {
-        // Writing to a FIFO waits for a reader.
-        Path marks = node.dir().resolve("state/gpus");
-        node.start().states();
-        Launch.of("sh", "-c", "mkdir -p $0 && mkfifo $0/.draft", marks).succeed();
+        startWithSlow("SLOW_DIR", "/state/gpus/");
+        node.states();
         Running drain = node.admin("gpulease", "drain", 1).start();
         node.awaitStates("free", "drained", "free");
         Scratch.write(node.gpus().file(0, "xids"), "79");
