@@ -13,7 +13,7 @@ public final class Apps {
     private Apps() {}
 
     public static TestNode on(TestNode node) {
-        for (String name : List.of("app", "cuda-app", "gpu-app")) {
+        for (String name : List.of("app", "gpu-app")) {
             Scratch.script(node.dir().resolve(name), Scratch.read(Tree.fixture("shell/" + name)));
         }
         Scratch.script(node.dir().resolve("helper"), "#!/bin/sh\nvalue=$(gpu-free \"$@\")\necho $value\n");
