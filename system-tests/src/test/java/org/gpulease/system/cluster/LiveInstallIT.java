@@ -154,7 +154,7 @@ class LiveInstallIT {
         BatchJob gpuJob = cluster.submit(LATE_TASKS, "-l", "nodes=2:ppn=2:gpus=2");
         assertThat(gpuJob.awaitReport().gpuFile())
                 .containsExactlyInAnyOrder("n1-gpu0", "n1-gpu1", "n10-gpu0", "n10-gpu1");
-        assertThat(gpuJob.gpus()).contains("n1-gpu2", "n1-gpu3");
+        assertThat(on("n1", "ls /run/gpulease/leases").succeed()).contains("2,3+job+" + gpuJob.id());
         old.letGo();
         assertThat(old.succeed()).contains("n10=all\n", "n1=all\n");
         BatchJob forbidden = cluster.submit(PROBE, "-N", "forbidden", "-l", "nodes=n10:gpus=1");
