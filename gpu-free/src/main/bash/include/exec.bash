@@ -15,9 +15,12 @@ _gpulease_exec() {
 }
 
 _gpulease_find_changes() {
-  local LC_ALL=C TMOUT=0 entry name
-  while IFS='' read -r -d '' entry; do
+  local LC_ALL=C TMOUT=0 entry name entries=()
+  # Bash before 4.4 has only the slower way.
+  mapfile -d '' entries || while IFS='' read -r -d '' entry; do entries+=("$entry"); done
+  for entry in "${entries[@]##[!BIOPRS]*}"; do
     case $entry in
+      '') ;;
       PWD=*) unset '_gpulease_added[0]' ;;&
       SHLVL=*) unset '_gpulease_added[1]' ;;
       SHELLOPTS=* | BASHOPTS=* | BASH=* | BASHPID=* | BASH_VERSION=* | IFS=* | PS[0-4]=* | PWD=* | OLDPWD=* | \
