@@ -105,8 +105,8 @@ class LiveInstallIT {
                             "/usr/lib/gpulease",
                             cluster.machines.dir.resolve("maui/maui.cfg"))
                     .stream()
-                    .filter(line ->
-                            !line.matches(".*/torque/(\\w+_logs|aux|spool|mom_priv/jobs|server_priv/(?!nodes)).*"))
+                    .filter(line -> !line.matches(
+                            ".*\\Q" + spool + "\\E/(\\w+_logs|aux|spool|mom_priv/jobs|server_priv/(?!nodes)).*"))
                     // The usage history is the site's, and outlasts a removal.
                     .filter(line -> !line.matches(".*/var/lib/gpulease( d .*|/usage.*)"))
                     .forEach(line -> state.add(host + " " + line));
