@@ -165,7 +165,7 @@ class DaemonIT {
         String call =
                 "{ printf '%%s\\0' gpulease/1 %s; sleep 60; } | socat -t 0 - UNIX-CONNECT:run/gpuleased.sock | stdbuf -o0 tr '\\0' '\\n'";
         Running run = node.bash(call.formatted("7 1 '' 0 gpulease 1 run --")).start();
-        assertThat(run.awaitLines(7))
+        assertThat(run.awaitLines(8))
                 .containsSubsequence(
                         "hello", "export CUDA_DEVICE_ORDER=PCI_BUS_ID", "export CUDA_VISIBLE_DEVICES=0", "exec 2");
         Running free =
