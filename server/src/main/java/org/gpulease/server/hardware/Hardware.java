@@ -271,8 +271,8 @@ public final class Hardware {
 
     /** Shuts NVML down if it answers in time, since a process that dies inside a driver call can hang the GPU. */
     public void stop() {
-        // From now on a GPU that cannot be read has not failed.
         listeners.clear();
+        attachment.lanes().forEach(Lane::stop);
         Threads.atMost(
                         RETRY,
                         CompletableFuture.allOf(CompletableFuture.runAsync(driver::shutDown, thread), marks.stored()))

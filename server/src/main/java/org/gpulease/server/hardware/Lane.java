@@ -59,6 +59,7 @@ final class Lane {
     private volatile boolean answers;
     private volatile boolean stalled;
     private volatile boolean paused;
+    private volatile boolean stopping;
 
     Lane(int index, Opener opener, BiConsumer<Gpu, Reading> listener) {
         this.opener = opener;
@@ -139,6 +140,11 @@ final class Lane {
                 thread);
     }
 
+    /** The driver is about to be shut down, so from now on a GPU that cannot be read has not failed. */
+    void stop() {
+        stopping = true;
+    }
+
     void unpause() {
         thread.execute(() -> {
             paused = false;
@@ -164,6 +170,10 @@ final class Lane {
                 finish(done, read(depth), true);
             }
         } catch (DriverException e) {
+            if (stopping) {
+                done.complete(null);
+                return;
+            }
             finish(
                     done,
                     attached().map(known -> known.reader().failed(e)).orElse(new Reading.Faulty(e.getMessage())),
