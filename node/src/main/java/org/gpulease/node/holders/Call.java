@@ -184,7 +184,11 @@ public record Call(List<ProcessId> lineage, String carried, Owner.Program owner,
         // What is beneath a run leases from it anyway.
         boolean related = other.isPool()
                 ? carries(lease) && !beneathIt
-                : carries(lease) || beneathIt || besideIt || follows(lease);
+                : carries(lease)
+                        || beneathIt
+                        || besideIt
+                        || follows(lease)
+                        || other.custody().holders().stream().anyMatch(lineage::contains);
         return related && other.uid() == owner.uid() && !other.custody().call().equals(relay());
     }
 

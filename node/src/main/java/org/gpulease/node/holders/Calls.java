@@ -30,7 +30,7 @@ public final class Calls {
 
     private void count(Call call, int change) {
         Stream.concat(
-                        Stream.of(call.owner().process()),
+                        Stream.of(call.relay(), call.owner().process()),
                         call.owner().custody().readers().stream()
                                 .filter(Custody.Reader::captures)
                                 .map(Custody.Reader::process))

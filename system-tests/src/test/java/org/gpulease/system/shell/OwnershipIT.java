@@ -48,6 +48,16 @@ class OwnershipIT {
         assertThat(waiter.awaitLines(1)).containsExactly("0");
     }
 
+    /** The helper that asked for it was killed, and left it an orphan in the holder's process group. */
+    @Test
+    void aWaitingRelayWhoseCallerHasGoneDoesNotKeepItEither() {
+        Running holder = node.hold("-n 2");
+        Running helper = node.user("./helper").start().awaitErr("waiting");
+        helper.kill();
+        holder.succeed();
+        node.awaitClean();
+    }
+
     @Test
     void aLaterSubshellDoesNotKeepAnEarlierOnesLease() {
         String subshell = "(export CUDA_VISIBLE_DEVICES=$(gpu-free -n 2); ./app turn; :)";
