@@ -33,7 +33,7 @@ public final class Commands {
     }
 
     public static CompletableFuture<Outcome> gpulease(Session session, List<String> arguments) {
-        if (arguments.equals(List.of("run"))) {
+        if (arguments.equals(List.of("run", "--"))) {
             return new Run().run(session);
         }
         // Building a subcommand's model is much of a parse's cost, so build only the one that is named.
